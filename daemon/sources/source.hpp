@@ -1,0 +1,79 @@
+// Where frames come from.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/core/operation.hpp"
+#include "kernels/core/params.hpp"
+#include "pipeline/frame.hpp"
+
+namespace fovea {
+
+// A source as a user names it: a path, or SCHEME:[NAME][?key=value&key=value].
+struct SourceSpec {
+  std::string uri;
+  ParamMap params;                 // From the stream's table in a config; they win over the URI's.
+  std::filesystem::path base_dir;  // For relative paths; empty for the working directory.
+};
+
+// Served, a source keeps its own pace and may be endless. In a batch, it runs as fast as it can,
+// once.
+enum class SourceMode : std::uint8_t { served, batch };
+
+struct SourceTraits {
+  bool live = false;  // It cannot wait, so the stream drops the oldest frame when it is full.
+  std::optional<double> frames_per_second;
+  std::optional<std::uint64_t> frame_count;
+};
+
+// A source's view of its stream.
+class FrameSink {
+ public:
+  virtual ~FrameSink() = default;
+  // As in Stream: they may throw, and return an empty frame once the stream has stopped.
+  virtual Frame acquire(const ImageSpec& spec) = 0;
+  virtual Frame acquire_tick() = 0;
+  virtual void submit(Frame frame) = 0;
+  // False while nobody wants anything of this stream. See FrameInfo::blank.
+  virtual bool watched() const = 0;
+  // One frame is lost, such as a damaged file in a folder, and the source carries on. Its id is
+  // used up. `reason` names the file or message.
+  virtual void report_loss(const FrameInfo& frame, std::string_view reason) = 0;
+};
+
+// run() is called once, on a thread that does nothing else. Any thread may call the rest.
+class Source {
+ public:
+  virtual ~Source() = default;
+  virtual SourceTraits traits() const = 0;
+  // For StreamOptions::generator.
+  virtual std::shared_ptr<Operation> generator() const { return nullptr; }
+  // Delivers frames, with ids and times, until the end or stop(). Throws Error if it cannot go on.
+  virtual void run(FrameSink& sink) = 0;
+  // Makes run() return soon, even if it has not begun.
+  virtual void stop() = 0;
+};
+
+// A kind of source, for validation, help and the docs.
+struct SourceType {
+  std::string name;
+  std::string help;
+  std::vector<ParamSpec> params;
+};
+
+std::span<const SourceType> source_types();
+
+// Checks the URI and parameters, and that a named file exists, without reading frames. Throws
+// SettingError, whose key is "source" or the name of an entry in `spec.params`.
+void check_source(const SourceSpec& spec);
+// Throws as check_source() does, and Error for a file that cannot be read.
+std::unique_ptr<Source> open_source(const SourceSpec& spec, SourceMode mode);
+
+}  // namespace fovea

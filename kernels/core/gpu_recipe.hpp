@@ -1,0 +1,121 @@
+// An operation's GPU work as plain data, which the CUDA and OpenCL back ends both carry out.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+#include "kernels/core/cpu_run.hpp"
+#include "kernels/core/image.hpp"
+
+namespace fovea {
+
+// One compilation. Defines must not depend on a numeric parameter or on the image's size, so that
+// moving a slider compiles nothing; to specialise on those, offer several entry points.
+struct GpuProgram {
+  std::vector<std::string> files;  // Paths below kernels/, joined in order after the prelude.
+  std::map<std::string, std::string> defines;
+
+  auto operator<=>(const GpuProgram&) const = default;
+};
+
+enum class GpuDialect : std::uint8_t { cuda, opencl };
+
+// The whole text to compile: defines, prelude and files.
+std::string gpu_source_text(const GpuProgram& program, GpuDialect dialect);
+
+// A buffer as a kernel argument: an index into GpuRecipe::buffers, or one of the constants below.
+struct BufferId {
+  int index = 0;
+};
+constexpr BufferId kInputImage{-1};
+constexpr BufferId kOutputImage{-2};
+
+template <typename T>
+std::vector<std::byte> bytes_of(std::span<const T> items) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  const auto bytes = std::as_bytes(items);
+  return {bytes.begin(), bytes.end()};
+}
+
+// A buffer, or an int, float or struct passed by value. A kernel's arguments total under 1 KiB.
+struct GpuArgument {
+  // NOLINTBEGIN(google-explicit-constructor): arguments are written as a braced list.
+  GpuArgument(BufferId buffer) : value(buffer) {}
+  template <typename T>
+  GpuArgument(const T& plain) : value(bytes_of(std::span(&plain, 1))) {
+    static_assert(alignof(T) == 4, "kernels take int, float, and structs of those");
+  }
+  // NOLINTEND(google-explicit-constructor)
+
+  std::variant<BufferId, std::vector<std::byte>> value;
+};
+
+struct GpuLaunch {
+  GpuProgram program;
+  std::string entry;
+  std::array<int, 3> groups{1, 1, 1};  // y and z are at most 65535.
+  std::array<int, 2> threads{1, 1};    // Per group, as the kernel declares; at most 256 in all.
+  std::vector<GpuArgument> arguments;
+};
+
+// Device memory that is allocated with the plan and kept from frame to frame. Each lane (frame in
+// flight) has its own; a generator has only one lane.
+struct GpuBuffer {
+  std::size_t bytes = 0;
+  std::vector<std::byte> contents;  // What it starts with; zeros when empty.
+  bool readable = false;            // Whether GpuRun::download() may fetch it.
+};
+
+struct GpuRecipe {
+  std::vector<GpuBuffer> buffers;
+  // A pass is a run of launches that are enqueued together. Most operations have one.
+  std::vector<std::vector<GpuLaunch>> passes;
+
+  BufferId add_scratch(std::size_t bytes) { return add({bytes, {}, false}); }
+  BufferId add_readable(std::size_t bytes) { return add({bytes, {}, true}); }
+  template <typename T>
+  BufferId add_filled(const std::vector<T>& items) {
+    return add({items.size() * sizeof(T), bytes_of(std::span(items)), false});
+  }
+  BufferId add(GpuBuffer buffer) {
+    buffers.push_back(std::move(buffer));
+    return {static_cast<int>(buffers.size()) - 1};
+  }
+};
+
+// What a recipe is written for.
+struct GpuTarget {
+  ImageLayout input;
+  ImageLayout output;
+  int compute_units = 1;
+};
+
+// An operation's handle on its recipe during one frame. Everything runs in the order given.
+class GpuRun {
+ public:
+  virtual ~GpuRun() = default;
+  virtual Wanted wanted() const = 0;
+  virtual void enqueue(int pass) = 0;
+  // Starts to copy a readable buffer to the host.
+  virtual void download(BufferId buffer) = 0;
+  // Blocks until all is done. This ends the overlap with the next frame: prefer collect_gpu().
+  virtual void wait() = 0;
+  // The host's copy of a readable buffer, valid once its download has ended.
+  virtual std::span<const std::byte> downloaded(BufferId buffer) const = 0;
+
+  template <typename T>
+  std::span<const T> read(BufferId buffer) const {
+    const auto bytes = downloaded(buffer);
+    return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+  }
+};
+
+}  // namespace fovea

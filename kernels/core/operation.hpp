@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "kernels/core/cpu_run.hpp"
+#include "kernels/core/findings.hpp"
+#include "kernels/core/geometry.hpp"
+#include "kernels/core/gpu_recipe.hpp"
+#include "kernels/core/image.hpp"
+
+namespace fovea {
+
+// A stage bound to its parameters and its input's format and size. One with no input is a
+// generator. A plan owns it, and keeps it while those stay the same, so it may carry state from
+// frame to frame. Only the stream's thread runs it, in frame order, on one back end.
+class Operation {
+ public:
+  virtual ~Operation() = default;
+
+  // The image it makes; none when it passes its input on.
+  virtual std::optional<ImageSpec> output() const = 0;
+  // From the output's pixels to the input's.
+  virtual Transform transform() const { return {}; }
+  virtual bool has_findings() const { return false; }
+
+  virtual CpuScratch cpu_scratch() const { return {}; }
+  virtual void run_cpu(const CpuRun& run, Findings& findings) = 0;
+
+  // Called once, before any frame.
+  virtual GpuRecipe gpu_recipe(const GpuTarget& target) = 0;
+  virtual void run_gpu(GpuRun& run, Findings& /*findings*/) { run.enqueue(0); }
+  // Called when the device has finished the frame, to turn downloads into findings. Later frames
+  // may already have been through run_gpu(), unless this is a generator.
+  virtual void collect_gpu(const GpuRun& /*run*/, Findings& /*findings*/) {}
+};
+
+}  // namespace fovea

@@ -1,0 +1,44 @@
+#include "kernels/core/stage.hpp"
+
+#include "kernels/core/error.hpp"
+
+namespace fovea {
+
+#define FOVEA_STAGE(name) StageType name##_stage();
+#include "stage_list.inc"
+#undef FOVEA_STAGE
+
+bool accepts(Reads reads, PixelFormat format) {
+  const ColorModel model = info(format).model;
+  switch (reads) {
+    case Reads::anything:
+      return true;
+    case Reads::gray:
+      return model == ColorModel::gray;
+    case Reads::rgb:
+      return model == ColorModel::rgb;
+    case Reads::gray_or_rgb:
+      return model == ColorModel::gray || model == ColorModel::rgb;
+  }
+  return false;
+}
+
+std::span<const StageType> stage_types() {
+  static const std::vector<StageType> types{
+#define FOVEA_STAGE(name) name##_stage(),
+#include "stage_list.inc"
+#undef FOVEA_STAGE
+  };
+  return types;
+}
+
+const StageType& find_stage_type(std::string_view name) {
+  std::vector<std::string> names;
+  for (const StageType& type : stage_types()) {
+    if (type.name == name) return type;
+    names.push_back(type.name);
+  }
+  throw SettingError("type", unknown_name_message("stage", name, names));
+}
+
+}  // namespace fovea

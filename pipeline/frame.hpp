@@ -1,0 +1,87 @@
+// Frames on their way into a stream, and results on their way out.
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/core/findings.hpp"
+#include "kernels/core/geometry.hpp"
+#include "kernels/core/image.hpp"
+#include "pipeline/stage_spec.hpp"
+
+namespace fovea {
+
+// Nanoseconds since the Unix epoch.
+std::int64_t now_ns();
+
+struct FrameInfo {
+  std::uint64_t id = 0;
+  std::string name;                  // A still's file name.
+  std::int64_t capture_time_ns = 0;  // Since the Unix epoch, or whatever a pushing client sent.
+  std::int64_t media_time_ns = 0;    // Position within a file or a synthetic sequence.
+  std::int64_t ready_time_ns = 0;    // Set by Stream::submit().
+  std::uint64_t sender = 0;          // Who pushed it, for the listener's use; 0 for nobody.
+  std::optional<Findings> truth;     // What a synthetic source drew.
+  // The source left the pixels out because nobody was watching. The frame is counted, no stage
+  // runs, and the listener does not hear of it.
+  bool blank = false;
+};
+
+struct Slot;
+
+// A lease on one pinned slot. If it is destroyed instead of submitted, the slot goes back.
+class Frame {
+ public:
+  Frame() = default;
+  explicit Frame(std::shared_ptr<Slot> slot) : slot_(std::move(slot)) {}
+  Frame(Frame&&) noexcept = default;
+  Frame& operator=(Frame&& other) noexcept;
+  ~Frame();
+
+  explicit operator bool() const { return slot_ != nullptr; }
+  // In the padded layout, with whatever the slot last held.
+  ImageView pixels() const;
+  FrameInfo& info() const;
+  Slot& slot() const { return *slot_; }
+
+ private:
+  std::shared_ptr<Slot> slot_;
+};
+
+// An image that can be asked for: the source's, or a stage's.
+struct OutputInfo {
+  std::string name;
+  ImageSpec spec;
+  Transform to_source;
+};
+
+// What a plan offers. It never changes; a new plan has a new one.
+struct PlanInfo {
+  std::uint64_t revision = 0;
+  std::vector<StageSpec> stages;    // Resolved.
+  std::vector<OutputInfo> outputs;  // "source", then one for each stage.
+};
+
+// What is wanted of one frame. Stages that none of it depends on do not run.
+struct Demand {
+  bool findings = false;
+  std::bitset<kMaxStages + 1> images;  // By index into PlanInfo::outputs.
+  bool compute_all = false;            // Run every stage, even if nothing of it is fetched.
+};
+
+// Valid only during StreamListener::on_result().
+struct FrameResult {
+  const FrameInfo& frame;
+  const PlanInfo& plan;
+  const Demand& demand;
+  const Findings& findings;
+  // In host memory, by index into PlanInfo::outputs. Only those in `demand.images` are filled in.
+  std::span<const ConstImageView> images;
+};
+
+}  // namespace fovea

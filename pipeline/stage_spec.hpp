@@ -1,0 +1,31 @@
+// Stages as a user lists them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/core/params.hpp"
+
+namespace fovea {
+
+constexpr std::string_view kSourceName = "source";
+constexpr std::size_t kMaxStages = 63;
+
+struct StageSpec {
+  std::string type;
+  ParamMap params;
+  std::string name;   // Empty: the type, then "sobel_2" and so on for later stages of that type.
+  std::string input;  // Empty: the stage before it.
+
+  bool operator==(const StageSpec&) const = default;
+};
+
+// Checks all that can be checked without a frame, and fills in names, inputs and every default.
+// Throws SettingError with the stage's index and the key at fault.
+std::vector<StageSpec> resolve_stages(std::vector<StageSpec> stages);
+
+// Whether a stream or stage may be called this: letters, digits, '_' and '-'.
+bool is_valid_name(std::string_view name);
+
+}  // namespace fovea

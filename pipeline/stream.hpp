@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/core/operation.hpp"
+#include "pipeline/frame.hpp"
+
+namespace fovea {
+
+class Device;
+
+// What happens when frames come faster than they are processed.
+enum class WhenFull : std::uint8_t { wait, drop_oldest };
+
+enum class DropReason : std::uint8_t { queue_full, stopped };
+
+struct StreamOptions {
+  std::string name;
+  std::vector<StageSpec> stages;
+  WhenFull when_full = WhenFull::wait;
+  int queue_frames = 2;  // How many frames may wait, besides those being processed.
+  // Makes the source image on the device. Frames then come from acquire_tick().
+  std::shared_ptr<Operation> generator;
+  std::size_t extra_stride = 0;  // See ImageLayout::padded().
+};
+
+struct StreamCounters {
+  std::uint64_t submitted = 0;
+  std::uint64_t published = 0;
+  std::uint64_t dropped_queue_full = 0;
+  std::uint64_t dropped_stopped = 0;
+  std::uint64_t failed = 0;
+};
+
+// Hears how each frame ends: exactly one of on_result, on_failed and on_dropped. on_dropped() may
+// come from the source's thread or from stop(); the rest come from the stream's thread, in frame
+// order, and hold the stream up for as long as they take.
+class StreamListener {
+ public:
+  virtual ~StreamListener() = default;
+  // Asked as the frame starts.
+  virtual Demand demand(const PlanInfo& plan, const FrameInfo& frame) = 0;
+  // If this throws, on_failed() follows and the frame counts as failed.
+  virtual void on_result(const FrameResult& result) = 0;
+  virtual void on_failed(const FrameInfo& frame, std::string_view reason) = 0;
+  virtual void on_dropped(const FrameInfo& /*frame*/, DropReason /*reason*/) {}
+};
+
+// Carries one source's frames through its stages on one device, on a thread of its own.
+// One thread at a time acquires and submits; any thread may call the rest.
+class Stream {
+ public:
+  // Throws SettingError for bad stages. The listener must outlive the stream.
+  Stream(StreamOptions options, std::shared_ptr<Device> device, StreamListener& listener);
+  ~Stream();
+
+  // A slot for the source to fill; empty once the stream has stopped. The first call, and any with
+  // a new `spec`, lets earlier frames finish, then compiles and allocates. It throws UsageError if
+  // a stage does not suit such frames and Error if they do not fit; later calls may still succeed.
+  Frame acquire(const ImageSpec& spec);
+  // The same for a stream with a generator: a frame without pixels.
+  Frame acquire_tick();
+  void submit(Frame frame);
+
+  // Builds a plan on the calling thread while frames flow, and swaps it in between two frames.
+  // Returns its revision; the first is 1. If it throws, the old plan stays.
+  std::uint64_t reconfigure(std::vector<StageSpec> stages);
+
+  // Blocks until every submitted frame has ended.
+  void drain();
+  // Finishes the frames on the device, drops those that wait, and wakes a blocked acquire().
+  void stop();
+
+  // Never null. Before the first frame it has no outputs. Neither call waits for a device.
+  std::shared_ptr<const PlanInfo> plan_info() const;
+  StreamCounters counters() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace fovea

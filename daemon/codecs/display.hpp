@@ -1,0 +1,26 @@
+// Makes gray16 and float32 images fit for screens and 8-bit files.
+#pragma once
+
+#include "kernels/core/image.hpp"
+
+namespace fovea {
+
+// The values shown as black and as white.
+struct DisplayRange {
+  float low = 0;
+  float high = 1;
+
+  bool operator==(const DisplayRange&) const = default;
+};
+
+// From the lowest finite value to the highest. With both signs present it is symmetric, so that
+// zero is mid-grey. A flat image gets a range from zero. Always `low` < `high`.
+DisplayRange automatic_range(const ConstImageView& image);
+
+// Maps a gray8, gray16 or float32 image linearly into `to`, which is gray8 of the same size.
+// Values outside the range are clamped, and NaN is black.
+void display(const ConstImageView& image, DisplayRange range, const ImageView& to);
+// The same into a new image.
+Image display(const ConstImageView& image, DisplayRange range);
+
+}  // namespace fovea

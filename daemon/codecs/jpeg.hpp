@@ -1,0 +1,50 @@
+// JPEG in memory, through TurboJPEG. One thread at a time may use an encoder or a decoder.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "kernels/core/image.hpp"
+
+namespace fovea {
+
+struct JpegHandleCloser {
+  void operator()(void* handle) const;
+};
+
+// Keeps its buffers from image to image.
+class JpegEncoder {
+ public:
+  JpegEncoder();
+
+  // Whether encode() takes such images: gray8, the RGB orders, and I420 with the BT.601 matrix in
+  // either range. Convert the rest with display() or the `rgb` stage first.
+  static bool accepts(const ImageSpec& spec);
+  // `quality` is 1 to 100. The bytes are valid until the next call. Throws Error.
+  std::span<const std::byte> encode(const ConstImageView& image, int quality);
+
+ private:
+  ConstImageView with_full_range(const ConstImageView& image);
+
+  std::unique_ptr<void, JpegHandleCloser> handle_;
+  std::unique_ptr<std::byte[]> output_;  // NOLINT(modernize-avoid-c-arrays): left uninitialised.
+  std::size_t output_bytes_ = 0;
+  Image full_range_;
+};
+
+// Both calls throw Error for data that is damaged or cut off.
+class JpegDecoder {
+ public:
+  JpegDecoder();
+
+  // gray8 or rgb8, of a size that passes check_size().
+  ImageSpec read_spec(std::span<const std::byte> jpeg);
+  // `to` has the size that read_spec() gave, and is gray8 or an RGB order.
+  void decode(std::span<const std::byte> jpeg, const ImageView& to);
+
+ private:
+  std::unique_ptr<void, JpegHandleCloser> handle_;
+};
+
+}  // namespace fovea

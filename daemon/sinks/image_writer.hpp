@@ -1,0 +1,35 @@
+// Writes a sequence of images to a file, or to one file each.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "kernels/core/image.hpp"
+
+namespace fovea {
+
+struct ImageWriterOptions {
+  double frames_per_second = 30;  // For .y4m and .mp4.
+};
+
+// One thread at a time may use it. Its errors name the file. After one, and also if the writer is
+// destroyed without finish(), the frames written so far stay readable.
+class ImageWriter {
+ public:
+  virtual ~ImageWriter() = default;
+  // Takes any format and stride. Throws Error, such as for a full disk, or for a change of size in
+  // a file that cannot hold one.
+  virtual void write(const ConstImageView& image) = 0;
+  // Completes the file. Called once, last. Throws Error.
+  virtual void finish() = 0;
+};
+
+// Checks the extension and the pattern, and touches nothing. Throws UsageError.
+void check_output_path(const std::filesystem::path& path);
+
+// Throws as check_output_path() does, and Error if the path cannot be written. It makes the folder,
+// but creates or replaces no file before the first write().
+std::unique_ptr<ImageWriter> open_image_writer(const std::filesystem::path& path,
+                                               const ImageWriterOptions& options = {});
+
+}  // namespace fovea

@@ -1,0 +1,2 @@
+add_library(fovea_messages STATIC catalog.cpp image_format.cpp json.cpp result.cpp utf8.cpp)
+target_link_libraries(fovea_messages PUBLIC fovea_pipeline fovea_proto)

@@ -1,0 +1,20 @@
+// Parameters, stages and plans, to and from the messages of catalog.proto.
+#pragma once
+
+#include "fovea/v1/catalog.pb.h"
+#include "kernels/core/params.hpp"
+#include "pipeline/frame.hpp"
+
+namespace fovea {
+
+v1::Value to_message(const ParamValue& value);
+// Throws UsageError for a Value with nothing in it.
+ParamValue from_message(const v1::Value& value);
+
+// Adds every kind of stage in the registry.
+void fill_stage_types(v1::Catalog& catalog);
+
+// Overwrites the stream's revision, stages and outputs.
+void fill_plan(v1::StreamInfo& stream, const PlanInfo& plan);
+
+}  // namespace fovea

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+namespace google::protobuf {
+class Message;
+}
+
+namespace fovea {
+
+// Any message as one line of JSON, without a newline, under its .proto field names.
+//
+// Protobuf's own printer quotes 64-bit integers. Here every number is a
+// JSON number, or null when it is not finite. Zeros and empty lists are printed, and sub-messages
+// that are absent are left out. Enums are their names, maps are objects in key order, and bytes are
+// base64.
+std::string to_json(const google::protobuf::Message& message);
+
+}  // namespace fovea

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "fovea/v1/result.pb.h"
+#include "pipeline/frame.hpp"
+
+namespace fovea {
+
+// Overwrites `message` with one frame's result, published now. Pass the same message for every
+// frame: its lists keep their memory.
+void fill_result(v1::Result& message, std::string_view stream, const FrameResult& result);
+
+}  // namespace fovea

@@ -1,0 +1,59 @@
+import { equals } from "@bufbuild/protobuf";
+import { type Param, type Value, ValueSchema } from "fovea/v1/catalog_pb";
+
+import { element, setText } from "../dom";
+import { type Editor, makeEditor } from "./editors";
+
+/** Resolves to the reason for a refusal, which is empty on success. */
+type Apply = (value: Value) => Promise<string>;
+
+/** One parameter's row. Edits act at once; a refused one is undone, and the row says why. */
+export class ParamControl {
+  readonly root: HTMLElement;
+  private readonly editor: Editor;
+  private readonly refusal = element("p", { className: "refusal", role: "alert" });
+  private inForce?: Value;
+  /** The newest edit that is not sent yet. A drag makes them faster than a daemon replans. */
+  private waiting?: Value;
+  private sending = false;
+
+  constructor(
+    param: Param,
+    private readonly apply: Apply,
+  ) {
+    this.editor = makeEditor(param, {
+      onEdit: (value) => void this.send(value),
+      onMistake: (reason) => setText(this.refusal, reason),
+    });
+    for (const input of this.editor.inputs) input.ariaLabel = param.name;
+    this.root = element(
+      "div",
+      { className: "param", title: param.help },
+      element("span", {}, param.name),
+      element("div", {}, ...this.editor.inputs),
+      this.refusal,
+    );
+  }
+
+  /** Takes the daemon's value. One that has not changed does not disturb the user's typing. */
+  update(value: Value): void {
+    if (this.inForce && equals(ValueSchema, value, this.inForce)) return;
+    this.inForce = value;
+    if (!this.sending) this.editor.show(value);
+  }
+
+  private async send(edit: Value): Promise<void> {
+    this.waiting = edit;
+    if (this.sending) return;
+    this.sending = true;
+    while (this.waiting) {
+      const value = this.waiting;
+      this.waiting = undefined;
+      const error = await this.apply(value);
+      if (!error) this.inForce = value;
+      setText(this.refusal, error);
+    }
+    this.sending = false;
+    if (this.inForce) this.editor.show(this.inForce);
+  }
+}

@@ -1,0 +1,76 @@
+import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import {
+  ClientMessageSchema,
+  type ServerMessage,
+  ServerMessageSchema,
+} from "fovea/v1/session_pb";
+
+export type Request = MessageInitShape<typeof ClientMessageSchema>["kind"];
+
+const SUBPROTOCOL = "fovea.v1";
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 3000;
+const OFFLINE = "The daemon is not connected.";
+
+interface Listener {
+  onMessage(message: ServerMessage["kind"]): void;
+  onClose(): void;
+}
+
+/** The WebSocket to the daemon. It matches replies to requests, and reopens itself. */
+export class Connection {
+  private socket: WebSocket;
+  private retryMs = FIRST_RETRY_MS;
+  private lastRequestId = 0;
+  private readonly unanswered = new Map<number, (error: string) => void>();
+
+  constructor(
+    private readonly url: URL,
+    private readonly listener: Listener,
+  ) {
+    this.socket = this.open();
+  }
+
+  /** Sends without waiting for a reply, or not at all while the socket is closed. */
+  send(kind: Request, requestId = 0): void {
+    if (this.socket.readyState !== WebSocket.OPEN) return;
+    const message = create(ClientMessageSchema, { requestId, kind });
+    this.socket.send(toBinary(ClientMessageSchema, message));
+  }
+
+  /** Resolves to the reason for a refusal, which is empty on success. */
+  request(kind: Request): Promise<string> {
+    if (this.socket.readyState !== WebSocket.OPEN) return Promise.resolve(OFFLINE);
+    return new Promise((resolve) => {
+      this.unanswered.set(++this.lastRequestId, resolve);
+      this.send(kind, this.lastRequestId);
+    });
+  }
+
+  private open(): WebSocket {
+    const socket = new WebSocket(this.url, SUBPROTOCOL);
+    socket.binaryType = "arraybuffer";
+    socket.onmessage = (event: MessageEvent<ArrayBuffer>) => this.receive(event.data);
+    socket.onclose = () => this.retry();
+    return socket;
+  }
+
+  private receive(data: ArrayBuffer): void {
+    this.retryMs = FIRST_RETRY_MS;
+    const { kind } = fromBinary(ServerMessageSchema, new Uint8Array(data));
+    if (kind.case === "reply") {
+      this.unanswered.get(kind.value.requestId)?.(kind.value.error);
+      this.unanswered.delete(kind.value.requestId);
+    } else {
+      this.listener.onMessage(kind);
+    }
+  }
+
+  private retry(): void {
+    for (const answer of this.unanswered.values()) answer(OFFLINE);
+    this.unanswered.clear();
+    this.listener.onClose();
+    setTimeout(() => (this.socket = this.open()), this.retryMs);
+    this.retryMs = Math.min(2 * this.retryMs, LAST_RETRY_MS);
+  }
+}

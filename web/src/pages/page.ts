@@ -1,0 +1,7 @@
+import type { Component } from "../dom";
+
+/** What fills the window below the bar. */
+export interface Page extends Component {
+  /** Called at first, and after each change to the catalogue or the route. */
+  update(): void;
+}

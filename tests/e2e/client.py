@@ -1,0 +1,128 @@
+"""Blocking WebSocket clients on the `websockets` package, which shares no code with the daemon."""
+
+import asyncio
+import itertools
+import socket
+import time
+from collections import defaultdict, deque
+
+import websockets
+
+from process import TIMEOUT_S
+from protocol import pb
+
+
+class WebSocket:
+    """A connection to a loopback port. It reads from its socket only within its own calls."""
+
+    def __init__(self, port, path, receive_buffer=None, **options):
+        connection = socket.socket()
+        if receive_buffer:
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
+        connection.connect(("127.0.0.1", port))
+
+        async def connect():
+            return await websockets.connect(
+                f"ws://127.0.0.1:{port}{path}", sock=connection, max_size=None, max_queue=1,
+                ping_interval=None, open_timeout=None, **options)
+
+        self._loop = asyncio.new_event_loop()
+        try:
+            self.peer = self._run(connect())
+        except BaseException:
+            self._loop.close()
+            raise
+
+    def send_data(self, data):
+        self._run(self.peer.send(data))
+
+    def receive_data(self, timeout_s=TIMEOUT_S):
+        return self._run(self.peer.recv(), timeout_s)
+
+    def close(self):
+        """Hangs up without the closing handshake, which would wait behind unread messages."""
+        if self._loop.is_closed():
+            return
+        self.peer.fail_connection()
+        self.peer.transport.abort()
+        self._run(self.peer.close_connection_task)
+        self._loop.close()
+
+    def _run(self, awaitable, timeout_s=TIMEOUT_S):
+        return self._loop.run_until_complete(asyncio.wait_for(awaitable, timeout_s))
+
+
+class Client(WebSocket):
+    """Speaks fovea.v1. Messages wait in `inbox`, by kind, until a test asks for them."""
+
+    def __init__(self, port, **options):
+        super().__init__(port, "/ws", subprotocols=["fovea.v1"], **options)
+        self.inbox = defaultdict(deque)
+        self.streams = {}
+        self._ids = itertools.count(1)
+        assert self._read(TIMEOUT_S) == "hello"
+        self.hello = self.next("hello")
+        self.streams = {stream.name: stream for stream in self.hello.catalog.streams}
+
+    def next(self, kind, wanted=lambda message: True):
+        """Returns the first wanted message of a kind, and discards those of that kind before it."""
+        deadline = time.monotonic() + TIMEOUT_S
+        while True:
+            while not self.inbox[kind]:
+                self._read(deadline - time.monotonic())
+            message = self.inbox[kind].popleft()
+            if wanted(message):
+                return message
+
+    def take(self, kind, count):
+        return [self.next(kind) for _ in range(count)]
+
+    def stream_info(self, name, wanted):
+        """Returns a stream's description as soon as it is as wanted."""
+        deadline = time.monotonic() + TIMEOUT_S
+        while not wanted(self.streams[name]):
+            assert time.monotonic() < deadline, f"the stream stays at\n{self.streams[name]}"
+            self._read(TIMEOUT_S)
+        return self.streams[name]
+
+    def send(self, **kind):
+        self.send_data(pb.ClientMessage(**kind).SerializeToString())
+
+    def request(self, **kind):
+        request_id = next(self._ids)
+        self.send(request_id=request_id, **kind)
+        return self.next("reply", lambda reply: reply.request_id == request_id)
+
+    def subscribe_results(self, stream="main", **fields):
+        """Returns the subscription's id."""
+        return self._subscribe("subscribe_results", stream=stream, **fields)
+
+    def subscribe_images(self, stream="main", **fields):
+        """Returns the subscription's id."""
+        return self._subscribe("subscribe_images", stream=stream, **fields)
+
+    def next_image(self):
+        """Returns the next image of any subscription, and acknowledges it."""
+        delivery = self.next("image")
+        self.send(acknowledge={"subscription": delivery.subscription})
+        return delivery.image
+
+    def set_params(self, stage, stream="main", **values):
+        """Each value is the fields of a Value, such as sigma={"number": 2}. Returns the Reply."""
+        params = {name: pb.Value(**value) for name, value in values.items()}
+        return self.request(set_params=pb.SetParams(stream=stream, stage=stage, params=params))
+
+    def _subscribe(self, kind, **fields):
+        subscription = next(self._ids)
+        reply = self.request(**{kind: {"subscription": subscription, **fields}})
+        assert not reply.error, reply.error
+        return subscription
+
+    def _read(self, timeout_s):
+        message = pb.ServerMessage.FromString(self.receive_data(timeout_s))
+        kind = message.WhichOneof("kind")
+        if kind == "stream_info":
+            self.streams[message.stream_info.name] = message.stream_info
+        else:
+            self.inbox[kind].append(getattr(message, kind))
+        return kind

@@ -1,0 +1,58 @@
+"""Fixtures for tests of the built program. For the messages, use `from protocol import pb`."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from daemon import Daemon
+from protocol import ROOT
+
+
+@pytest.fixture(scope="session")
+def binary():
+    path = Path(os.environ.get("FOVEA_BINARY", ROOT / "build/fovea")).resolve()
+    assert path.is_file(), f"{path} is not built; run scripts/test, or set FOVEA_BINARY"
+    return path
+
+
+@pytest.fixture(scope="session")
+def data_path():
+    """Where the folder of real frames would be. It may not exist."""
+    return Path(os.environ.get("FOVEA_TEST_DATA", ROOT.parent / "shared/data")).resolve()
+
+
+@pytest.fixture
+def data_dir(data_path):
+    """The folder of real frames. Without it the test is skipped."""
+    if not data_path.is_dir():
+        pytest.skip(f"no test data at {data_path}; set FOVEA_TEST_DATA")
+    return data_path
+
+
+@pytest.fixture
+def serve(binary, tmp_path):
+    """serve(*arguments, config=TEXT) starts a Daemon, on the CPU unless it is told otherwise.
+
+    A config lies in `tmp_path`, so its relative paths start there. After the test, each daemon
+    must end cleanly: a crash at any time fails the test.
+    """
+    daemons = []
+
+    def start(*arguments, config=None, port=0, env=None):
+        if config is not None:
+            path = tmp_path / f"config{len(daemons)}.toml"
+            path.write_text(config)
+            arguments = (path, *arguments)
+        daemon = Daemon(binary, arguments, port, {"FOVEA_BACKEND": "cpu", **(env or {})})
+        daemons.append(daemon)
+        daemon.wait_until_listening()
+        return daemon
+
+    yield start
+
+    statuses = [daemon.stop() for daemon in daemons]
+    for daemon in daemons:
+        daemon.close_clients()
+        print(daemon.output)
+    assert statuses == [0] * len(daemons)

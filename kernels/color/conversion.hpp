@@ -1,0 +1,33 @@
+// The operation behind the `gray` and `rgb` stages, which decode every format in the same way.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "kernels/color/weights.hpp"
+#include "kernels/core/operation.hpp"
+
+namespace fovea {
+
+// The numbers that decoding one format takes. decode.cl declares the same struct.
+struct Decoding {
+  PixelWeights luma;  // For RGB orders in their own order, and for demosaiced pixels.
+  YuvToRgb yuv;
+  float gray_scale = 1;      // From a gray16 or float32 sample to a level.
+  std::int32_t swapped = 0;  // Blue comes before red, or chroma before luma.
+  std::int32_t red_x = 0;    // Where red lies in a Bayer block.
+  std::int32_t red_y = 0;
+};
+
+// `output` is gray8 or rgb8.
+std::unique_ptr<Operation> make_conversion(const ImageSpec& input, PixelFormat output);
+
+// Each CPU worker needs kConversionScratchRows rows of bytes, with a margin on both sides.
+constexpr int kConversionScratchRows = 6;
+constexpr int conversion_row_bytes(int width) {
+  return round_up(width, kRowAlignmentPixels) + 2 * kRowAlignmentPixels;
+}
+
+void convert_on_cpu(const CpuRun& run, const Decoding& decoding);
+
+}  // namespace fovea

@@ -1,0 +1,296 @@
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/color/conversion.hpp"
+
+#define FOVEA_SIMD_FILE "kernels/color/conversion_cpu.cpp"
+#include "kernels/core/simd.hpp"
+
+// These build on simd.hpp.
+#include "kernels/color/pair_lanes.hpp"
+#include "kernels/color/pixel_lanes.hpp"
+
+FOVEA_SIMD_BEGIN
+namespace {
+
+// Numbers are passed by value throughout: a store of bytes could alias a reference to them, and
+// they would be loaded again in every step.
+
+using Byte = std::uint8_t;
+constexpr hn::CappedTag<Byte, kRowAlignmentPixels> kBytes;
+constexpr int kStripRows = 32;
+
+// RGB orders
+
+template <int Channels>
+void rgb_row_to_gray(const Byte* in, int width, const PixelWeights weights, Byte* out) {
+  const int lanes = pixel_lanes();
+  for (int x = 0; x < width; x += 4 * lanes) {
+    const Byte* from = in + Channels * x;
+    store_levels(luma_of(load_pixels<Channels>(from), weights),
+                 luma_of(load_pixels<Channels>(from + Channels * lanes), weights),
+                 luma_of(load_pixels<Channels>(from + 2 * Channels * lanes), weights),
+                 luma_of(load_pixels<Channels>(from + 3 * Channels * lanes), weights), out + x);
+  }
+}
+
+void reorder_row(const Byte* in, int width, int channels, bool blue_first, Byte* out) {
+  for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(kBytes))) {
+    hn::Vec<decltype(kBytes)> first, green, third, alpha;
+    if (channels == 4) {
+      hn::LoadInterleaved4(kBytes, in + 4 * x, first, green, third, alpha);
+    } else {
+      hn::LoadInterleaved3(kBytes, in + 3 * x, first, green, third);
+    }
+    hn::StoreInterleaved3(blue_first ? third : first, green, blue_first ? first : third, kBytes,
+                          out + 3 * x);
+  }
+}
+
+// Grey
+
+template <typename Sample>
+void scale_row(const Sample* in, int width, float scale, Byte* out) {
+  const hn::RebindToFloat<PixelTag> floats;
+  const hn::Rebind<Sample, PixelTag> samples;
+  const hn::Rebind<Byte, PixelTag> bytes;
+  for (int x = 0; x < width; x += pixel_lanes()) {
+    auto value = hn::Set(floats, scale);
+    if constexpr (std::is_same_v<Sample, float>) {
+      value = hn::Mul(value, hn::Load(samples, in + x));
+    } else {
+      const PixelVec whole = hn::PromoteTo(kPixels, hn::Load(samples, in + x));
+      value = hn::Mul(value, hn::ConvertTo(floats, whole));
+    }
+    // The comparison also turns NaN black.
+    value = hn::IfThenElseZero(hn::Gt(value, hn::Zero(floats)), value);
+    value = hn::Min(value, hn::Set(floats, 255));
+    hn::Store(hn::DemoteTo(bytes, hn::NearestInt(value)), bytes, out + x);
+  }
+}
+
+void gray_row_to_rgb(const ConstImageView& in, int y, float scale, Byte* scratch, Byte* out) {
+  const int width = in.spec.width;
+  const Byte* levels = scratch;
+  if (in.spec.format == PixelFormat::gray16) {
+    scale_row(in.row<std::uint16_t>(y), width, scale, scratch);
+  } else if (in.spec.format == PixelFormat::float32) {
+    scale_row(in.row<float>(y), width, scale, scratch);
+  } else {
+    levels = in.row(y);
+  }
+  for (int x = 0; x < width; x += pair_step()) {
+    const PairVec pairs = load_pairs(levels + x);
+    store_rgb(pairs, pairs, pairs, out + 3 * x);
+  }
+}
+
+// YUV
+
+constexpr hn::RebindToSigned<PairTag> kTerms;
+using TermVec = hn::Vec<decltype(kTerms)>;
+
+HWY_INLINE TermVec set_term(int value) { return hn::Set(kTerms, static_cast<std::int16_t>(value)); }
+
+HWY_INLINE TermVec luma_term(PairVec luma, const YuvToRgb& yuv) {
+  const PairVec gain = hn::BitCast(kPairs, set_term(yuv.y_gain));
+  const PairVec product = hn::MulHigh(hn::ShiftLeft<8>(luma), gain);
+  return hn::Add(hn::BitCast(kTerms, product), set_term(yuv.y_bias));
+}
+
+HWY_INLINE TermVec chroma_term(PairVec chroma, int gain) {
+  // Flipping the top bit subtracts the neutral 128.
+  const PairVec centred = hn::Xor(hn::ShiftLeft<8>(chroma), hn::Set(kPairs, 0x8000));
+  return hn::MulHigh(hn::BitCast(kTerms, centred), set_term(gain));
+}
+
+HWY_INLINE PairVec terms_to_level(TermVec sum) {
+  return hn::BitCast(kPairs, hn::Clamp(hn::ShiftRight<kTermBits>(sum), set_term(0), set_term(255)));
+}
+
+HWY_INLINE PairVec levels_of_pair(TermVec left, TermVec right, TermVec chroma) {
+  return make_pairs(terms_to_level(hn::Add(left, chroma)), terms_to_level(hn::Add(right, chroma)));
+}
+
+template <PixelFormat Format>
+HWY_INLINE void load_yuv(const std::array<const Byte*, kMaxPlanes>& rows, int x, PairVec& left,
+                         PairVec& right, PairVec& u, PairVec& v) {
+  if constexpr (Format == PixelFormat::yuyv || Format == PixelFormat::uyvy) {
+    constexpr bool kLumaFirst = Format == PixelFormat::yuyv;
+    PairVec with_u, with_v;
+    hn::LoadInterleaved2(kPairs, reinterpret_cast<const std::uint16_t*>(rows[0]) + x, with_u,
+                         with_v);
+    left = kLumaFirst ? first_of(with_u) : second_of(with_u);
+    right = kLumaFirst ? first_of(with_v) : second_of(with_v);
+    u = kLumaFirst ? second_of(with_u) : first_of(with_u);
+    v = kLumaFirst ? second_of(with_v) : first_of(with_v);
+    return;
+  }
+  left = first_of(load_pairs(rows[0] + x));
+  right = second_of(load_pairs(rows[0] + x));
+  if constexpr (Format == PixelFormat::nv12) {
+    u = first_of(load_pairs(rows[1] + x));
+    v = second_of(load_pairs(rows[1] + x));
+  } else {
+    const hn::Rebind<Byte, PairTag> bytes;
+    u = hn::PromoteTo(kPairs, hn::Load(bytes, rows[1] + x / 2));
+    v = hn::PromoteTo(kPairs, hn::Load(bytes, rows[2] + x / 2));
+  }
+}
+
+template <PixelFormat Format>
+void convert_yuv_row(const CpuRun& run, int y, const YuvToRgb yuv) {
+  const ConstImageView& in = run.input;
+  const std::array rows{in.row(y), in.row(y / 2, 1), in.row(y / 2, 2)};
+  const int width = in.spec.width;
+  Byte* out = run.output.row(y);
+  PairVec left, right, u, v;
+  if (run.output.spec.format == PixelFormat::gray8) {
+    for (int x = 0; x < width; x += pair_step()) {
+      load_yuv<Format>(rows, x, left, right, u, v);
+      store_pairs(levels_of_pair(luma_term(left, yuv), luma_term(right, yuv), set_term(0)),
+                  out + x);
+    }
+    return;
+  }
+  for (int x = 0; x < width; x += pair_step()) {
+    load_yuv<Format>(rows, x, left, right, u, v);
+    const TermVec first = luma_term(left, yuv);
+    const TermVec second = luma_term(right, yuv);
+    const TermVec green = hn::Add(chroma_term(u, yuv.u_to_green), chroma_term(v, yuv.v_to_green));
+    store_rgb(levels_of_pair(first, second, chroma_term(v, yuv.v_to_red)),
+              levels_of_pair(first, second, green),
+              levels_of_pair(first, second, chroma_term(u, yuv.u_to_blue)), out + 3 * x);
+  }
+}
+
+// Bayer
+
+// A row of the mosaic, with its reflected neighbours at -1 and at the width.
+const Byte* bordered_row(const ConstImageView& in, int y, Byte* to) {
+  const int width = in.spec.width;
+  const int height = in.spec.height;
+  if (y < 0) y = std::min(1, height - 1);
+  if (y == height) y = std::max(height - 2, 0);
+  const Byte* row = in.row(y);
+  std::memcpy(to, row, width);
+  to[-1] = row[std::min(1, width - 1)];
+  to[width] = row[std::max(width - 2, 0)];
+  return to;
+}
+
+HWY_INLINE PairVec mean_of_sum(PairVec sum_of_four) {
+  return hn::ShiftRight<2>(hn::Add(sum_of_four, hn::Set(kPairs, 2)));
+}
+
+// A row has green and one more colour: its own. The rows around it have the other. Each lane holds
+// a green site and a site of the row's own colour, and the pixel beyond each is of the other kind.
+template <bool GreenFirst>
+void demosaic_row(const Byte* above, const Byte* middle, const Byte* below, int width, bool red_row,
+                  Byte* out) {
+  constexpr auto kAtGreen = GreenFirst ? first_of : second_of;
+  constexpr auto kAtOwn = GreenFirst ? second_of : first_of;
+  constexpr int kGreenSide = GreenFirst ? -2 : 2;
+  for (int x = 0; x < width; x += pair_step()) {
+    const PairVec green = kAtGreen(load_pairs(middle + x));
+    const PairVec own = kAtOwn(load_pairs(middle + x));
+    const PairVec next_own = kAtOwn(load_pairs(middle + x + kGreenSide));
+    const PairVec next_green = kAtGreen(load_pairs(middle + x - kGreenSide));
+    const PairVec up = load_pairs(above + x);
+    const PairVec down = load_pairs(below + x);
+    const PairVec next_other = hn::Add(kAtGreen(load_pairs(above + x - kGreenSide)),
+                                       kAtGreen(load_pairs(below + x - kGreenSide)));
+
+    const PairVec own_at_green = hn::AverageRound(own, next_own);
+    const PairVec other_at_green = hn::AverageRound(kAtGreen(up), kAtGreen(down));
+    const PairVec green_at_own =
+        mean_of_sum(hn::Add(hn::Add(green, next_green), hn::Add(kAtOwn(up), kAtOwn(down))));
+    const PairVec other_at_own =
+        mean_of_sum(hn::Add(hn::Add(kAtGreen(up), kAtGreen(down)), next_other));
+
+    const PairVec owns = GreenFirst ? make_pairs(own_at_green, own) : make_pairs(own, own_at_green);
+    const PairVec greens =
+        GreenFirst ? make_pairs(green, green_at_own) : make_pairs(green_at_own, green);
+    const PairVec others = GreenFirst ? make_pairs(other_at_green, other_at_own)
+                                      : make_pairs(other_at_own, other_at_green);
+    store_rgb(red_row ? owns : others, greens, red_row ? others : owns, out + 3 * x);
+  }
+}
+
+// The scratch holds a ring of three bordered rows, then one row of rgb8.
+void convert_bayer_strip(const CpuRun& run, const Decoding& decoding, int first, int end,
+                         Byte* scratch) {
+  const int width = run.input.spec.width;
+  const int pitch = conversion_row_bytes(width);
+  const bool to_gray = run.output.spec.format == PixelFormat::gray8;
+  const auto fetch = [&](int y) {
+    return bordered_row(run.input, y, scratch + (y + 1) % 3 * pitch + kRowAlignmentPixels);
+  };
+  const Byte* above = fetch(first - 1);
+  const Byte* middle = fetch(first);
+  for (int y = first; y < end; ++y) {
+    const Byte* below = fetch(y + 1);
+    const bool red_row = y % 2 == decoding.red_y;
+    const bool green_first = red_row == (decoding.red_x == 1);
+    Byte* rgb = to_gray ? scratch + 3 * pitch : run.output.row(y);
+    (green_first ? demosaic_row<true> : demosaic_row<false>)(above, middle, below, width, red_row,
+                                                             rgb);
+    if (to_gray) rgb_row_to_gray<3>(rgb, width, decoding.luma, run.output.row(y));
+    above = middle;
+    middle = below;
+  }
+}
+
+void convert_row(const CpuRun& run, const Decoding& decoding, int y, Byte* scratch) {
+  using enum PixelFormat;
+  const ImageSpec& spec = run.input.spec;
+  const int channels = info(spec.format).channels;
+  Byte* out = run.output.row(y);
+  switch (spec.format) {
+    case gray8:
+    case gray16:
+    case float32:
+      return gray_row_to_rgb(run.input, y, decoding.gray_scale, scratch, out);
+    case yuyv:
+      return convert_yuv_row<yuyv>(run, y, decoding.yuv);
+    case uyvy:
+      return convert_yuv_row<uyvy>(run, y, decoding.yuv);
+    case nv12:
+      return convert_yuv_row<nv12>(run, y, decoding.yuv);
+    case i420:
+      return convert_yuv_row<i420>(run, y, decoding.yuv);
+    default:
+      if (run.output.spec.format == rgb8) {
+        return reorder_row(run.input.row(y), spec.width, channels, decoding.swapped != 0, out);
+      }
+      const auto to_gray = channels == 4 ? rgb_row_to_gray<4> : rgb_row_to_gray<3>;
+      return to_gray(run.input.row(y), spec.width, decoding.luma, out);
+  }
+}
+
+void convert_image(const CpuRun& run, const Decoding& decoding) {
+  run.workers.for_each_strip(run.input.spec.height, kStripRows,
+                             [&](int first, int end, int worker) {
+                               auto* scratch = run.scratch<Byte>(worker);
+                               if (info(run.input.spec.format).model == ColorModel::bayer) {
+                                 return convert_bayer_strip(run, decoding, first, end, scratch);
+                               }
+                               for (int y = first; y < end; ++y)
+                                 convert_row(run, decoding, y, scratch);
+                             });
+}
+
+}  // namespace
+FOVEA_SIMD_END
+
+#if HWY_ONCE
+namespace fovea {
+
+HWY_EXPORT(convert_image);
+
+void convert_on_cpu(const CpuRun& run, const Decoding& decoding) {
+  HWY_DYNAMIC_DISPATCH(convert_image)(run, decoding);
+}
+
+}  // namespace fovea
+#endif

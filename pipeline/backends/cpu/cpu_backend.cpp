@@ -1,0 +1,129 @@
+#include <sched.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "kernels/core/error.hpp"
+#include "pipeline/backends/cpu/cpu_workspace.hpp"
+#include "pipeline/backends/cpu/thread_pool.hpp"
+#include "pipeline/device.hpp"
+
+namespace fovea {
+namespace {
+
+int usable_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+std::string processor_name() {
+  std::ifstream cpuinfo("/proc/cpuinfo");
+  for (std::string line; std::getline(cpuinfo, line);) {
+    const std::size_t separator = line.find(": ");
+    if (line.starts_with("model name") && separator != std::string::npos) {
+      return line.substr(separator + 2);
+    }
+  }
+  return "CPU";
+}
+
+// Work is done by the time it has been asked for.
+class CpuQueue final : public Queue {
+ public:
+  void upload(const std::byte* from, const Buffer& to) override {
+    std::memcpy(to.host, from, to.bytes);
+  }
+  void download(const Buffer& from, std::byte* to) override {
+    std::memcpy(to, from.host, from.bytes);
+  }
+  void fill_with_zeros(const Buffer& buffer) override { std::memset(buffer.host, 0, buffer.bytes); }
+  void flush() override {}
+  bool done() noexcept override { return true; }
+  void wait() override {}
+};
+
+class CpuRoutine final : public Routine {
+ public:
+  CpuRoutine(Device& device, Workers& workers, std::shared_ptr<Operation> operation,
+             const ImageLayout& input, const ImageLayout& output)
+      : device_(device),
+        workers_(workers),
+        operation_(std::move(operation)),
+        input_(input),
+        output_(output) {}
+
+  MemoryNeed need(int /*lanes*/) const override {
+    const CpuScratch scratch = operation_->cpu_scratch();
+    return {.host_bytes = scratch.shared_bytes + scratch.worker_bytes * workers_.count()};
+  }
+
+  void prepare(int lanes) override {
+    reservation_ = device_.budget(Place::pinned_host).reserve(need(lanes).host_bytes);
+    workspace_ = std::make_unique<CpuWorkspace>(operation_->cpu_scratch(), workers_);
+  }
+
+  void start(const RoutineCall& call, Findings& findings) override {
+    const ImageView input = call.input != nullptr ? input_.view(call.input->host) : ImageView{};
+    const ImageView output = call.output != nullptr ? output_.view(call.output->host) : ImageView{};
+    operation_->run_cpu(workspace_->run(input, output, call.wanted), findings);
+  }
+
+  void collect(const RoutineCall& /*call*/, Findings& /*findings*/) override {}
+
+ private:
+  Device& device_;
+  Workers& workers_;
+  std::shared_ptr<Operation> operation_;
+  ImageLayout input_;
+  ImageLayout output_;
+  MemoryBudget::Reservation reservation_;
+  std::unique_ptr<CpuWorkspace> workspace_;
+};
+
+class CpuDevice final : public Device {
+ public:
+  CpuDevice(const DeviceInfo& description, const std::shared_ptr<MemoryBudget>& budget, int threads)
+      : Device(description, budget, budget), pool_(threads) {}
+
+  bool is_host() const override { return true; }
+
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CpuQueue>(); }
+
+  std::unique_ptr<Routine> make_routine(std::shared_ptr<Operation> operation,
+                                        const ImageLayout& input,
+                                        const ImageLayout& output) override {
+    return std::make_unique<CpuRoutine>(*this, pool_, std::move(operation), input, output);
+  }
+
+ private:
+  Buffer allocate_unbudgeted(std::size_t bytes, Place /*place*/) override {
+    const auto memory = std::make_shared<AlignedBytes>(bytes);
+    return {.bytes = bytes, .host = memory->data(), .owner = memory};
+  }
+
+  ThreadPool pool_;
+};
+
+class CpuBackend final : public Backend {
+ public:
+  std::string name() const override { return "cpu"; }
+
+  std::vector<DeviceInfo> find_devices() override {
+    const int cores = usable_cores();
+    return {{name(), 0, fmt::format("{}, {} core{}", processor_name(), cores, cores > 1 ? "s" : ""),
+             host_memory().total_bytes}};
+  }
+
+  std::shared_ptr<Device> open(const DeviceInfo& device, const DeviceOptions& options,
+                               std::shared_ptr<MemoryBudget> host_budget) override {
+    const int threads = options.cpu_threads > 0 ? options.cpu_threads : usable_cores();
+    return std::make_shared<CpuDevice>(device, host_budget, threads);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<CpuBackend>(); }
+
+}  // namespace fovea

@@ -1,0 +1,153 @@
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "kernels/core/error.hpp"
+#include "pipeline/backends/cuda/cuda_queue.hpp"
+#include "pipeline/backends/cuda/nvrtc.hpp"
+#include "pipeline/backends/gpu/gpu_device.hpp"
+
+namespace fovea::cuda {
+namespace {
+
+int attribute(Ordinal device, int which) {
+  int value = 0;
+  check(driver().device_attribute(&value, which, device), "describe a device");
+  return value;
+}
+
+int capability_of(Ordinal device) {
+  return 10 * attribute(device, kCapabilityMajor) + attribute(device, kCapabilityMinor);
+}
+
+DeviceInfo describe(Ordinal device) {
+  std::array<char, 256> name{};
+  std::array<char, 32> address{};
+  std::size_t memory_bytes = 0;
+  check(driver().device_name(name.data(), name.size(), device), "describe a device");
+  check(driver().device_memory(&memory_bytes, device), "describe a device");
+  // An integrated GPU may have no address, which leaves it empty.
+  driver().device_pci_address(address.data(), address.size(), device);
+  for (char& letter : address) letter = static_cast<char>(std::tolower(letter));
+  return {"cuda", device, name.data(), memory_bytes, address.data(), true};
+}
+
+class CudaKernel final : public GpuKernel {
+ public:
+  explicit CudaKernel(Function function) : function_(function) {}
+
+  void launch(Queue& queue, const GpuLaunch& shape, std::span<const Argument> arguments) override {
+    std::array<void*, kMaxKernelArguments> pointers{};
+    std::ranges::transform(arguments, pointers.begin(),
+                           [](Argument bytes) { return const_cast<std::byte*>(bytes.data()); });
+    auto& cuda_queue = static_cast<CudaQueue&>(queue);
+    check(cuda_queue.begin_work().launch(function_, shape.groups[0], shape.groups[1],
+                                         shape.groups[2], shape.threads[0], shape.threads[1], 1, 0,
+                                         cuda_queue.stream(), pointers.data(), nullptr),
+          "launch a kernel");
+  }
+
+ private:
+  Function function_;
+};
+
+class CudaModule final : public GpuModule {
+ public:
+  CudaModule(std::shared_ptr<const ContextHold> context, const std::string& binary)
+      : context_(std::move(context)) {
+    Module module = nullptr;
+    check(context_->enter().load_module(&module, binary.c_str()),
+          "load a program (is NVRTC newer than the driver?)");
+    module_ = own(context_, module, driver().unload_module);
+  }
+
+  std::unique_ptr<GpuKernel> kernel(const std::string& entry) override {
+    Function function = nullptr;
+    check(context_->enter().module_function(&function, module_.get(), entry.c_str()),
+          fmt::format("find the kernel {}", entry).c_str());
+    return std::make_unique<CudaKernel>(function);
+  }
+
+ private:
+  std::shared_ptr<const ContextHold> context_;
+  std::shared_ptr<ModuleTag> module_;
+};
+
+class CudaDevice final : public GpuDevice {
+ public:
+  CudaDevice(const DeviceInfo& description, std::shared_ptr<const ContextHold> context,
+             std::shared_ptr<MemoryBudget> device_budget, std::shared_ptr<MemoryBudget> host_budget)
+      : GpuDevice(description, std::move(device_budget), std::move(host_budget)),
+        context_(std::move(context)) {}
+
+  int compute_units() const override {
+    return attribute(description().index, kMultiprocessorCount);
+  }
+
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CudaQueue>(context_); }
+
+ private:
+  Buffer allocate_unbudgeted(std::size_t bytes, Place place) override {
+    const Driver& api = context_->enter();
+    if (place == Place::pinned_host) {
+      void* host = nullptr;
+      check(api.allocate_pinned(&host, bytes, 0), "allocate pinned host memory");
+      return {.bytes = bytes,
+              .host = static_cast<std::byte*>(host),
+              .owner = own(context_, host, api.free_pinned)};
+    }
+    Pointer pointer = 0;
+    check(api.allocate(&pointer, bytes), "allocate device memory");
+    const auto release = [context = context_, pointer](const void*) {
+      context->enter().free(pointer);
+    };
+    return {.bytes = bytes, .handle = pointer, .owner = {nullptr, release}};
+  }
+
+  std::unique_ptr<GpuModule> compile(const GpuProgram& program) override {
+    return std::make_unique<CudaModule>(
+        context_, compile_program(program, capability_of(description().index)));
+  }
+
+  std::shared_ptr<const ContextHold> context_;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  std::string name() const override { return "cuda"; }
+
+  std::vector<DeviceInfo> find_devices() override {
+    int count = 0;
+    check(driver().device_count(&count), "count its devices");
+    if (count == 0) throw Error("the driver sees no GPU; check nvidia-smi");
+    require_nvrtc();
+    std::vector<DeviceInfo> devices;
+    devices.reserve(count);
+    for (Ordinal device = 0; device < count; ++device) devices.push_back(describe(device));
+    return devices;
+  }
+
+  std::shared_ptr<Device> open(const DeviceInfo& device, const DeviceOptions& options,
+                               std::shared_ptr<MemoryBudget> host_budget) override {
+    require_nvrtc(capability_of(device.index));
+    auto context = std::make_shared<const ContextHold>(device.index);
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    check(context->enter().memory_info(&free_bytes, &total_bytes), "measure its free memory");
+    auto budget = std::make_shared<MemoryBudget>("memory on " + device.id(), free_bytes,
+                                                 options.memory_fraction);
+    auto opened = std::make_shared<CudaDevice>(device, std::move(context), std::move(budget),
+                                               std::move(host_budget));
+    // An empty program shows now, while `auto` can still pass over this GPU, whether the driver
+    // accepts what NVRTC makes.
+    opened->module({});
+    return opened;
+  }
+};
+
+}  // namespace
+}  // namespace fovea::cuda
+
+std::unique_ptr<fovea::Backend> fovea::make_cuda_backend() {
+  return std::make_unique<cuda::CudaBackend>();
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "pipeline/backends/gpu/gpu_device.hpp"
+
+namespace fovea {
+
+// Carries out an operation's recipe on either GPU back end.
+class GpuRoutine final : public Routine {
+ public:
+  GpuRoutine(GpuDevice& device, std::shared_ptr<Operation> operation, const GpuTarget& target);
+
+  MemoryNeed need(int lanes) const override;
+  void prepare(int lanes) override;
+  void start(const RoutineCall& call, Findings& findings) override;
+  void collect(const RoutineCall& call, Findings& findings) override;
+
+ private:
+  class Run;
+  struct RecipeBuffer {
+    Buffer on_device;
+    Buffer on_host;  // Only if it is readable.
+  };
+
+  void fill_buffers(Queue& queue, int lane) const;
+  void warm_up(Queue& queue);
+
+  GpuDevice& device_;
+  std::shared_ptr<Operation> operation_;
+  GpuTarget target_;
+  GpuRecipe recipe_;
+  std::vector<std::vector<std::unique_ptr<GpuKernel>>> kernels_;  // By pass, then launch.
+  std::vector<std::vector<RecipeBuffer>> buffers_;                // By lane, then BufferId.
+};
+
+}  // namespace fovea

@@ -1,0 +1,123 @@
+// The one interface that the CUDA, OpenCL and CPU back ends implement. Failures throw Error.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/core/operation.hpp"
+#include "pipeline/device_set.hpp"
+#include "pipeline/memory_budget.hpp"
+
+namespace fovea {
+
+enum class Place : std::uint8_t { device, pinned_host };
+
+struct Buffer {
+  std::size_t bytes = 0;
+  std::byte* host = nullptr;  // Null unless the host can address it.
+  std::uintptr_t handle = 0;  // What a GPU kernel takes as its argument.
+  MemoryBudget::Reservation reservation;
+  std::shared_ptr<const void> owner;  // Frees the memory.
+};
+
+struct MemoryNeed {
+  std::uint64_t device_bytes = 0;
+  std::uint64_t host_bytes = 0;
+
+  MemoryNeed& operator+=(const MemoryNeed& other) {
+    device_bytes += other.device_bytes;
+    host_bytes += other.host_bytes;
+    return *this;
+  }
+};
+
+// Work that runs in order, beside that of other queues. One thread uses it at a time.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+  // Both copy the whole device buffer. The host memory must stay as it is until the work is done.
+  virtual void upload(const std::byte* from, const Buffer& to) = 0;
+  virtual void download(const Buffer& from, std::byte* to) = 0;
+  virtual void fill_with_zeros(const Buffer& buffer) = 0;
+  // Sends off what has been enqueued. done() and wait() refer to the last flush.
+  virtual void flush() = 0;
+  virtual bool done() noexcept = 0;  // Also true after a failure, which wait() then throws.
+  virtual void wait() = 0;
+
+  void finish() {
+    flush();
+    wait();
+  }
+};
+
+// One frame's use of a routine. A lane is a set of buffers for one frame in flight.
+struct RoutineCall {
+  int lane = 0;
+  Queue& queue;
+  const Buffer* input = nullptr;
+  const Buffer* output = nullptr;
+  Wanted wanted;
+};
+
+// An operation made ready for one device, with its working memory.
+class Routine {
+ public:
+  virtual ~Routine() = default;
+  virtual MemoryNeed need(int lanes) const = 0;
+  // Compiles and allocates, so that start() does neither.
+  virtual void prepare(int lanes) = 0;
+  virtual void start(const RoutineCall& call, Findings& findings) = 0;
+  // Once the queue is done.
+  virtual void collect(const RoutineCall& call, Findings& findings) = 0;
+};
+
+// Thread-safe. It outlives its queues and routines.
+class Device {
+ public:
+  Device(DeviceInfo description, std::shared_ptr<MemoryBudget> device_budget,
+         std::shared_ptr<MemoryBudget> host_budget);
+  virtual ~Device() = default;
+
+  const DeviceInfo& description() const { return description_; }
+  // Whether it computes on host memory at once, so that there is nothing to transfer or overlap.
+  virtual bool is_host() const = 0;
+
+  // Throws Error, with the figures, if the budgets do not have that much left.
+  void require(const MemoryNeed& need, std::string_view what_for) const;
+  // The contents are undefined.
+  Buffer allocate(std::size_t bytes, Place place);
+  MemoryBudget& budget(Place place) const;
+
+  virtual std::unique_ptr<Queue> make_queue() = 0;
+  // Cheap: see Routine::prepare(). A layout is empty when there is no such image.
+  virtual std::unique_ptr<Routine> make_routine(std::shared_ptr<Operation> operation,
+                                                const ImageLayout& input,
+                                                const ImageLayout& output) = 0;
+
+ private:
+  virtual Buffer allocate_unbudgeted(std::size_t bytes, Place place) = 0;
+
+  DeviceInfo description_;
+  std::shared_ptr<MemoryBudget> device_budget_;
+  std::shared_ptr<MemoryBudget> host_budget_;
+};
+
+// Finds and opens the devices of one API. DeviceSet calls it from one thread at a time.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual std::string name() const = 0;
+  // At least one, or it throws Error with the reason and the fix.
+  virtual std::vector<DeviceInfo> find_devices() = 0;
+  virtual std::shared_ptr<Device> open(const DeviceInfo& device, const DeviceOptions& options,
+                                       std::shared_ptr<MemoryBudget> host_budget) = 0;
+};
+
+std::unique_ptr<Backend> make_cuda_backend();
+std::unique_ptr<Backend> make_opencl_backend();
+std::unique_ptr<Backend> make_cpu_backend();
+
+}  // namespace fovea

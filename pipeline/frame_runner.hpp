@@ -1,0 +1,75 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "pipeline/plan.hpp"
+#include "pipeline/stream.hpp"
+
+namespace fovea {
+
+// A frame with the plan that was current when it was submitted.
+struct Job {
+  Frame frame;
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const PlanInfo> info;
+};
+
+// A stream's queue and its thread. It keeps up to `lanes` frames on the device, each on a queue of
+// its own, so that one's upload runs beside another's stages and a third's download. Frames end in
+// the order in which they came. Thread-safe.
+class FrameRunner {
+ public:
+  FrameRunner(const StreamOptions& options, Device& device, int lanes, StreamListener& listener);
+  ~FrameRunner();
+
+  void submit(Job job);
+  // Blocks until the frames submitted so far have ended, and have let go of their slots and plans.
+  void drain();
+  void stop();
+  StreamCounters counters() const;
+
+ private:
+  struct Lane {
+    Job job;
+    LaneWork work;
+    std::string failure;
+  };
+  struct Waiting {
+    Job job;
+    std::uint64_t ticket = 0;
+  };
+
+  void run();
+  bool oldest_is_done();
+  void start(Lane& lane);
+  bool finish(Lane& lane);
+  void drop(Job job, DropReason reason);
+  Waiting take_waiting();
+
+  const WhenFull when_full_;
+  const std::size_t queue_frames_;
+  StreamListener& listener_;
+
+  // Only the runner's thread uses these.
+  std::vector<Lane> lanes_;
+  std::size_t oldest_lane_ = 0;
+
+  mutable std::mutex mutex_;
+  std::condition_variable has_work_;
+  std::condition_variable frame_ended_;
+  // Oldest first. They hold a few items, and as vectors they never allocate once warm.
+  std::vector<Waiting> waiting_;
+  std::vector<std::uint64_t> in_flight_;  // Tickets, which count submissions.
+  StreamCounters counters_;
+  bool stopping_ = false;
+
+  std::once_flag joined_;
+  std::thread thread_;
+};
+
+}  // namespace fovea

@@ -1,0 +1,79 @@
+#include "pipeline/graph.hpp"
+
+#include <algorithm>
+
+#include "kernels/core/error.hpp"
+#include "kernels/core/stage.hpp"
+
+namespace fovea {
+namespace {
+
+// Returns the image that the step makes, or kNoImage if it only has findings.
+int add_step(Graph& graph, const std::string& name, const StageType& type, const Params& params,
+             int input) {
+  for (const GraphStep& step : graph.steps) {
+    const bool same_work =
+        step.input == input && step.key.type == type.name && step.key.params == params.values();
+    if (same_work && !step.operation->has_findings()) return step.output;
+  }
+
+  const GraphImage read = graph.images[input];
+  GraphStep step{{name, type.name, params.values(), read},
+                 type.make({read.spec, name, read.to_source}, params),
+                 input};
+  if (const auto made = step.operation->output()) {
+    try {
+      check_size(*made);
+    } catch (const Error& error) {
+      throw UsageError("{}: {}", name, error.what());
+    }
+    step.output = static_cast<int>(graph.images.size());
+    graph.images.push_back({*made, read.to_source * step.operation->transform()});
+  }
+  graph.steps.push_back(std::move(step));
+  return graph.steps.back().output;
+}
+
+int readable_image(Graph& graph, Reads reads, int image) {
+  if (accepts(reads, graph.images[image].spec.format)) return image;
+  const StageType& conversion = find_stage_type(reads == Reads::gray ? "gray" : "rgb");
+  const Params defaults(conversion.name, conversion.params, {});
+  return add_step(graph, fmt::format("({} of {})", conversion.name, image), conversion, defaults,
+                  image);
+}
+
+int add_stage(Graph& graph, const StageSpec& stage) {
+  const auto named = std::ranges::find(graph.outputs, stage.input, &OutputInfo::name);
+  const int input = graph.output_images[named - graph.outputs.begin()];
+  const StageType& type = find_stage_type(stage.type);
+  const Params params(type.name, type.params, stage.params);
+  if (type.does_nothing != nullptr && type.does_nothing(graph.images[input].spec, params)) {
+    return input;
+  }
+  const Reads reads = type.reads != nullptr ? type.reads(params) : Reads::anything;
+  const int made = add_step(graph, stage.name, type, params, readable_image(graph, reads, input));
+  return made == kNoImage ? input : made;
+}
+
+void add_output(Graph& graph, std::string_view name, int image) {
+  graph.outputs.push_back(
+      {std::string(name), graph.images[image].spec, graph.images[image].to_source});
+  graph.output_images.push_back(image);
+}
+
+}  // namespace
+
+Graph build_graph(const ImageSpec& source, const std::vector<StageSpec>& stages,
+                  const std::shared_ptr<Operation>& generator) {
+  check_size(source);
+  Graph graph;
+  graph.images.push_back({source, {}});
+  if (generator) {
+    graph.steps.push_back({{std::string(kSourceName)}, generator, kNoImage, kSourceImage});
+  }
+  add_output(graph, kSourceName, kSourceImage);
+  for (const StageSpec& stage : stages) add_output(graph, stage.name, add_stage(graph, stage));
+  return graph;
+}
+
+}  // namespace fovea

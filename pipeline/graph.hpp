@@ -1,0 +1,55 @@
+// A list of stages worked out for one kind of frame: every image, and every step that makes one,
+// with format conversions put in and duplicate work taken out. It knows no device.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/core/operation.hpp"
+#include "pipeline/frame.hpp"
+
+namespace fovea {
+
+constexpr int kNoImage = -1;
+constexpr int kSourceImage = 0;
+// Each stage may bring one conversion, and the source may be a generator.
+constexpr std::size_t kMaxSteps = 2 * kMaxStages + 1;
+
+struct GraphImage {
+  ImageSpec spec;
+  Transform to_source;
+
+  bool operator==(const GraphImage&) const = default;
+};
+
+// All that an operation was made from: equal keys mean that one can stand in for the other.
+struct StepKey {
+  std::string name;
+  std::string type;
+  ParamMap params;
+  GraphImage input;
+
+  bool operator==(const StepKey&) const = default;
+};
+
+struct GraphStep {
+  StepKey key;
+  std::shared_ptr<Operation> operation;
+  int input = kNoImage;  // Indexes into Graph::images.
+  int output = kNoImage;
+};
+
+struct Graph {
+  std::vector<GraphImage> images;
+  std::vector<GraphStep> steps;  // Each after those it reads.
+  std::vector<OutputInfo> outputs;
+  std::vector<int> output_images;  // The image behind each of `outputs`.
+};
+
+// `stages` are resolved. With a generator, `source` is its output. Throws UsageError when a stage
+// does not suit its input.
+Graph build_graph(const ImageSpec& source, const std::vector<StageSpec>& stages,
+                  const std::shared_ptr<Operation>& generator = nullptr);
+
+}  // namespace fovea

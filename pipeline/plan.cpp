@@ -1,0 +1,172 @@
+#include "pipeline/plan.hpp"
+
+#include <algorithm>
+
+namespace fovea {
+namespace {
+
+bool is_wanted(Wanted wanted) { return wanted.image || wanted.findings; }
+
+}  // namespace
+
+Plan::Plan(Graph graph, Device& device, const PlanOptions& options, const Plan* previous)
+    : graph_(std::move(graph)), device_(device) {
+  lay_out_images(previous, options.extra_stride);
+  const std::vector<Routine*> fresh = make_routines(previous);
+
+  MemoryNeed need = options.other_need;
+  need += image_need(options.lanes);
+  for (const Routine* routine : fresh) need += routine->need(options.lanes);
+  device_.require(need, options.what_for);
+
+  allocate_images(options.lanes);
+  for (Routine* routine : fresh) routine->prepare(options.lanes);
+}
+
+void Plan::lay_out_images(const Plan* previous, std::size_t extra_stride) {
+  for (const GraphImage& image : graph_.images) {
+    const std::size_t index = images_.size();
+    images_.push_back({ImageLayout::padded(image.spec, extra_stride)});
+    if (previous != nullptr && index < previous->images_.size() &&
+        previous->images_[index].layout == images_[index].layout) {
+      images_[index] = previous->images_[index];
+    }
+  }
+}
+
+// Returns those that were not taken over.
+std::vector<Routine*> Plan::make_routines(const Plan* previous) {
+  const auto layout = [&](int image) {
+    return image == kNoImage ? ImageLayout{} : images_[image].layout;
+  };
+  std::vector<Routine*> fresh;
+  for (GraphStep& step : graph_.steps) {
+    if (previous != nullptr) {
+      const auto& old_steps = previous->graph_.steps;
+      const auto same = std::ranges::find(old_steps, step.key, &GraphStep::key);
+      if (same != old_steps.end()) {
+        step.operation = same->operation;
+        routines_.push_back(previous->routines_[same - old_steps.begin()]);
+        continue;
+      }
+    }
+    routines_.push_back(
+        device_.make_routine(step.operation, layout(step.input), layout(step.output)));
+    fresh.push_back(routines_.back().get());
+  }
+  return fresh;
+}
+
+bool Plan::is_slot(int image) const {
+  return image == kSourceImage && (graph_.steps.empty() || graph_.steps[0].input != kNoImage);
+}
+
+bool Plan::needs_device_copy(int image) const {
+  if (!images_[image].on_device.empty()) return false;
+  return !is_slot(image) || (!device_.is_host() && !graph_.steps.empty());
+}
+
+bool Plan::needs_host_copy(int image) const {
+  return images_[image].on_host.empty() && !device_.is_host() && !is_slot(image) &&
+         std::ranges::count(graph_.output_images, image) > 0;
+}
+
+MemoryNeed Plan::image_need(int lanes) const {
+  MemoryNeed need;
+  for (int image = 0; image < std::ssize(images_); ++image) {
+    const std::uint64_t bytes = images_[image].layout.bytes * lanes;
+    need += {needs_device_copy(image) ? bytes : 0, needs_host_copy(image) ? bytes : 0};
+  }
+  return need;
+}
+
+void Plan::allocate_images(int lanes) {
+  const std::unique_ptr<Queue> queue = device_.make_queue();
+  for (int image = 0; image < std::ssize(images_); ++image) {
+    ImageMemory& memory = images_[image];
+    const bool on_device = needs_device_copy(image);
+    const bool on_host = needs_host_copy(image);
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (on_device) {
+        memory.on_device.push_back(device_.allocate(memory.layout.bytes, Place::device));
+        // Some drivers commit memory only on its first use.
+        queue->fill_with_zeros(memory.on_device.back());
+      }
+      if (on_host)
+        memory.on_host.push_back(device_.allocate(memory.layout.bytes, Place::pinned_host));
+    }
+  }
+  queue->finish();
+}
+
+Plan::ImageSet Plan::fetched_images(const Demand& demand) const {
+  ImageSet images;
+  for (std::size_t output = 0; output < graph_.output_images.size(); ++output) {
+    if (demand.images[output]) images.set(graph_.output_images[output]);
+  }
+  return images;
+}
+
+// Fills in work.wanted, from the last step back. Returns the images that the chosen steps read.
+Plan::ImageSet Plan::choose_steps(LaneWork& work) const {
+  const Demand& demand = work.demand;
+  const ImageSet fetched = fetched_images(demand);
+  ImageSet read;
+  for (std::size_t index = graph_.steps.size(); index-- > 0;) {
+    const GraphStep& step = graph_.steps[index];
+    Wanted& wanted = work.wanted[index];
+    wanted.image = step.output != kNoImage &&
+                   (demand.compute_all || fetched[step.output] || read[step.output]);
+    wanted.findings = step.operation->has_findings() && (demand.compute_all || demand.findings);
+    if (is_wanted(wanted) && step.input != kNoImage) read.set(step.input);
+  }
+  return read;
+}
+
+const Buffer* Plan::device_buffer(int image, const LaneWork& work) const {
+  if (image == kNoImage) return nullptr;
+  const std::vector<Buffer>& copies = images_[image].on_device;
+  return copies.empty() ? work.slot : &copies[work.lane];
+}
+
+RoutineCall Plan::call_for(std::size_t step, const LaneWork& work) const {
+  return {work.lane, *work.queue, device_buffer(graph_.steps[step].input, work),
+          device_buffer(graph_.steps[step].output, work), work.wanted[step]};
+}
+
+void Plan::start(LaneWork& work) const {
+  work.findings.clear();
+  const ImageSet read = choose_steps(work);
+  if (read[kSourceImage] && is_slot(kSourceImage) && !device_.is_host()) {
+    work.queue->upload(work.slot->host, *device_buffer(kSourceImage, work));
+  }
+  for (std::size_t step = 0; step < routines_.size(); ++step) {
+    if (is_wanted(work.wanted[step])) routines_[step]->start(call_for(step, work), work.findings);
+  }
+  const ImageSet fetched = fetched_images(work.demand);
+  for (int image = 0; image < std::ssize(images_); ++image) {
+    const ImageMemory& memory = images_[image];
+    if (fetched[image] && !memory.on_host.empty()) {
+      work.queue->download(memory.on_device[work.lane], memory.on_host[work.lane].host);
+    }
+  }
+  work.queue->flush();
+}
+
+void Plan::finish(LaneWork& work) const {
+  work.queue->wait();
+  for (std::size_t step = 0; step < routines_.size(); ++step) {
+    if (is_wanted(work.wanted[step])) routines_[step]->collect(call_for(step, work), work.findings);
+  }
+  for (std::size_t output = 0; output < graph_.output_images.size(); ++output) {
+    work.images[output] = {};
+    if (!work.demand.images[output]) continue;
+    const int image = graph_.output_images[output];
+    const ImageMemory& memory = images_[image];
+    const Buffer* buffer = is_slot(image) ? work.slot : device_buffer(image, work);
+    if (!memory.on_host.empty()) buffer = &memory.on_host[work.lane];
+    work.images[output] = memory.layout.view(buffer->host);
+  }
+}
+
+}  // namespace fovea

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/device.hpp"
+#include "pipeline/graph.hpp"
+
+namespace fovea {
+
+struct PlanOptions {
+  int lanes = 1;
+  std::size_t extra_stride = 0;
+  // What the caller will allocate besides, so that a refusal states the whole need.
+  MemoryNeed other_need;
+  std::string_view what_for;
+};
+
+// One frame's way through a plan. The stream keeps one for each lane.
+struct LaneWork {
+  int lane = 0;
+  std::unique_ptr<Queue> queue;
+  const Buffer* slot = nullptr;  // The source's pixels, in pinned memory.
+  Demand demand;
+  std::array<Wanted, kMaxSteps> wanted{};
+  Findings findings;
+  std::array<ConstImageView, kMaxStages + 1> images{};
+};
+
+// A graph with its memory and compiled routines on one device. It is built on any thread and then
+// run by the stream's thread alone.
+class Plan {
+ public:
+  // Takes over the steps and images of `previous` that have not changed, with their state. Both
+  // plans may then be in use, since a lane holds one frame at a time.
+  Plan(Graph graph, Device& device, const PlanOptions& options, const Plan* previous);
+
+  const Graph& graph() const { return graph_; }
+
+  // Enqueues the upload, the steps and the downloads that `work.demand` calls for.
+  void start(LaneWork& work) const;
+  // Waits for them, and fills in the findings and images.
+  void finish(LaneWork& work) const;
+
+ private:
+  struct ImageMemory {
+    ImageLayout layout;
+    std::vector<Buffer> on_device;  // By lane. Empty if the device reads the slot itself.
+    std::vector<Buffer> on_host;    // By lane. Empty if the host has it anyway.
+  };
+  using ImageSet = std::bitset<kMaxSteps + 1>;
+
+  void lay_out_images(const Plan* previous, std::size_t extra_stride);
+  std::vector<Routine*> make_routines(const Plan* previous);
+  MemoryNeed image_need(int lanes) const;
+  void allocate_images(int lanes);
+  bool is_slot(int image) const;
+  bool needs_device_copy(int image) const;
+  bool needs_host_copy(int image) const;
+
+  ImageSet fetched_images(const Demand& demand) const;
+  ImageSet choose_steps(LaneWork& work) const;
+  const Buffer* device_buffer(int image, const LaneWork& work) const;
+  RoutineCall call_for(std::size_t step, const LaneWork& work) const;
+
+  Graph graph_;
+  Device& device_;
+  std::vector<ImageMemory> images_;
+  std::vector<std::shared_ptr<Routine>> routines_;  // By step.
+};
+
+}  // namespace fovea

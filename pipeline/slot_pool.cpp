@@ -1,0 +1,41 @@
+#include "pipeline/slot_pool.hpp"
+
+namespace fovea {
+
+SlotPool::SlotPool(Device& device, const ImageLayout& layout, int count)
+    : layout_(layout), slots_(count) {
+  for (Slot& slot : slots_) {
+    slot.pool = this;
+    if (layout.bytes > 0) slot.pixels = device.allocate(layout.bytes, Place::pinned_host);
+    free_.push_back(&slot);
+  }
+}
+
+Frame SlotPool::lease() {
+  std::unique_lock lock(mutex_);
+  freed_.wait(lock, [&] { return closed_ || !free_.empty(); });
+  if (closed_) return {};
+  // The slot used last is the likeliest to be in the cache.
+  Slot* slot = free_.back();
+  free_.pop_back();
+  slot->info = {};
+  return Frame({shared_from_this(), slot});
+}
+
+void SlotPool::give_back(Slot& slot) {
+  {
+    const std::scoped_lock lock(mutex_);
+    free_.push_back(&slot);
+  }
+  freed_.notify_one();
+}
+
+void SlotPool::close() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closed_ = true;
+  }
+  freed_.notify_all();
+}
+
+}  // namespace fovea

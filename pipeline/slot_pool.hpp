@@ -1,0 +1,41 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "pipeline/device.hpp"
+#include "pipeline/frame.hpp"
+
+namespace fovea {
+
+class SlotPool;
+
+struct Slot {
+  SlotPool* pool = nullptr;
+  Buffer pixels;  // Empty in a tick.
+  FrameInfo info;
+};
+
+// A fixed set of pinned slots for frames of one layout. Leases keep it alive. Thread-safe.
+class SlotPool : public std::enable_shared_from_this<SlotPool> {
+ public:
+  SlotPool(Device& device, const ImageLayout& layout, int count);
+
+  const ImageLayout& layout() const { return layout_; }
+  // Waits for a free slot. Empty once closed.
+  Frame lease();
+  void give_back(Slot& slot);
+  void close();
+
+ private:
+  const ImageLayout layout_;
+  std::vector<Slot> slots_;
+  std::mutex mutex_;
+  std::condition_variable freed_;
+  std::vector<Slot*> free_;
+  bool closed_ = false;
+};
+
+}  // namespace fovea

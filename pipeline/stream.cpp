@@ -1,0 +1,161 @@
+#include "pipeline/stream.hpp"
+
+#include <cassert>
+#include <mutex>
+
+#include "kernels/core/error.hpp"
+#include "pipeline/frame_runner.hpp"
+#include "pipeline/slot_pool.hpp"
+
+namespace fovea {
+namespace {
+
+// One frame each for the upload, the stages and the download.
+constexpr int kGpuLanes = 3;
+
+}  // namespace
+
+class Stream::Impl {
+ public:
+  Impl(StreamOptions options, std::shared_ptr<Device> device, StreamListener& listener)
+      : options_(std::move(options)),
+        device_(std::move(device)),
+        // A generator's frames each build on the one before.
+        lanes_(device_->is_host() || options_.generator ? 1 : kGpuLanes),
+        info_(std::make_shared<PlanInfo>(PlanInfo{1, resolve_stages(options_.stages), {}})),
+        runner(options_, *device_, lanes_, listener) {
+    assert(options_.queue_frames >= 1);
+  }
+
+  Frame acquire(const ImageSpec& spec) {
+    std::unique_lock lock(mutex_);
+    if (stopped_) return {};
+    if (!slots_ || source_ != spec) {
+      lock.unlock();
+      set_up(spec);
+      lock.lock();
+      if (stopped_) return {};
+    }
+    const std::shared_ptr<SlotPool> slots = slots_;
+    lock.unlock();
+    return slots->lease();
+  }
+
+  Frame acquire_tick() { return acquire(options_.generator->output().value()); }
+
+  void submit(Frame frame) {
+    frame.info().ready_time_ns = now_ns();
+    std::unique_lock lock(mutex_);
+    assert(frame.slot().pool == slots_.get());
+    Job job{std::move(frame), plan_, info_};
+    lock.unlock();
+    runner.submit(std::move(job));
+  }
+
+  std::uint64_t reconfigure(std::vector<StageSpec> stages) {
+    const std::scoped_lock building(build_mutex_);
+    PlanInfo info{info_->revision + 1, resolve_stages(std::move(stages)), {}};
+    std::shared_ptr<const Plan> plan;
+    if (plan_) plan = build_plan(source_, info.stages, {});
+    const std::shared_ptr<const Plan> retired = install(std::move(plan), std::move(info));
+    // Freeing device memory is slow, so it happens here and not on the stream's thread.
+    runner.drain();
+    return info_->revision;
+  }
+
+  void stop() {
+    {
+      const std::scoped_lock lock(mutex_);
+      stopped_ = true;
+      if (slots_) slots_->close();
+    }
+    runner.stop();
+  }
+
+  std::shared_ptr<const PlanInfo> plan_info() const {
+    const std::scoped_lock lock(mutex_);
+    return info_;
+  }
+
+ private:
+  void set_up(const ImageSpec& spec) {
+    const std::scoped_lock building(build_mutex_);
+    // The old pools go first, so that the new ones can have their share of the budget.
+    runner.drain();
+    install(nullptr, *info_);
+    replace_slots(nullptr, {});
+
+    check_size(spec);
+    const ImageLayout layout =
+        options_.generator ? ImageLayout{} : ImageLayout::padded(spec, options_.extra_stride);
+    const int slot_count = options_.queue_frames + lanes_ + 1;
+    auto plan = build_plan(spec, info_->stages, {.host_bytes = layout.bytes * slot_count});
+    replace_slots(std::make_shared<SlotPool>(*device_, layout, slot_count), spec);
+    install(std::move(plan), *info_);
+  }
+
+  std::shared_ptr<const Plan> build_plan(const ImageSpec& spec,
+                                         const std::vector<StageSpec>& stages,
+                                         const MemoryNeed& slots) const {
+    const std::string what_for = fmt::format("stream '{}' at {}", options_.name, to_string(spec));
+    return std::make_shared<Plan>(build_graph(spec, stages, options_.generator), *device_,
+                                  PlanOptions{lanes_, options_.extra_stride, slots, what_for},
+                                  plan_.get());
+  }
+
+  // Returns the old plan, for the caller to destroy outside the lock.
+  std::shared_ptr<const Plan> install(std::shared_ptr<const Plan> plan, PlanInfo info) {
+    info.outputs = plan ? plan->graph().outputs : std::vector<OutputInfo>{};
+    const std::scoped_lock lock(mutex_);
+    info_ = std::make_shared<PlanInfo>(std::move(info));
+    plan_.swap(plan);
+    return plan;
+  }
+
+  void replace_slots(std::shared_ptr<SlotPool> slots, const ImageSpec& spec) {
+    const std::scoped_lock lock(mutex_);
+    slots_.swap(slots);
+    source_ = spec;
+  }
+
+  const StreamOptions options_;
+  const std::shared_ptr<Device> device_;
+  const int lanes_;
+
+  // Writing the members below takes both locks; reading takes either. `mutex_` is held briefly.
+  std::mutex build_mutex_;
+  mutable std::mutex mutex_;
+  ImageSpec source_;
+  std::shared_ptr<SlotPool> slots_;
+  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const PlanInfo> info_;
+  bool stopped_ = false;  // Under `mutex_` alone.
+
+ public:
+  FrameRunner runner;  // Last, so that its thread ends before the rest is destroyed.
+};
+
+Stream::Stream(StreamOptions options, std::shared_ptr<Device> device, StreamListener& listener)
+    : impl_(std::make_unique<Impl>(std::move(options), std::move(device), listener)) {}
+
+Stream::~Stream() { stop(); }
+
+Frame Stream::acquire(const ImageSpec& spec) { return impl_->acquire(spec); }
+
+Frame Stream::acquire_tick() { return impl_->acquire_tick(); }
+
+void Stream::submit(Frame frame) { impl_->submit(std::move(frame)); }
+
+std::uint64_t Stream::reconfigure(std::vector<StageSpec> stages) {
+  return impl_->reconfigure(std::move(stages));
+}
+
+void Stream::drain() { impl_->runner.drain(); }
+
+void Stream::stop() { impl_->stop(); }
+
+std::shared_ptr<const PlanInfo> Stream::plan_info() const { return impl_->plan_info(); }
+
+StreamCounters Stream::counters() const { return impl_->runner.counters(); }
+
+}  // namespace fovea

@@ -1,0 +1,79 @@
+#include "tests/conformance/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "kernels/core/error.hpp"
+
+namespace fovea::test {
+namespace {
+
+std::vector<double> samples_of(const ConstImageView& image, int plane) {
+  const int sample_bytes = info(image.spec.format).sample_bytes;
+  const int row_samples = image.spec.row_samples(plane);
+  std::vector<double> samples;
+  const auto append = [&](const auto* row) {
+    samples.insert(samples.end(), row, row + row_samples);
+  };
+  for (int y = 0; y < image.spec.rows(plane); ++y) {
+    if (sample_bytes == 1) append(image.row(y, plane));
+    if (sample_bytes == 2) append(image.row<std::uint16_t>(y, plane));
+    if (sample_bytes == 4) append(image.row<float>(y, plane));
+  }
+  return samples;
+}
+
+double largest_magnitude(const std::vector<double>& samples) {
+  const auto [low, high] = std::ranges::minmax(samples);
+  return std::max(-low, high);
+}
+
+std::string compare_extremum(const char* which, const Extremum& found, std::ptrdiff_t index,
+                             const std::vector<double>& map, int width) {
+  const auto [y, x] = std::div(static_cast<int>(index), width);
+  if (found.x == x && found.y == y && found.value == map[index]) return {};
+  return fmt::format("the {} is given as {} at ({}, {}), but the map has {} at ({}, {}). ", which,
+                     found.value, found.x, found.y, map[index], x, y);
+}
+
+}  // namespace
+
+std::string compare_image(const ConstImageView& input, const ConstImageView& output,
+                          const Expected& expected, const Tolerance& tolerance) {
+  for (int plane = 0; plane < info(output.spec.format).planes; ++plane) {
+    const std::vector<double> got = samples_of(output, plane);
+    const std::vector<double>& exact = expected.planes[plane];
+    if (got.size() != exact.size()) {
+      return fmt::format("plane {} has {} samples, not {}", plane, got.size(), exact.size());
+    }
+    const double allowed =
+        output.spec.format == PixelFormat::float32
+            ? tolerance.relative *
+                  std::max(largest_magnitude(samples_of(input, 0)), largest_magnitude(exact))
+            : tolerance.levels;
+    const auto is_near = [&](double a, double b) { return std::abs(a - b) <= allowed; };
+    const auto wrong = std::ranges::mismatch(got, exact, is_near);
+    if (wrong.in1 == got.end()) continue;
+    const auto [y, x] =
+        std::div(static_cast<int>(wrong.in1 - got.begin()), output.spec.row_samples(plane));
+    return fmt::format("plane {}, row {}, sample {} is {}, not {} within {}", plane, y, x,
+                       *wrong.in1, *wrong.in2, allowed);
+  }
+  return {};
+}
+
+std::string compare_extrema(const ConstImageView& map, const Findings& found,
+                            const Findings& expected) {
+  if (found.extrema.size() != expected.extrema.size()) {
+    return fmt::format("{} extrema, not {}", found.extrema.size(), expected.extrema.size());
+  }
+  if (found.extrema.empty()) return {};
+  const std::vector<double> values = samples_of(map, 0);
+  const auto lowest = std::ranges::min_element(values) - values.begin();
+  const auto highest = std::ranges::max_element(values) - values.begin();
+  return compare_extremum("minimum", found.extrema[0].minimum, lowest, values, map.spec.width) +
+         compare_extremum("maximum", found.extrema[0].maximum, highest, values, map.spec.width);
+}
+
+}  // namespace fovea::test

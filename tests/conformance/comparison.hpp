@@ -1,0 +1,17 @@
+// Judges a stage's output against its reference. Each returns what is wrong, or nothing.
+#pragma once
+
+#include <string>
+
+#include "kernels/core/stage.hpp"
+
+namespace fovea::test {
+
+std::string compare_image(const ConstImageView& input, const ConstImageView& output,
+                          const Expected& expected, const Tolerance& tolerance);
+
+// Extrema must be exactly those of the map that came with them, which is judged on its own.
+std::string compare_extrema(const ConstImageView& map, const Findings& found,
+                            const Findings& expected);
+
+}  // namespace fovea::test

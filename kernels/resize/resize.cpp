@@ -32,7 +32,8 @@ class Resize final : public Operation {
   }
 
   CpuScratch cpu_scratch() const override {
-    return {.worker_bytes = sizeof(float) * round_up(input_.row_samples(), kRowAlignmentPixels)};
+    return {.worker_bytes =
+                sizeof(float) * (resize_scratch_floats(input_) + resize_scratch_floats(output_))};
   }
   void run_cpu(const CpuRun& run, Findings& /*findings*/) override {
     resize_on_cpu(run, per_sample_, per_row_);

@@ -6,16 +6,23 @@
 #define FOVEA_SIMD_FILE "kernels/resize/resize_cpu.cpp"
 #include "kernels/core/simd.hpp"
 
+// This builds on simd.hpp.
+#include "kernels/color/pair_lanes.hpp"
+
 FOVEA_SIMD_BEGIN
 namespace {
 
 constexpr int kStripRows = 16;
+// The last of these ends within the margin of resize_scratch_floats().
+constexpr int kMostWindows = 5;
 
-// A step of four vectors stays within a row's padding.
-using FloatTag = hn::CappedTag<float, kRowAlignmentPixels / 4>;
+using FloatTag = hn::CappedTag<float, kResizeLanes>;
 using Floats = hn::Vec<FloatTag>;
 constexpr FloatTag kFloats;
 constexpr hn::RebindToSigned<FloatTag> kInts;
+using Ints = hn::Vec<decltype(kInts)>;
+
+HWY_INLINE int float_lanes() { return static_cast<int>(hn::Lanes(kFloats)); }
 
 template <typename Sample>
 HWY_INLINE Floats load_floats(const Sample* from) {
@@ -28,12 +35,15 @@ HWY_INLINE Floats load_floats(const Sample* from) {
 }
 
 template <typename Sample>
-HWY_INLINE void store_samples(Floats values, Sample* to) {
+void store_row(const float* values, int count, Sample* out) {
   if constexpr (std::is_same_v<Sample, float>) {
-    hn::Store(values, kFloats, to);
+    std::copy_n(values, count, out);
   } else {
     const hn::Rebind<Sample, FloatTag> samples;
-    hn::Store(hn::DemoteTo(samples, hn::NearestInt(values)), samples, to);
+    for (int x = 0; x < count; x += float_lanes()) {
+      const Ints rounded = hn::NearestInt(hn::Load(kFloats, values + x));
+      hn::Store(hn::DemoteTo(samples, rounded), samples, out + x);
+    }
   }
 }
 
@@ -45,7 +55,7 @@ HWY_INLINE void store_part(Floats part, bool is_first, float* sum) {
 // and leaves the fewest rows for the step that does.
 template <typename Sample>
 void sum_columns(const ConstImageView& in, const ResizeTaps& taps, int y, float* sums) {
-  const int lanes = static_cast<int>(hn::Lanes(kFloats));
+  const int lanes = float_lanes();
   const int samples = in.spec.row_samples();
   const std::size_t stride = in.stride[0] / sizeof(Sample);
   const std::size_t outputs = taps.first.size();
@@ -71,43 +81,119 @@ void sum_columns(const ConstImageView& in, const ResizeTaps& taps, int y, float*
   }
 }
 
-template <typename Sample>
-void sum_along_row(const float* sums, const ResizeTaps& taps, const ImageSpec& spec, Sample* out) {
-  const int channels = info(spec.format).channels;
-  const int samples = spec.row_samples();
-  const int count = taps.count;
-  const std::size_t outputs = taps.first.size();
-  const std::int32_t* firsts = taps.first.data();
+// A gather takes up to 50 cycles. It is faster to load the few vectors, or windows, in which the
+// inputs of a vector of outputs lie, and to permute those. With `Windows` 0 they are too far apart.
+template <int Windows>
+HWY_INLINE Floats pick(const float* from, Ints offsets) {
+  if constexpr (Windows == 0) return hn::GatherIndex(kFloats, from, offsets);
+  const int lanes = float_lanes();
+  const auto within = hn::IndicesFromVec(kFloats, hn::And(offsets, hn::Set(kInts, lanes - 1)));
+  Floats picked = hn::TableLookupLanes(hn::LoadU(kFloats, from), within);
+#pragma GCC unroll 8
+  for (int window = 1; window < Windows; ++window) {
+    const auto reached = hn::Gt(offsets, hn::Set(kInts, window * lanes - 1));
+    const Floats next = hn::TableLookupLanes(hn::LoadU(kFloats, from + window * lanes), within);
+    picked = hn::IfThenElse(hn::RebindMask(kFloats, reached), next, picked);
+  }
+  return picked;
+}
+
+// No input of the outputs from x on lies before this.
+HWY_INLINE int window_start(const std::int32_t* first, int x, int channels) {
+  return first[x] - (channels - 1);
+}
+
+// `Taps` is their count, or 0 for any.
+template <int Windows, int Taps>
+void sum_along_row(const float* sums, const ResizeTaps& taps, int channels, float* out) {
+  const int count = Taps != 0 ? Taps : taps.count;
+  const int outputs = static_cast<int>(taps.first.size());
+  const std::int32_t* first = taps.first.data();
   const float* weights = taps.weights.data();
-  for (int x = 0; x < samples; x += static_cast<int>(hn::Lanes(kFloats))) {
-    const auto first = hn::LoadU(kInts, firsts + x);
-    Floats sum = hn::Zero(kFloats);
-    for (int start = 0; start < count; start += kTapsPerPart) {
+  for (int start = 0; start < count; start += kTapsPerPart) {
+    const int end = std::min(start + kTapsPerPart, count);
+    for (int x = 0; x < outputs; x += float_lanes()) {
+      const int base = window_start(first, x, channels);
+      const Ints offsets = hn::Sub(hn::LoadU(kInts, first + x), hn::Set(kInts, base));
       Floats part = hn::Zero(kFloats);
-      for (int tap = start; tap < std::min(start + kTapsPerPart, count); ++tap) {
-        part = hn::MulAdd(hn::GatherIndex(kFloats, sums + tap * channels, first),
+#pragma GCC unroll 2
+      for (int tap = start; tap < end; ++tap) {
+        part = hn::MulAdd(pick<Windows>(sums + base + tap * channels, offsets),
                           hn::LoadU(kFloats, weights + tap * outputs + x), part);
       }
-      sum = hn::Add(sum, part);
+      store_part(part, start == 0, out + x);
     }
-    store_samples(sum, out + x);
   }
+}
+
+template <int Windows>
+auto row_sum_with(int taps) {
+  if (taps == 1) return sum_along_row<Windows, 1>;
+  return taps == 2 ? sum_along_row<Windows, 2> : sum_along_row<Windows, 0>;
+}
+
+auto choose_row_sum(const ResizeTaps& taps, int channels) {
+  const int lanes = float_lanes();
+  int reach = 0;
+  for (int x = 0; x < static_cast<int>(taps.first.size()); ++x) {
+    const int base = window_start(taps.first.data(), x & -lanes, channels);
+    reach = std::max(reach, taps.first[x] - base);
+  }
+  const int windows = reach / lanes + 1;
+  if (windows == 1) return row_sum_with<1>(taps.count);
+  if (windows == 2) return row_sum_with<2>(taps.count);
+  if (windows == 3) return row_sum_with<3>(taps.count);
+  if (windows <= kMostWindows) return row_sum_with<kMostWindows>(taps.count);
+  return row_sum_with<0>(taps.count);
 }
 
 template <typename Sample>
 void resize_rows(const CpuRun& run, const ResizeTaps& per_sample, const ResizeTaps& per_row) {
-  const ImageView& out = run.output;
-  run.workers.for_each_strip(out.spec.height, kStripRows, [&](int first, int end, int worker) {
-    auto* sums = run.scratch<float>(worker);
+  const ImageSpec& spec = run.output.spec;
+  const int channels = info(spec.format).channels;
+  const int samples = spec.row_samples();
+  const auto row_sum = choose_row_sum(per_sample, channels);
+  run.workers.for_each_strip(spec.height, kStripRows, [&](int first, int end, int worker) {
+    auto* column_sums = run.scratch<float>(worker);
+    float* results = column_sums + resize_scratch_floats(run.input.spec);
     for (int y = first; y < end; ++y) {
-      sum_columns<Sample>(run.input, per_row, y, sums);
-      sum_along_row(sums, per_sample, out.spec, out.row<Sample>(y));
+      sum_columns<Sample>(run.input, per_row, y, column_sums);
+      row_sum(column_sums, per_sample, channels, results);
+      store_row(results, samples, run.output.row<Sample>(y));
+    }
+  });
+}
+
+// The mean of 2x2 blocks needs no floats. Ties go to the even level, as they do with floats.
+void halve_row(const std::uint8_t* top, const std::uint8_t* bottom, int width, std::uint8_t* out) {
+  const hn::Rebind<std::uint8_t, PairTag> bytes;
+  const PairVec one = hn::Set(kPairs, 1);
+  for (int x = 0; x < 2 * width; x += pair_step()) {
+    const PairVec above = load_pairs(top + x);
+    const PairVec below = load_pairs(bottom + x);
+    const PairVec sum = hn::Add(hn::Add(first_of(above), second_of(above)),
+                                hn::Add(first_of(below), second_of(below)));
+    const PairVec rounding = hn::Add(one, hn::And(hn::ShiftRight<2>(sum), one));
+    const PairVec mean = hn::ShiftRight<2>(hn::Add(sum, rounding));
+    const hn::RebindToSigned<PairTag> levels;
+    hn::Store(hn::DemoteTo(bytes, hn::BitCast(levels, mean)), bytes, out + x / 2);
+  }
+}
+
+void halve_gray8(const CpuRun& run) {
+  const ImageView& out = run.output;
+  run.workers.for_each_strip(out.spec.height, kStripRows, [&](int first, int end, int) {
+    for (int y = first; y < end; ++y) {
+      halve_row(run.input.row(2 * y), run.input.row(2 * y + 1), out.spec.width, out.row(y));
     }
   });
 }
 
 void resize_image(const CpuRun& run, const ResizeTaps& per_sample, const ResizeTaps& per_row) {
   const PixelFormat format = run.input.spec.format;
+  const bool halves = run.input.spec.width == 2 * run.output.spec.width &&
+                      run.input.spec.height == 2 * run.output.spec.height && per_row.count == 2;
+  if (format == PixelFormat::gray8 && halves) return halve_gray8(run);
   if (format == PixelFormat::float32) return resize_rows<float>(run, per_sample, per_row);
   if (format == PixelFormat::gray16) return resize_rows<std::uint16_t>(run, per_sample, per_row);
   resize_rows<std::uint8_t>(run, per_sample, per_row);

@@ -63,7 +63,7 @@ ResizeTaps resize_taps(ResizeMethod method, int input_size, int output_size) {
 
 ResizeTaps taps_per_sample(const ResizeTaps& per_pixel, int channels) {
   const int pixels = static_cast<int>(per_pixel.first.size());
-  const int samples = round_up(pixels, kRowAlignmentPixels) * channels;
+  const int samples = round_up(pixels * channels, kResizeLanes);
   const auto pixel_of = [&](int sample) { return std::min(sample / channels, pixels - 1); };
   ResizeTaps taps{per_pixel.count};
   for (int sample = 0; sample < samples; ++sample) {

@@ -1,3 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(fovea_sources STATIC ${sources})
 target_link_libraries(fovea_sources PUBLIC fovea_pipeline PRIVATE fovea_codecs Threads::Threads)
+
+if(FOVEA_FFMPEG)
+  target_sources(fovea_sources PRIVATE ffmpeg/picture_converter.cpp ffmpeg/video_reader.cpp)
+  target_compile_definitions(fovea_sources PRIVATE FOVEA_FFMPEG)
+  target_link_libraries(fovea_sources PRIVATE fovea_ffmpeg)
+endif()

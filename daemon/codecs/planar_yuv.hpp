@@ -1,0 +1,28 @@
+// What video files hold and the pipeline has no format for.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/core/image.hpp"
+
+namespace fovea {
+
+// What players assume of a video that does not say: BT.709 above standard definition.
+ColorMatrix usual_matrix(int width, int height);
+
+// 8-bit Y, U and V planes that someone else owns, with a chroma row for each luma row.
+struct PlanarYuv {
+  std::array<const std::uint8_t*, 3> data{};
+  std::array<std::size_t, 3> stride{};
+
+  const std::uint8_t* row(int y, int plane) const { return data[plane] + y * stride[plane]; }
+};
+
+// 4:2:2 into a yuyv image, without loss.
+void interleave_422(const PlanarYuv& from, const ImageView& to);
+// 4:4:4 into an rgb8 image, which keeps the chroma's resolution.
+void convert_444(const PlanarYuv& from, ColorMatrix matrix, ColorRange range, const ImageView& to);
+
+}  // namespace fovea

@@ -1,0 +1,157 @@
+#include "daemon/sources/ffmpeg/picture_converter.hpp"
+
+extern "C" {
+#include <libavutil/pixdesc.h>
+#include <libswscale/swscale.h>
+}
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "daemon/codecs/planar_yuv.hpp"
+#include "kernels/core/error.hpp"
+
+namespace fovea {
+namespace {
+
+struct FormatPair {
+  AVPixelFormat theirs;
+  PixelFormat ours;
+};
+
+// The same bytes under both names. The first entry for each of ours is swscale's target.
+constexpr std::array<FormatPair, 20> kSameFormats{{
+    {AV_PIX_FMT_GRAY8, PixelFormat::gray8},
+    {AV_PIX_FMT_GRAY16, PixelFormat::gray16},
+    {AV_PIX_FMT_GRAY14, PixelFormat::gray16},
+    {AV_PIX_FMT_GRAY12, PixelFormat::gray16},
+    {AV_PIX_FMT_GRAY10, PixelFormat::gray16},
+    {AV_PIX_FMT_GRAY9, PixelFormat::gray16},
+    {AV_PIX_FMT_GRAYF32, PixelFormat::float32},
+    {AV_PIX_FMT_RGB24, PixelFormat::rgb8},
+    {AV_PIX_FMT_BGR24, PixelFormat::bgr8},
+    {AV_PIX_FMT_RGBA, PixelFormat::rgba8},
+    {AV_PIX_FMT_BGRA, PixelFormat::bgra8},
+    {AV_PIX_FMT_YUYV422, PixelFormat::yuyv},
+    {AV_PIX_FMT_UYVY422, PixelFormat::uyvy},
+    {AV_PIX_FMT_NV12, PixelFormat::nv12},
+    {AV_PIX_FMT_YUV420P, PixelFormat::i420},
+    {AV_PIX_FMT_YUVJ420P, PixelFormat::i420},
+    {AV_PIX_FMT_BAYER_RGGB8, PixelFormat::bayer_rggb8},
+    {AV_PIX_FMT_BAYER_BGGR8, PixelFormat::bayer_bggr8},
+    {AV_PIX_FMT_BAYER_GRBG8, PixelFormat::bayer_grbg8},
+    {AV_PIX_FMT_BAYER_GBRG8, PixelFormat::bayer_gbrg8},
+}};
+
+AVPixelFormat format_of(const AVFrame& picture) {
+  return static_cast<AVPixelFormat>(picture.format);
+}
+
+bool is_planar_422(const AVFrame& picture) {
+  return picture.format == AV_PIX_FMT_YUV422P || picture.format == AV_PIX_FMT_YUVJ422P;
+}
+
+PixelFormat converted_format(const AVFrame& picture) {
+  const AVPixFmtDescriptor& format = *av_pix_fmt_desc_get(format_of(picture));
+  const bool gray = format.nb_components <= 2 && (format.flags & AV_PIX_FMT_FLAG_PAL) == 0;
+  if (!gray) return PixelFormat::rgb8;
+  return format.comp[0].depth > 8 ? PixelFormat::gray16 : PixelFormat::gray8;
+}
+
+// A picture stored bottom-up has a negative stride, and unsigned arithmetic wraps to the same rows.
+template <typename Planes>
+Planes planes_of(const AVFrame& picture) {
+  Planes planes;
+  for (int plane = 0; plane < kMaxPlanes; ++plane) {
+    using Pointer = typename decltype(planes.data)::value_type;
+    planes.data[plane] = reinterpret_cast<Pointer>(picture.data[plane]);
+    planes.stride[plane] = static_cast<std::size_t>(picture.linesize[plane]);
+  }
+  return planes;
+}
+
+}  // namespace
+
+void PictureConverter::ScalerFree::operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
+
+std::optional<ColorMatrix> PictureConverter::matrix_of(const AVFrame& picture) const {
+  if (matrix_) return matrix_;
+  switch (picture.colorspace) {
+    case AVCOL_SPC_BT709:
+      return ColorMatrix::bt709;
+    case AVCOL_SPC_BT470BG:
+    case AVCOL_SPC_SMPTE170M:
+      return ColorMatrix::bt601;
+    case AVCOL_SPC_FCC:
+    case AVCOL_SPC_SMPTE240M:
+    case AVCOL_SPC_BT2020_NCL:
+    case AVCOL_SPC_BT2020_CL:
+      return std::nullopt;
+    default:
+      return usual_matrix(picture.width, picture.height);
+  }
+}
+
+ColorRange PictureConverter::range_of(const AVFrame& picture) const {
+  const bool full = picture.color_range == AVCOL_RANGE_JPEG ||
+                    std::string_view(av_get_pix_fmt_name(format_of(picture))).starts_with("yuvj");
+  return range_.value_or(full ? ColorRange::full : ColorRange::limited);
+}
+
+// The format that holds the picture's samples unchanged, if there is one.
+std::optional<PixelFormat> PictureConverter::direct_format(const AVFrame& picture) const {
+  const auto* same = std::ranges::find(kSameFormats, format_of(picture), &FormatPair::theirs);
+  if (same == kSameFormats.end() && !is_planar_422(picture)) return std::nullopt;
+  const PixelFormat format = is_planar_422(picture) ? PixelFormat::yuyv : same->ours;
+  if (info(format).model == ColorModel::yuv && !matrix_of(picture)) return std::nullopt;
+  return format;
+}
+
+ImageSpec PictureConverter::spec_for(const AVFrame& picture) const {
+  ImageSpec spec{direct_format(picture).value_or(converted_format(picture)), picture.width,
+                 picture.height};
+  if (info(spec.format).model == ColorModel::yuv) {
+    spec.matrix = matrix_of(picture).value_or(spec.matrix);
+    spec.range = range_of(picture);
+  }
+  return spec;
+}
+
+void PictureConverter::convert(const AVFrame& picture, const ImageView& to) {
+  if (!direct_format(picture)) return convert_with_swscale(picture, to);
+  if (is_planar_422(picture)) return interleave_422(planes_of<PlanarYuv>(picture), to);
+  auto from = planes_of<ConstImageView>(picture);
+  from.spec = to.spec;
+  copy_pixels(from, to);
+}
+
+void PictureConverter::convert_with_swscale(const AVFrame& picture, const ImageView& to) {
+  const AVPixelFormat target =
+      std::ranges::find(kSameFormats, to.spec.format, &FormatPair::ours)->theirs;
+  constexpr int kFlags = SWS_BILINEAR | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT;
+  scaler_.reset(sws_getCachedContext(scaler_.release(), picture.width, picture.height,
+                                     format_of(picture), picture.width, picture.height, target,
+                                     kFlags, nullptr, nullptr, nullptr));
+  if (!scaler_) throw Error("cannot convert {} frames", av_get_pix_fmt_name(format_of(picture)));
+
+  if (to.spec.format == PixelFormat::rgb8) {
+    // swscale numbers its matrices as AVColorSpace does.
+    int matrix = picture.colorspace;
+    if (const auto ours = matrix_of(picture)) {
+      matrix = *ours == ColorMatrix::bt709 ? SWS_CS_ITU709 : SWS_CS_ITU601;
+    }
+    constexpr int kUnity = 1 << 16;
+    const int* coefficients = sws_getCoefficients(matrix);
+    sws_setColorspaceDetails(scaler_.get(), coefficients,
+                             static_cast<int>(range_of(picture) == ColorRange::full), coefficients,
+                             /*dstRange=*/1, /*brightness=*/0, kUnity, kUnity);
+  }
+  const std::array<std::uint8_t*, 4> planes{to.row(0)};
+  const std::array<int, 4> strides{static_cast<int>(to.stride[0])};
+  const int status = sws_scale(scaler_.get(), picture.data, picture.linesize, 0, picture.height,
+                               planes.data(), strides.data());
+  if (status < 0) throw Error("cannot convert a frame: {}", av_error_text(status));
+}
+
+}  // namespace fovea

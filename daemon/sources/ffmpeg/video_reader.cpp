@@ -1,0 +1,192 @@
+extern "C" {
+#include <libavutil/opt.h>
+}
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "daemon/codecs/ffmpeg/handles.hpp"
+#include "daemon/sources/ffmpeg/picture_converter.hpp"
+#include "daemon/sources/frame_reader.hpp"
+
+namespace fovea {
+namespace {
+
+constexpr AVRational kNanosecond{1, 1'000'000'000};
+constexpr AVRational kAssumedRate{25, 1};
+constexpr unsigned kMostDecoderThreads = 8;
+
+// Makes a rising time from zero out of timestamps that may be missing, or jump where recordings
+// were joined.
+class MediaClock {
+ public:
+  MediaClock() = default;
+  MediaClock(AVRational time_base, AVRational rate)
+      : time_base_(time_base), frame_ns_(av_rescale_q(1, av_inv_q(rate), kNanosecond)) {}
+
+  std::int64_t advance(std::int64_t timestamp) {
+    constexpr std::chrono::nanoseconds kLongestGap = std::chrono::minutes(10);
+    std::optional<std::int64_t> stamp_ns;
+    if (timestamp != AV_NOPTS_VALUE) stamp_ns = av_rescale_q(timestamp, time_base_, kNanosecond);
+    const std::int64_t gap_ns = stamp_ns && stamp_ns_ ? av_sat_sub64(*stamp_ns, *stamp_ns_) : 0;
+    const bool plausible = gap_ns > 0 && gap_ns <= kLongestGap.count();
+    time_ns_ = time_ns_ ? *time_ns_ + (plausible ? gap_ns : frame_ns_) : 0;
+    stamp_ns_ = stamp_ns;
+    return *time_ns_;
+  }
+
+ private:
+  AVRational time_base_{};
+  std::int64_t frame_ns_ = 0;
+  std::optional<std::int64_t> stamp_ns_;
+  std::optional<std::int64_t> time_ns_;
+};
+
+class VideoReader final : public FrameReader {
+ public:
+  explicit VideoReader(const ReaderOptions& options)
+      : path_(options.path), converter_(options.matrix, options.range) {
+    capture_av_log();
+    open_container();
+    open_decoder();
+    rate_ = av_guess_frame_rate(container_.get(), stream_, nullptr);
+    if (rate_.num <= 0 || rate_.den <= 0) rate_ = kAssumedRate;
+    clock_ = MediaClock(stream_->time_base, rate_);
+  }
+
+  SourceTraits traits() const override {
+    SourceTraits traits{.frames_per_second = av_q2d(rate_)};
+    if (stream_->nb_frames > 0) traits.frame_count = stream_->nb_frames;
+    return traits;
+  }
+
+  std::optional<FrameHeader> next() override {
+    int status = avcodec_receive_frame(decoder_.get(), picture_.get());
+    while (status == AVERROR(EAGAIN)) {
+      status = feed_decoder();
+      if (status >= 0) status = avcodec_receive_frame(decoder_.get(), picture_.get());
+    }
+    if (status == AVERROR_EOF) {
+      check_complete();
+      return std::nullopt;
+    }
+    ++frames_;
+    if (status < 0) throw damage(av_error_text(status));
+
+    const std::int64_t time_ns = clock_.advance(picture_->best_effort_timestamp);
+    if (picture_->decode_error_flags != 0 || (picture_->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
+      throw damage("parts of the picture are missing");
+    }
+    return FrameHeader{converter_.spec_for(*picture_), "", time_ns};
+  }
+
+  void read(const ImageView& to) override {
+    try {
+      converter_.convert(*picture_, to);
+    } catch (const Error& error) {
+      throw Error("'{}': {}", path_.string(), error.what());
+    }
+  }
+
+ private:
+  DamagedFrame damage(std::string_view reason) const {
+    return {"", fmt::format("'{}': frame {} is damaged: {}", path_.string(), frames_ - 1, reason)};
+  }
+
+  void require(int status) const {
+    if (status >= 0) return;
+    throw Error("cannot read '{}' as a video; it may be damaged or cut off: {}", path_.string(),
+                complaint_.empty() ? av_error_text(status) : complaint_);
+  }
+
+  void open_container() {
+    AVFormatContext* container = own(avformat_alloc_context()).release();
+    container->opaque = &complaint_;
+    // A playlist must not be able to send the daemon to the network.
+    av_opt_set(container, "protocol_whitelist", "file", 0);
+    // This frees the context if it fails.
+    require(avformat_open_input(&container, av_file_url(path_).c_str(), nullptr, nullptr));
+    container_.reset(container);
+    // Whatever was wrong with the header did not matter.
+    complaint_.clear();
+    require(avformat_find_stream_info(container, nullptr));
+  }
+
+  void open_decoder() {
+    const AVCodec* codec = nullptr;
+    const int index = av_find_best_stream(container_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, &codec, 0);
+    if (index == AVERROR_DECODER_NOT_FOUND) {
+      throw Error("cannot read '{}': FFmpeg has no decoder for its video", path_.string());
+    }
+    // FFmpeg offers to draw text files as a terminal would.
+    if (index < 0 || codec->id == AV_CODEC_ID_ANSI) {
+      throw Error("'{}' holds no video", path_.string());
+    }
+    for (AVStream* stream : std::span(container_->streams, container_->nb_streams)) {
+      if (stream->index != index) stream->discard = AVDISCARD_ALL;
+    }
+    stream_ = container_->streams[index];
+
+    decoder_ = own(avcodec_alloc_context3(codec));
+    require(avcodec_parameters_to_context(decoder_.get(), stream_->codecpar));
+    decoder_->pkt_timebase = stream_->time_base;
+    decoder_->max_pixels = kMaxImagePixels;
+    decoder_->thread_count =
+        static_cast<int>(std::min(std::thread::hardware_concurrency(), kMostDecoderThreads));
+    // Otherwise damage is painted over, and with several threads not always flagged.
+    decoder_->err_recognition |= AV_EF_EXPLODE;
+    require(avcodec_open2(decoder_.get(), codec, nullptr));
+  }
+
+  // Sends the next packet, or the end of the file.
+  int feed_decoder() {
+    while (true) {
+      av_packet_unref(packet_.get());
+      const int status = av_read_frame(container_.get(), packet_.get());
+      if (status < 0) {
+        if (status != AVERROR_EOF && complaint_.empty()) complaint_ = av_error_text(status);
+        return avcodec_send_packet(decoder_.get(), nullptr);
+      }
+      // To the decoder, an empty packet would mean the end.
+      if (packet_->stream_index != stream_->index || packet_->size == 0) continue;
+      last_packet_whole_ = (packet_->flags & AV_PKT_FLAG_CORRUPT) == 0;
+      return avcodec_send_packet(decoder_.get(), packet_.get());
+    }
+  }
+
+  bool index_exceeds_file() const {
+    const int entries = avformat_index_get_entries_count(stream_);
+    if (entries == 0 || container_->pb == nullptr) return false;
+    const AVIndexEntry& last = *avformat_index_get_entry(stream_, entries - 1);
+    return last.pos + last.size > avio_size(container_->pb);
+  }
+
+  // Demuxers report most cut-off files as a normal end.
+  void check_complete() const {
+    if (complaint_.empty() && last_packet_whole_ && !index_exceeds_file()) return;
+    throw Error("'{}' is cut off or damaged, and gave only {} frames: {}", path_.string(), frames_,
+                complaint_.empty() ? "the file ends before its video does" : complaint_);
+  }
+
+  const std::filesystem::path path_;
+  std::string complaint_;  // The demuxer's first error.
+  AvHandle<AVFormatContext> container_;
+  AVStream* stream_ = nullptr;
+  AvHandle<AVCodecContext> decoder_;
+  AvHandle<AVPacket> packet_ = own(av_packet_alloc());
+  AvHandle<AVFrame> picture_ = own(av_frame_alloc());
+  PictureConverter converter_;
+  AVRational rate_{};
+  MediaClock clock_;
+  std::uint64_t frames_ = 0;
+  bool last_packet_whole_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<FrameReader> open_video_reader(const ReaderOptions& options) {
+  return std::make_unique<VideoReader>(options);
+}
+
+}  // namespace fovea

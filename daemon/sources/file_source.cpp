@@ -1,0 +1,206 @@
+#include "daemon/sources/file_source.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "daemon/codecs/file.hpp"
+#include "daemon/codecs/still.hpp"
+#include "daemon/sources/frame_reader.hpp"
+#include "daemon/sources/pacer.hpp"
+#include "daemon/sources/still_list.hpp"
+
+namespace fovea {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kDefaultFramesPerSecond = 30;
+constexpr double kLowestFramesPerSecond = 0.001;
+
+using OpenReader = std::unique_ptr<FrameReader> (*)(const ReaderOptions&);
+
+bool is_pipe(const fs::path& path) {
+  std::error_code unreadable;
+  return path == "-" || fs::is_fifo(path, unreadable);
+}
+
+// Throws UsageError if the path is nothing that can be read.
+OpenReader choose_reader(const fs::path& path) {
+  if (path.empty()) throw UsageError("the source is empty; name a file, a folder or a URI");
+  if (is_pipe(path)) return open_y4m_reader;
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::is_directory(status)) return open_stills_reader;
+  if (path.string().starts_with("/dev/video") || (!error && !fs::is_regular_file(status))) {
+    throw UsageError("'{}': cameras and other devices are not supported; send frames to push:",
+                     path.string());
+  }
+  if (error) throw UsageError("cannot open '{}': {}", path.string(), error.message());
+  if (has_still_extension(path)) return open_stills_reader;
+  if (extension_of(path) == ".y4m") return open_y4m_reader;
+#ifdef FOVEA_FFMPEG
+  return open_video_reader;
+#else
+  throw UsageError(
+      "cannot read '{}': this build has no FFmpeg; convert the file to .y4m, or build with "
+      "-DFOVEA_FFMPEG=ON",
+      path.string());
+#endif
+}
+
+// For a choice whose first entry means "leave it alone" and whose others follow `first` in order.
+template <typename Enum>
+std::optional<Enum> override_of(const Params& params, std::string_view name, Enum first) {
+  const int index = params.choice<int>(name);
+  if (index == 0) return std::nullopt;
+  return static_cast<Enum>(static_cast<int>(first) + index - 1);
+}
+
+class FileSource final : public Source {
+ public:
+  explicit FileSource(const SourceRequest& request)
+      : open_reader_(choose_reader(request.name)),
+        options_{request.name, override_of(request.params, "matrix", ColorMatrix::bt601),
+                 override_of(request.params, "range", ColorRange::limited),
+                 [this] { return pacer_.stopped(); }},
+        mosaic_(override_of(request.params, "bayer", PixelFormat::bayer_rggb8)),
+        fixed_rate_(request.params.number("fps") > 0),
+        loops_(request.mode == SourceMode::served && request.params.flag("loop") &&
+               !is_pipe(request.name)),
+        // A pipe's writer sets the pace.
+        pacer_(is_pipe(request.name) && !fixed_rate_ ? SourceMode::batch : request.mode) {
+    // A daemon must not wait for a pipe's writer before it starts.
+    if (request.mode == SourceMode::batch || !is_pipe(request.name)) {
+      reader_ = open_reader_(options_);
+      traits_ = reader_->traits();
+    }
+    if (fixed_rate_) traits_.frames_per_second = request.params.number("fps");
+    if (loops_) traits_.frame_count.reset();
+    rate_ = std::max(traits_.frames_per_second.value_or(kDefaultFramesPerSecond),
+                     kLowestFramesPerSecond);
+    traits_.frames_per_second = rate_;
+  }
+
+  SourceTraits traits() const override { return traits_; }
+
+  void run(FrameSink& sink) override {
+    try {
+      do {
+        if (!reader_) reader_ = open_reader_(options_);
+        play_once(sink);
+        reader_.reset();
+      } while (loops_ && !pacer_.stopped());
+    } catch (const Error&) {
+      // Stopping cuts a pipe off wherever it is.
+      if (!pacer_.stopped()) throw;
+    }
+  }
+
+  void stop() override { pacer_.stop(); }
+
+ private:
+  void play_once(FrameSink& sink) {
+    const std::uint64_t first_id = next_id_;
+    std::int64_t media_time_ns = 0;
+    bool any_read = false;
+    std::string last_damage = fmt::format("'{}' holds no frames", options_.path.string());
+
+    for (; !pacer_.stopped(); ++next_id_) {
+      FrameInfo frame{.id = next_id_, .media_time_ns = frame_time_ns(next_id_ - first_id, rate_)};
+      try {
+        const std::optional<FrameHeader> header = reader_->next();
+        if (!header) break;
+        frame.name = header->name;
+        if (header->time_ns && !fixed_rate_) frame.media_time_ns = *header->time_ns;
+        media_time_ns = frame.media_time_ns;
+        if (!pacer_.wait_until(pass_start_ns_ + media_time_ns)) return;
+        // The first pass reads everything, so that damage is reported whoever is watching.
+        frame.blank = first_id > 0 && !sink.watched();
+        deliver(header->spec, frame, sink);
+        any_read = true;
+      } catch (const DamagedFrame& damage) {
+        frame.name = damage.name;
+        frame.capture_time_ns = now_ns();
+        last_damage = damage.what();
+        sink.report_loss(frame, last_damage);
+      }
+    }
+    if (!any_read) throw Error("no frame could be read: {}", last_damage);
+    pass_start_ns_ += media_time_ns + frame_time_ns(1, rate_);
+  }
+
+  void deliver(const ImageSpec& stored, const FrameInfo& description, FrameSink& sink) {
+    Frame frame = acquire(stored, description.name, sink);
+    if (!frame) return stop();
+    if (!description.blank) {
+      ImageView pixels = frame.pixels();
+      pixels.spec = stored;
+      reader_->read(pixels);
+    }
+    frame.info() = description;
+    frame.info().capture_time_ns = now_ns();
+    sink.submit(std::move(frame));
+    any_delivered_ = true;
+  }
+
+  Frame acquire(ImageSpec spec, const std::string& name, FrameSink& sink) const {
+    try {
+      if (mosaic_ && spec.format != PixelFormat::gray8) {
+        throw UsageError("'bayer' is for 8-bit grey frames, but '{}' holds {}",
+                         options_.path.string(), to_string(spec));
+      }
+      spec.format = mosaic_.value_or(spec.format);
+      return sink.acquire(spec);
+    } catch (const Error& refusal) {
+      // The settings suit the stills before this one, so they may well suit those after it.
+      if (name.empty() || !any_delivered_) throw;
+      throw DamagedFrame(name, fmt::format("'{}': {}", name, refusal.what()));
+    }
+  }
+
+  const OpenReader open_reader_;
+  const ReaderOptions options_;
+  const std::optional<PixelFormat> mosaic_;
+  const bool fixed_rate_;
+  const bool loops_;
+  Pacer pacer_;
+  SourceTraits traits_;
+  double rate_ = kDefaultFramesPerSecond;
+
+  std::unique_ptr<FrameReader> reader_;
+  std::uint64_t next_id_ = 0;
+  std::int64_t pass_start_ns_ = 0;
+  bool any_delivered_ = false;
+};
+
+void check_file(const SourceRequest& request) {
+  if (choose_reader(request.name) == open_stills_reader) list_stills(request.name);
+  const double rate = request.params.number("fps");
+  if (rate > 0 && rate < kLowestFramesPerSecond) {
+    throw SettingError("fps",
+                       fmt::format("'fps' must be 0 or at least {}", kLowestFramesPerSecond));
+  }
+}
+
+std::unique_ptr<Source> open_file(const SourceRequest& request) {
+  return std::make_unique<FileSource>(request);
+}
+
+}  // namespace
+
+SourceKind file_source_kind() {
+  return {
+      {"file",
+       "The path of a video, a Y4M file or pipe, a still, or a folder of stills",
+       {ParamSpec::flag("loop", true, "When served, start again at the end"),
+        ParamSpec::number("fps", 0, 0, 100000,
+                          "Frames per second; 0 for the file's own timing, or 30 for stills"),
+        ParamSpec::choice("bayer", {"none", "rggb", "bggr", "grbg", "gbrg"},
+                          "Take 8-bit grey frames as a Bayer mosaic in this order"),
+        ParamSpec::choice("matrix", {"auto", "bt601", "bt709"}, "The colour matrix of YUV frames"),
+        ParamSpec::choice("range", {"auto", "limited", "full"}, "The range of YUV frames")}},
+      open_file,
+      check_file};
+}
+
+}  // namespace fovea

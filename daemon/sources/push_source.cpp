@@ -1,0 +1,150 @@
+#include "daemon/sources/push_source.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <utility>
+
+#include "daemon/codecs/jpeg.hpp"
+#include "daemon/sources/push_kind.hpp"
+#include "kernels/core/error.hpp"
+
+namespace fovea {
+namespace {
+
+constexpr std::size_t kMebibyte = std::size_t{1} << 20;
+// While the source's thread is held up, drops beyond these are only counted, to bound memory.
+constexpr std::size_t kMostRememberedDrops = 4096;
+
+std::size_t held_bytes(const PushedFrame& frame) {
+  const auto* pixels = std::get_if<ConstImageView>(&frame.content);
+  if (pixels == nullptr) return std::get<std::span<const std::byte>>(frame.content).size();
+  std::size_t bytes = 0;
+  for (int plane = 0; plane < info(pixels->spec.format).planes; ++plane) {
+    bytes += pixels->stride[plane] * pixels->spec.rows(plane);
+  }
+  return bytes;
+}
+
+class QueuedPushSource final : public PushSource {
+ public:
+  explicit QueuedPushSource(const Params& params)
+      : most_frames_(params.integer("queue_frames")),
+        most_bytes_(params.integer("queue_mib") * kMebibyte) {}
+
+  // Not live: the stream then waits when it is full, and this queue is the only place that drops.
+  SourceTraits traits() const override { return {}; }
+
+  void push(PushedFrame frame) override {
+    const std::scoped_lock lock(mutex_);
+    if (stopped_) return;
+    waiting_bytes_ += held_bytes(frame);
+    waiting_.push_back(std::move(frame));
+    while (waiting_.size() > most_frames_ ||
+           (waiting_bytes_ > most_bytes_ && waiting_.size() > 1)) {
+      PushedFrame oldest = take_oldest();
+      if (drops_.remembered.size() < kMostRememberedDrops) {
+        drops_.remembered.push_back(std::move(oldest.info));
+      } else {
+        ++drops_.forgotten;
+      }
+    }
+    wake_.notify_one();
+  }
+
+  void run(FrameSink& sink) override {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      wake_.wait(lock, [this] { return stopped_ || !waiting_.empty(); });
+      if (waiting_.empty()) return;
+      const bool stopping = stopped_;
+      {
+        const Drops drops = std::exchange(drops_, {});
+        const PushedFrame frame = take_oldest();
+        lock.unlock();
+        report(drops, sink);
+        if (stopping || !deliver(frame, sink)) sink.report_loss(frame.info, "the stream stopped");
+      }
+      lock.lock();
+    }
+  }
+
+  void stop() override {
+    const std::scoped_lock lock(mutex_);
+    stopped_ = true;
+    wake_.notify_one();
+  }
+
+ private:
+  struct Drops {
+    std::vector<FrameInfo> remembered;
+    std::uint64_t forgotten = 0;
+  };
+
+  static void report(const Drops& drops, FrameSink& sink) {
+    constexpr std::string_view kReason =
+        "newer frames pushed it out of the queue; send fewer, or raise queue_frames or queue_mib";
+    for (const FrameInfo& frame : drops.remembered) sink.report_loss(frame, kReason);
+    for (std::uint64_t i = 0; i < drops.forgotten; ++i) sink.report_loss({}, kReason);
+  }
+
+  PushedFrame take_oldest() {
+    PushedFrame frame = std::move(waiting_.front());
+    waiting_.pop_front();
+    waiting_bytes_ -= held_bytes(frame);
+    return frame;
+  }
+
+  // False if the stream has stopped.
+  bool deliver(const PushedFrame& pushed, FrameSink& sink) {
+    const auto* pixels = std::get_if<ConstImageView>(&pushed.content);
+    const auto* jpeg = std::get_if<std::span<const std::byte>>(&pushed.content);
+    try {
+      Frame frame = sink.acquire(pixels != nullptr ? pixels->spec : decoder_.read_spec(*jpeg));
+      if (!frame) return false;
+      if (pixels != nullptr) {
+        copy_pixels(*pixels, frame.pixels());
+      } else {
+        decoder_.decode(*jpeg, frame.pixels());
+      }
+      frame.info() = pushed.info;
+      sink.submit(std::move(frame));
+    } catch (const Error& error) {
+      sink.report_loss(pushed.info,
+                       fmt::format("pushed frame {}: {}", pushed.info.id, error.what()));
+    }
+    return true;
+  }
+
+  const std::size_t most_frames_;
+  const std::size_t most_bytes_;
+  JpegDecoder decoder_;
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<PushedFrame> waiting_;
+  std::size_t waiting_bytes_ = 0;
+  Drops drops_;
+  bool stopped_ = false;
+};
+
+std::unique_ptr<Source> open_push(const SourceRequest& request) {
+  if (request.mode == SourceMode::batch) {
+    throw SettingError("source", "push: takes its frames from clients; use it with `fovea serve`");
+  }
+  return std::make_unique<QueuedPushSource>(request.params);
+}
+
+}  // namespace
+
+SourceKind push_source_kind() {
+  return {{"push:",
+           "Raw or JPEG frames that WebSocket clients send",
+           {ParamSpec::integer("queue_frames", 64, 1, 4096,
+                               "How many frames may wait before the oldest is dropped"),
+            ParamSpec::integer("queue_mib", 128, 1, 16384,
+                               "How much memory they may hold; the newest frame always fits")}},
+          open_push};
+}
+
+}  // namespace fovea

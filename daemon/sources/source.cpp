@@ -1,0 +1,93 @@
+#include "daemon/sources/source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "daemon/sources/file_source.hpp"
+#include "daemon/sources/push_kind.hpp"
+#include "daemon/sources/source_kind.hpp"
+#include "daemon/sources/source_uri.hpp"
+#include "kernels/core/error.hpp"
+
+namespace fovea {
+namespace {
+
+constexpr const char* kSourceKey = "source";
+
+// The first is for paths.
+const std::vector<SourceKind>& source_kinds() {
+  static const std::vector<SourceKind> kinds = [] {
+    std::vector<SourceKind> all{file_source_kind(), push_source_kind()};
+    return all;
+  }();
+  return kinds;
+}
+
+const SourceKind& find_kind(const SourceUri& uri, std::string_view as_given) {
+  std::vector<std::string> names;
+  for (const SourceKind& kind : std::span(source_kinds()).subspan(1)) {
+    const std::string& name = kind.type.name;
+    if (name == uri.scheme + uri.name && !uri.scheme.empty()) return kind;
+    names.push_back(name);
+  }
+  if (uri.scheme.empty()) {
+    std::error_code unreadable;
+    const std::string with_colon = fmt::format("{}:", as_given.substr(0, as_given.find('?')));
+    const auto meant = std::ranges::find_if(
+        names, [&](const std::string& name) { return name.starts_with(with_colon); });
+    if (meant == names.end() || std::filesystem::exists(uri.name, unreadable)) {
+      return source_kinds().front();
+    }
+    throw UsageError("there is no file '{}'; did you mean '{}'?", uri.name, *meant);
+  }
+  if (uri.name.starts_with("//")) {
+    // The rest of an address may hold a password.
+    throw UsageError("{}// sources are not supported; use a file, a folder or one of {}",
+                     uri.scheme, fmt::join(names, ", "));
+  }
+  throw UsageError("{}, or the path of a file or folder",
+                   unknown_name_message("source", uri.scheme + uri.name, names));
+}
+
+struct CheckedSource {
+  const SourceKind& kind;
+  SourceRequest request;
+};
+
+CheckedSource check(const SourceSpec& spec, SourceMode mode) try {
+  const SourceUri uri = split_source_uri(spec.uri, spec.base_dir);
+  const SourceKind& kind = find_kind(uri, spec.uri);
+  ParamMap given = spec.params;
+  given.merge(parse_query(uri.query, kind.type.params));
+
+  std::string_view owner = kind.type.name;
+  if (owner.ends_with(':')) owner.remove_suffix(1);
+  SourceRequest request{uri.name, Params(owner, kind.type.params, given), spec.base_dir, mode};
+  if (kind.check != nullptr) kind.check(request);
+  return {kind, std::move(request)};
+} catch (const SettingError& error) {
+  throw SettingError(spec.params.contains(error.key) ? error.key : kSourceKey, error.what());
+} catch (const UsageError& error) {
+  throw SettingError(kSourceKey, error.what());
+}
+
+}  // namespace
+
+std::span<const SourceType> source_types() {
+  static const std::vector<SourceType> types = [] {
+    std::vector<SourceType> all;
+    for (const SourceKind& kind : source_kinds()) all.push_back(kind.type);
+    return all;
+  }();
+  return types;
+}
+
+void check_source(const SourceSpec& spec) { check(spec, SourceMode::served); }
+
+std::unique_ptr<Source> open_source(const SourceSpec& spec, SourceMode mode) {
+  const CheckedSource checked = check(spec, mode);
+  return checked.kind.open(checked.request);
+}
+
+}  // namespace fovea

@@ -1,0 +1,146 @@
+#include "daemon/sources/source_uri.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <optional>
+#include <vector>
+
+#include "kernels/core/error.hpp"
+
+namespace fovea {
+namespace {
+
+namespace fs = std::filesystem;
+constexpr std::size_t kNone = std::string_view::npos;
+
+template <typename Number, typename... Base>
+std::optional<Number> parse_number(std::string_view text, Base... base) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  Number number{};
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, number, base...);
+  return error == std::errc{} && end == last ? std::optional(number) : std::nullopt;
+}
+
+std::string_view trimmed(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  return text;
+}
+
+// Splits outside quotes, and leaves out empty pieces.
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    std::size_t end = text.find(separator);
+    const std::size_t quote = text.find_first_of("\"'");
+    if (quote < end) end = text.find(separator, std::max(text.find(text[quote], quote + 1), quote));
+    if (const auto piece = trimmed(text.substr(0, end)); !piece.empty()) pieces.push_back(piece);
+    text = end == kNone ? std::string_view{} : text.substr(end + 1);
+  }
+  return pieces;
+}
+
+bool enclosed(std::string_view text, char first, char last) {
+  return text.size() >= 2 && text.front() == first && text.back() == last;
+}
+
+std::optional<std::vector<double>> parse_list(std::string_view text) {
+  if (!enclosed(text, '[', ']')) return std::nullopt;
+  std::vector<double> list;
+  for (const std::string_view item : split(text.substr(1, text.size() - 2), ',')) {
+    const auto number = parse_number<double>(item);
+    if (!number) return std::nullopt;
+    list.push_back(*number);
+  }
+  return list;
+}
+
+ParamValue parse_value(std::string_view text, bool is_text) {
+  if (enclosed(text, '"', '"') || enclosed(text, '\'', '\'')) {
+    return std::string(text.substr(1, text.size() - 2));
+  }
+  if (is_text) return std::string(text);
+  if (text == "true" || text == "false") return text == "true";
+  if (const auto whole = parse_number<std::int64_t>(text)) return *whole;
+  if (const auto real = parse_number<double>(text)) return *real;
+  if (const auto list = parse_list(text)) return *list;
+  return std::string(text);
+}
+
+std::string percent_decoded(std::string_view text) {
+  constexpr int kHexadecimal = 16;
+  std::string decoded;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto code = text[at] == '%' && at + 2 < text.size()
+                          ? parse_number<std::uint8_t>(text.substr(at + 1, 2), kHexadecimal)
+                          : std::nullopt;
+    decoded += code ? static_cast<char>(*code) : text[at];
+    if (code) at += 2;
+  }
+  return decoded;
+}
+
+// With its colon, or empty.
+std::string_view scheme_of(std::string_view uri) {
+  const auto* end = std::ranges::find_if_not(uri, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '+' || letter == '-';
+  });
+  if (end == uri.begin() || end == uri.end() || *end != ':') return {};
+  return {uri.begin(), end + 1};
+}
+
+SourceUri path_uri(std::string_view text, std::size_t question_mark, const fs::path& base_dir) {
+  const std::string path(text.substr(0, question_mark));
+  return {"", path == "-" || path.empty() ? path : (base_dir / path).string(),
+          std::string(question_mark == kNone ? "" : text.substr(question_mark + 1))};
+}
+
+// The longest reading of `text` as an existing path with or without a query.
+std::optional<SourceUri> existing_path(std::string_view text, const fs::path& base_dir) {
+  std::size_t question_mark = kNone;
+  do {
+    const SourceUri uri = path_uri(text, question_mark, base_dir);
+    std::error_code unreadable;
+    if (fs::exists(uri.name, unreadable)) return uri;
+    question_mark = text.substr(0, question_mark).rfind('?');
+  } while (question_mark != kNone);
+  return std::nullopt;
+}
+
+}  // namespace
+
+SourceUri split_source_uri(std::string_view uri, const fs::path& base_dir) {
+  if (auto path = existing_path(uri, base_dir)) return *path;
+  const std::string_view scheme = scheme_of(uri);
+  std::string_view rest = uri.substr(scheme.size());
+  if (scheme.empty()) return path_uri(rest, rest.find('?'), base_dir);
+
+  if (scheme == "file:") {
+    if (rest.starts_with("//")) rest.remove_prefix(2);
+    if (auto path = existing_path(rest, base_dir)) return *path;
+    if (auto path = existing_path(percent_decoded(rest), base_dir)) return *path;
+    return path_uri(rest, rest.find('?'), base_dir);
+  }
+  SourceUri parts = path_uri(rest, rest.find('?'), {});
+  parts.scheme = scheme;
+  return parts;
+}
+
+ParamMap parse_query(std::string_view query, std::span<const ParamSpec> specs) {
+  ParamMap params;
+  for (const std::string_view pair : split(query, '&')) {
+    const std::size_t equals = pair.find('=');
+    const std::string key(trimmed(pair.substr(0, equals)));
+    const auto spec = std::ranges::find(specs, key, &ParamSpec::name);
+    const bool is_text =
+        spec != specs.end() && (spec->type == ParamType::text || spec->type == ParamType::choice);
+    const ParamValue value =
+        equals == kNone ? ParamValue(true) : parse_value(trimmed(pair.substr(equals + 1)), is_text);
+    if (!params.emplace(key, value).second) throw UsageError("'{}' is given twice", key);
+  }
+  return params;
+}
+
+}  // namespace fovea

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "daemon/sources/file_source.hpp"
 #include "daemon/sources/push_kind.hpp"
 #include "daemon/sources/source_kind.hpp"
 #include "daemon/sources/source_uri.hpp"
+#include "daemon/sources/synthetic_source.hpp"
 #include "kernels/core/error.hpp"
 
 namespace fovea {
@@ -19,6 +21,7 @@ constexpr const char* kSourceKey = "source";
 const std::vector<SourceKind>& source_kinds() {
   static const std::vector<SourceKind> kinds = [] {
     std::vector<SourceKind> all{file_source_kind(), push_source_kind()};
+    std::ranges::move(synthetic_source_kinds(), std::back_inserter(all));
     return all;
   }();
   return kinds;

@@ -134,8 +134,6 @@ class VideoReader final : public FrameReader {
     decoder_->max_pixels = kMaxImagePixels;
     decoder_->thread_count =
         static_cast<int>(std::min(std::thread::hardware_concurrency(), kMostDecoderThreads));
-    // Otherwise damage is painted over, and with several threads not always flagged.
-    decoder_->err_recognition |= AV_EF_EXPLODE;
     require(avcodec_open2(decoder_.get(), codec, nullptr));
   }
 

@@ -86,6 +86,10 @@ std::span<const SourceType> source_types() {
   return types;
 }
 
+const SourceType& source_type(const SourceSpec& spec) {
+  return find_kind(split_source_uri(spec.uri, spec.base_dir), spec.uri).type;
+}
+
 void check_source(const SourceSpec& spec) { check(spec, SourceMode::served); }
 
 std::unique_ptr<Source> open_source(const SourceSpec& spec, SourceMode mode) {

@@ -69,6 +69,8 @@ struct SourceType {
 };
 
 std::span<const SourceType> source_types();
+// The one that a URI names. Throws UsageError with the nearest valid name.
+const SourceType& source_type(const SourceSpec& spec);
 
 // Checks the URI and parameters, and that a named file exists, without reading frames. Throws
 // SettingError, whose key is "source" or the name of an entry in `spec.params`.

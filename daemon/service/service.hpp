@@ -3,22 +3,23 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "daemon/service/settings.hpp"
+#include "daemon/service/task_pool.hpp"
 
 namespace fovea {
 
 class DeviceSet;
 class ServedStream;
-class TaskPool;
 
 // All the streams of one daemon. Any thread may call it. It must outlive any Server that uses it.
 class Service {
  public:
-  // Starts each stream on a thread of its own and returns at once. A stream that cannot start is
-  // logged and stays in the FAILED state with its reason; the others run. `devices` must outlive
-  // the service.
+  // Opens each stream's source and device, and starts it without waiting for a frame. One that
+  // cannot start is logged and stays in the FAILED state with its reason; the others run. `devices`
+  // must outlive the service.
   Service(std::vector<StreamSettings> streams, DeviceSet& devices);
   ~Service();
 
@@ -30,13 +31,17 @@ class Service {
   const std::vector<std::unique_ptr<ServedStream>>& streams() const { return streams_; }
   // Throws UsageError with the nearest valid name.
   ServedStream& find(std::string_view name) const;
-  // One line for each stream that has failed or whose frames are failing; empty when all is well.
+  // One line for each stream that is unhealthy; empty when all is well.
   std::vector<std::string> problems() const;
 
  private:
+  void tick_until(const std::stop_token& stop);
+
   std::string session_id_;
-  std::unique_ptr<TaskPool> encoders_;
+  TaskPool control_;
+  TaskPool encoders_;
   std::vector<std::unique_ptr<ServedStream>> streams_;
+  std::jthread ticker_;
 };
 
 }  // namespace fovea

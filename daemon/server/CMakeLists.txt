@@ -1,0 +1,10 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
+
+add_library(fovea_server STATIC
+            client.cpp connection.cpp conversation.cpp image_feed.cpp incoming.cpp metrics.cpp
+            origin_rules.cpp outbox.cpp result_queue.cpp routes.cpp server.cpp)
+# Boost 1.74's coroutine support, which we do not use, does not compile as C++20.
+target_compile_definitions(fovea_server PRIVATE FOVEA_VERSION="${PROJECT_VERSION}"
+                                                BOOST_ASIO_DISABLE_CO_AWAIT)
+target_link_libraries(fovea_server PUBLIC fovea_service
+                      PRIVATE fovea_messages fovea_web Boost::headers spdlog::spdlog Threads::Threads)

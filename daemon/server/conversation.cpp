@@ -1,0 +1,160 @@
+#include "daemon/server/conversation.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "daemon/messages/catalog.hpp"
+#include "daemon/service/served_stream.hpp"
+#include "kernels/core/error.hpp"
+
+namespace fovea {
+namespace {
+
+SharedMessage hello_message(const Service& service) {
+  v1::ServerMessage message;
+  v1::Hello& hello = *message.mutable_hello();
+  hello.set_session_id(service.session_id());
+  hello.set_version(FOVEA_VERSION);
+  v1::Catalog& catalog = *hello.mutable_catalog();
+  for (const auto& stream : service.streams()) stream->describe(*catalog.add_streams());
+  fill_stage_types(catalog);
+  return std::make_shared<const std::string>(message.SerializeAsString());
+}
+
+}  // namespace
+
+Conversation::Conversation(Site& site, std::function<void()> wake)
+    : site_(site), outbox_(std::make_shared<Outbox>(std::move(wake), site.skipped_results)) {
+  // Joining comes first, so that no change can fall between the Hello and the stream infos.
+  for (const auto& stream : site_.service.streams()) stream->audience().join(*outbox_);
+  outbox_->put_first(hello_message(site_.service));
+}
+
+Conversation::~Conversation() {
+  for (const auto& stream : site_.service.streams()) stream->audience().leave(*outbox_);
+  outbox_->close();
+}
+
+void Conversation::receive(std::string_view bytes, std::shared_ptr<const void> owner) {
+  std::uint32_t request_id = 0;
+  try {
+    const Incoming incoming = parse_incoming(bytes);
+    request_id = incoming.message.request_id();
+    carry_out(incoming, std::move(owner));
+    // A change of parameters has its reply when it has been made.
+    if (request_id != 0 && !incoming.message.has_set_params()) outbox_->reply(request_id, {});
+  } catch (const Error& error) {
+    refuse(request_id, error.what());
+  }
+}
+
+void Conversation::refuse(std::uint32_t request_id, std::string_view reason) {
+  ++site_.refused_messages;
+  outbox_->reply(request_id, reason);
+}
+
+void Conversation::carry_out(const Incoming& incoming, std::shared_ptr<const void> owner) {
+  const v1::ClientMessage& message = incoming.message;
+  switch (message.kind_case()) {
+    case v1::ClientMessage::kSubscribeResults:
+      return subscribe(message.subscribe_results());
+    case v1::ClientMessage::kSubscribeImages:
+      return subscribe(message.subscribe_images());
+    case v1::ClientMessage::kUnsubscribe:
+      return unsubscribe(message.unsubscribe().subscription());
+    case v1::ClientMessage::kAcknowledge:
+      return outbox_->acknowledge(message.acknowledge().subscription());
+    case v1::ClientMessage::kSetParams:
+      return set_params(message.request_id(), message.set_params());
+    case v1::ClientMessage::kPush:
+      return push(message.push(), incoming.pushed_data, std::move(owner));
+    case v1::ClientMessage::KIND_NOT_SET:
+      throw UsageError(
+          "the message asks for nothing that this daemon knows. Allowed: subscribe_results, "
+          "subscribe_images, unsubscribe, acknowledge, set_params, push");
+  }
+}
+
+void Conversation::subscribe(const v1::SubscribeResults& request) {
+  ServedStream& stream = site_.service.find(request.stream());
+  const double rate = checked_rate(request.max_rate());
+  replace(request.subscription(), {&stream, true});
+  stream.audience().subscribe_results(*outbox_, request.subscription(), rate);
+}
+
+void Conversation::subscribe(const v1::SubscribeImages& request) {
+  ServedStream& stream = site_.service.find(request.stream());
+  ImageRequest images = to_image_request(request);
+  images.stage = stream.find_output(images.stage);
+  if (request.window() > kMaxWindow) {
+    throw UsageError("window is {}; allowed: 1 to {}", request.window(), kMaxWindow);
+  }
+  replace(request.subscription(), {&stream, false});
+  outbox_->open_images(request.subscription(),
+                       request.window() != 0 ? static_cast<int>(request.window()) : kDefaultWindow);
+  stream.audience().subscribe_images(*outbox_, request.subscription(), std::move(images));
+}
+
+void Conversation::replace(std::uint32_t id, Subscription subscription) {
+  if (const auto old = subscriptions_.find(id); old != subscriptions_.end()) {
+    end(id, std::exchange(old->second, subscription));
+    return;
+  }
+  if (subscriptions_.size() >= kMaxSubscriptions) {
+    throw UsageError("a client may have {} subscriptions; end one first", kMaxSubscriptions);
+  }
+  subscriptions_[id] = subscription;
+}
+
+void Conversation::unsubscribe(std::uint32_t id) {
+  const auto entry = subscriptions_.extract(id);
+  if (!entry) throw UsageError("there is no subscription {}", id);
+  end(id, entry.mapped());
+}
+
+// Takes back what still waits for a subscription, so that nothing of it follows the reply.
+void Conversation::end(std::uint32_t id, Subscription subscription) {
+  subscription.stream->audience().unsubscribe(*outbox_, id);
+  outbox_->close_images(id);
+  const auto is_alike = [&](const auto& other) { return other.second == subscription; };
+  if (subscription.is_for_results && !pushed_to_.contains(subscription.stream) &&
+      std::ranges::none_of(subscriptions_, is_alike)) {
+    outbox_->forget_results(subscription.stream->name());
+  }
+}
+
+void Conversation::set_params(std::uint32_t request_id, const v1::SetParams& request) {
+  ServedStream& stream = site_.service.find(request.stream());
+  ParamMap params;
+  for (const auto& entry : request.params()) {
+    try {
+      params[entry.first] = from_message(entry.second);
+    } catch (const UsageError& error) {
+      throw UsageError("{}: {}", entry.first, error.what());
+    }
+  }
+  stream.change_params(
+      request.stage(), std::move(params),
+      [outbox = outbox_, request_id](std::uint64_t revision, std::string_view error) {
+        if (request_id != 0 || !error.empty()) outbox->reply(request_id, error, revision);
+      });
+}
+
+void Conversation::push(const v1::Image& image, std::string_view data,
+                        std::shared_ptr<const void> owner) {
+  ServedStream& stream = site_.service.find(image.stream());
+  pushed_to_.insert(&stream);
+  try {
+    PushedFrame frame = to_pushed_frame(image, data);
+    frame.info.sender = outbox_->id();
+    frame.owner = std::move(owner);
+    stream.push(std::move(frame));
+  } catch (const Error& error) {
+    // A sender that waits only for its frame's outcome must not wait for ever.
+    outbox_->on_outcome(stream.name(), image.frame_id(),
+                        frame_lost_message(stream.name(), image.frame_id(), error.what()));
+    throw UsageError("pushed frame {}: {}", image.frame_id(), error.what());
+  }
+}
+
+}  // namespace fovea

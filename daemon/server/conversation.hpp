@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string_view>
+
+#include "daemon/server/incoming.hpp"
+#include "daemon/server/outbox.hpp"
+#include "daemon/server/site.hpp"
+
+namespace fovea {
+
+// The fovea.v1 protocol with one client, without the socket. One network thread calls it, and it
+// never waits for a device. Its outbox starts with the Hello.
+class Conversation {
+ public:
+  static constexpr std::size_t kMaxSubscriptions = 256;
+  static constexpr int kDefaultWindow = 2;
+  static constexpr int kMaxWindow = 64;
+
+  // `wake` is the outbox's.
+  Conversation(Site& site, std::function<void()> wake);
+  ~Conversation();
+  Conversation(const Conversation&) = delete;
+  Conversation& operator=(const Conversation&) = delete;
+
+  Outbox& outbox() { return *outbox_; }
+
+  // One binary message. A pushed frame holds on to `owner` for as long as it needs `bytes`.
+  void receive(std::string_view bytes, std::shared_ptr<const void> owner);
+  void refuse(std::uint32_t request_id, std::string_view reason);
+
+ private:
+  struct Subscription {
+    ServedStream* stream = nullptr;
+    bool is_for_results = false;
+
+    bool operator==(const Subscription&) const = default;
+  };
+
+  void carry_out(const Incoming& incoming, std::shared_ptr<const void> owner);
+  void subscribe(const v1::SubscribeResults& request);
+  void subscribe(const v1::SubscribeImages& request);
+  void replace(std::uint32_t id, Subscription subscription);
+  void unsubscribe(std::uint32_t id);
+  void end(std::uint32_t id, Subscription subscription);
+  void set_params(std::uint32_t request_id, const v1::SetParams& request);
+  void push(const v1::Image& image, std::string_view data, std::shared_ptr<const void> owner);
+
+  Site& site_;
+  // Shared with parameter changes, which may end after the client has left.
+  std::shared_ptr<Outbox> outbox_;
+  std::map<std::uint32_t, Subscription> subscriptions_;
+  std::set<const ServedStream*> pushed_to_;
+};
+
+}  // namespace fovea

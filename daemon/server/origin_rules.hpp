@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "daemon/service/settings.hpp"
+
+namespace fovea {
+
+// Keeps other sites' pages, which a user's browser will run, away from the daemon. Programs that
+// are not browsers can send any headers they like, so this is no access control.
+class OriginRules {
+ public:
+  OriginRules(const ServerSettings& settings, bool is_bound_to_loopback);
+
+  // For every request. A page can point its own DNS name at 127.0.0.1 and so become the same origin
+  // as the daemon, but its name then shows in the Host header. `host` is empty if there is none.
+  bool allows_host(std::string_view host) const;
+  // For WebSockets, which browsers open to any site. `origin` is empty if there is none.
+  bool allows_origin(std::string_view origin, std::string_view host) const;
+
+ private:
+  bool allows_any_origin_ = false;
+  bool allows_any_host_;
+  std::vector<std::string> origins_;
+  std::vector<std::string> host_names_;
+};
+
+}  // namespace fovea

@@ -1,0 +1,20 @@
+// The little of Protobuf's encoding that it takes to pass pixels by without copying them.
+#pragma once
+
+#include <cstdint>
+
+namespace fovea {
+
+enum class WireType : std::uint8_t { varint = 0, fixed64 = 1, sized = 2, fixed32 = 5 };
+
+constexpr int kWireTypeBits = 3;
+
+constexpr std::uint32_t wire_tag(int field, WireType type) {
+  return static_cast<std::uint32_t>(field) << kWireTypeBits | static_cast<std::uint32_t>(type);
+}
+
+constexpr WireType wire_type(std::uint32_t tag) {
+  return static_cast<WireType>(tag & ((1U << kWireTypeBits) - 1));
+}
+
+}  // namespace fovea

@@ -1,0 +1,146 @@
+#include "daemon/service/audience.hpp"
+
+#include <algorithm>
+
+namespace fovea {
+namespace {
+
+// Images a second for a subscriber that takes none: what it finds when it wakes is still fresh.
+constexpr double kStalledRate = 2;
+
+template <typename Subscriptions>
+void erase_all_of(Subscriptions& subscriptions, std::uint64_t subscriber) {
+  subscriptions.erase(subscriptions.lower_bound({subscriber, 0}),
+                      subscriptions.lower_bound({subscriber + 1, 0}));
+}
+
+}  // namespace
+
+Demand Booking::demand() const {
+  Demand demand;
+  demand.findings = !result_subscribers.empty();
+  for (const ImageOrder& order : images) demand.images.set(order.output);
+  return demand;
+}
+
+void Audience::join(Subscriber& subscriber) {
+  const std::lock_guard lock(mutex_);
+  members_[subscriber.id()] = &subscriber;
+}
+
+void Audience::leave(const Subscriber& subscriber) {
+  const std::lock_guard lock(mutex_);
+  erase_all_of(results_, subscriber.id());
+  erase_all_of(images_, subscriber.id());
+  members_.erase(subscriber.id());
+  recount();
+}
+
+void Audience::subscribe_results(const Subscriber& member, std::uint32_t subscription,
+                                 double max_rate) {
+  const std::lock_guard lock(mutex_);
+  results_[{member.id(), subscription}] = RateGate(max_rate);
+  recount();
+}
+
+void Audience::subscribe_images(const Subscriber& member, std::uint32_t subscription,
+                                ImageRequest request) {
+  const std::lock_guard lock(mutex_);
+  // Subscriptions of one rate keep in step, so that they pick the same frames and share the work.
+  const auto peer = std::ranges::find(images_, request.max_rate,
+                                      [](const auto& entry) { return entry.second.gate.rate(); });
+  const RateGate gate = peer != images_.end() ? peer->second.gate : RateGate(request.max_rate);
+  images_[{member.id(), subscription}] = {std::move(request), next_serial_++, gate,
+                                          RateGate(kStalledRate)};
+  recount();
+}
+
+void Audience::unsubscribe(const Subscriber& member, std::uint32_t subscription) {
+  const std::lock_guard lock(mutex_);
+  results_.erase({member.id(), subscription});
+  images_.erase({member.id(), subscription});
+  recount();
+}
+
+Booking Audience::book(const PlanInfo& plan, const FrameInfo& frame,
+                       RateGate::Clock::time_point now) {
+  Booking booking;
+  auto& subscribers = booking.result_subscribers;
+  const std::lock_guard lock(mutex_);
+  for (auto& [key, gate] : results_) {
+    const bool is_listed = !subscribers.empty() && subscribers.back() == key.first;
+    if (gate.pass(now) && !is_listed && key.first != frame.sender) subscribers.push_back(key.first);
+  }
+  if (members_.contains(frame.sender)) subscribers.push_back(frame.sender);
+
+  for (auto& [key, subscription] : images_) {
+    const auto output =
+        std::ranges::find(plan.outputs, subscription.request.stage, &OutputInfo::name);
+    if (output == plan.outputs.end() || !is_due(key, subscription, now)) continue;
+    booking.images.push_back({{key.first, key.second, subscription.serial},
+                              static_cast<std::size_t>(output - plan.outputs.begin()),
+                              subscription.request.form});
+  }
+  return booking;
+}
+
+void Audience::send_outcome(const FrameInfo& frame, std::span<const std::uint64_t> subscribers,
+                            const SharedMessage& message) {
+  const std::lock_guard lock(mutex_);
+  // The sender goes first: it may be waiting in a closed loop.
+  if (const auto sender = members_.find(frame.sender); sender != members_.end()) {
+    sender->second->on_outcome(stream_, frame.id, message);
+  }
+  for (const std::uint64_t subscriber : subscribers) {
+    if (subscriber == frame.sender || !wants_results(subscriber)) continue;
+    members_.at(subscriber)->on_outcome(stream_, frame.id, message);
+  }
+}
+
+void Audience::send_image(std::span<const Recipient> recipients, const EncodedImage& image) {
+  const std::lock_guard lock(mutex_);
+  for (const Recipient& recipient : recipients) {
+    ImageSubscription* subscription = find(recipient);
+    if (subscription == nullptr) continue;
+    subscription->is_failing = false;
+    members_.at(recipient.subscriber)->on_image(recipient.subscription, image);
+  }
+}
+
+void Audience::send_image_error(std::span<const Recipient> recipients, std::string_view reason) {
+  const std::lock_guard lock(mutex_);
+  for (const Recipient& recipient : recipients) {
+    ImageSubscription* subscription = find(recipient);
+    if (subscription == nullptr || std::exchange(subscription->is_failing, true)) continue;
+    members_.at(recipient.subscriber)->on_image_error(recipient.subscription, reason);
+  }
+}
+
+void Audience::send_stream_info(const SharedMessage& message) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, member] : members_) member->on_stream_info(stream_, message);
+}
+
+bool Audience::is_due(const Key& key, ImageSubscription& subscription,
+                      RateGate::Clock::time_point now) {
+  const bool passes = subscription.gate.pass(now);
+  // A newcomer does not wait for the turn of those it keeps in step with.
+  if (std::exchange(subscription.is_new, false)) return true;
+  if (!passes) return false;
+  return !members_.at(key.first)->is_stalled(key.second) || subscription.stalled_gate.pass(now);
+}
+
+bool Audience::wants_results(std::uint64_t subscriber) const {
+  const auto first = results_.lower_bound({subscriber, 0});
+  return first != results_.end() && first->first.first == subscriber;
+}
+
+Audience::ImageSubscription* Audience::find(const Recipient& recipient) {
+  const auto entry = images_.find({recipient.subscriber, recipient.subscription});
+  if (entry == images_.end() || entry->second.serial != recipient.serial) return nullptr;
+  return &entry->second;
+}
+
+void Audience::recount() { subscriptions_ = results_.size() + images_.size(); }
+
+}  // namespace fovea

@@ -1,0 +1,56 @@
+#include "daemon/service/pixel_pool.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
+namespace fovea {
+
+struct PixelPool::Shelf {
+  struct Spare {
+    std::unique_ptr<PackedPixels> pixels;
+    bool recently_used = true;
+  };
+
+  // The most recently used, so that any surplus ages.
+  std::unique_ptr<PackedPixels> take(const ImageLayout& layout) {
+    const std::lock_guard lock(mutex);
+    const auto spare = std::find_if(spares.rbegin(), spares.rend(), [&](const Spare& candidate) {
+      return candidate.pixels->layout == layout;
+    });
+    if (spare == spares.rend()) return nullptr;
+    auto pixels = std::move(spare->pixels);
+    spares.erase(std::next(spare).base());
+    return pixels;
+  }
+
+  void put(std::unique_ptr<PackedPixels> pixels) {
+    const std::lock_guard lock(mutex);
+    spares.push_back({std::move(pixels)});
+  }
+
+  std::mutex mutex;
+  std::vector<Spare> spares;
+};
+
+PixelPool::PixelPool() : shelf_(std::make_shared<Shelf>()) {}
+
+std::shared_ptr<const PackedPixels> PixelPool::copy(const ConstImageView& image) {
+  const auto layout = ImageLayout::packed(image.spec);
+  auto pixels = shelf_->take(layout);
+  if (!pixels) {
+    pixels = std::make_unique<PackedPixels>(PackedPixels{layout, AlignedBytes(layout.bytes)});
+  }
+  copy_pixels(image, layout.view(pixels->bytes.data()));
+  return {pixels.release(), [shelf = shelf_](PackedPixels* used) {
+            shelf->put(std::unique_ptr<PackedPixels>(used));
+          }};
+}
+
+void PixelPool::trim() {
+  const std::lock_guard lock(shelf_->mutex);
+  std::erase_if(shelf_->spares, [](const Shelf::Spare& spare) { return !spare.recently_used; });
+  for (auto& spare : shelf_->spares) spare.recently_used = false;
+}
+
+}  // namespace fovea

@@ -1,0 +1,275 @@
+#include "daemon/service/served_stream.hpp"
+
+#include <pthread.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "daemon/messages/catalog.hpp"
+#include "daemon/messages/result.hpp"
+#include "daemon/messages/utf8.hpp"
+#include "daemon/service/task_pool.hpp"
+#include "kernels/core/error.hpp"
+#include "pipeline/device_set.hpp"
+
+namespace fovea {
+namespace {
+
+constexpr int kMaxWaitingChanges = 256;
+// A watched source is unhealthy after this long without a frame, or this many of its periods.
+constexpr double kPatienceS = 10;
+constexpr double kPatiencePeriods = 3;
+
+SharedMessage serialise(const v1::ServerMessage& message) {
+  return std::make_shared<const std::string>(message.SerializeAsString());
+}
+
+std::vector<std::string> stage_names(const PlanInfo& plan) {
+  std::vector<std::string> names;
+  names.reserve(plan.stages.size());
+  for (const StageSpec& stage : plan.stages) names.push_back(stage.name);
+  return names;
+}
+
+}  // namespace
+
+SharedMessage frame_lost_message(std::string_view stream, std::uint64_t frame_id,
+                                 std::string_view reason) {
+  v1::ServerMessage message;
+  v1::FrameLost& lost = *message.mutable_frame_lost();
+  lost.set_stream(valid_utf8(stream));
+  lost.set_frame_id(frame_id);
+  lost.set_reason(valid_utf8(reason));
+  return serialise(message);
+}
+
+ServedStream::ServedStream(StreamSettings settings, DeviceSet& devices, TaskPool& control,
+                           TaskPool& encoders)
+    : settings_(std::move(settings)),
+      control_(control),
+      monitor_(name()),
+      audience_(name()),
+      encoder_(name(), audience_, encoders),
+      configured_plan_(std::make_shared<PlanInfo>()) {
+  try {
+    open(devices);
+  } catch (const std::exception& error) {
+    monitor_.set_state(v1::STREAM_STATE_FAILED, error.what());
+    return;
+  }
+  spdlog::info("stream {}: {} on {} ({})", name(), without_credentials(settings_.source.uri),
+               device_.id(), device_.name);
+  source_thread_ = std::thread([this] { run_source(); });
+}
+
+ServedStream::~ServedStream() { stop(); }
+
+void ServedStream::open(DeviceSet& devices) {
+  configured_plan_ =
+      std::make_shared<PlanInfo>(PlanInfo{.stages = resolve_stages(settings_.stages)});
+  source_ = open_source(settings_.source, SourceMode::served);
+  push_source_ = dynamic_cast<PushSource*>(source_.get());
+  auto device = devices.open(settings_.backend);
+  device_ = info(*device);
+  StreamOptions options{
+      .name = name(),
+      .stages = settings_.stages,
+      .when_full = source_->traits().live ? WhenFull::drop_oldest : WhenFull::wait,
+      .queue_frames = settings_.queue_frames,
+      .generator = source_->generator()};
+  StreamListener& listener = *this;
+  stream_ = std::make_unique<Stream>(std::move(options), std::move(device), listener);
+}
+
+void ServedStream::run_source() {
+  pthread_setname_np(pthread_self(), "fovea-source");
+  try {
+    source_->run(*this);
+    stream_->drain();
+    if (!stopping_) monitor_.set_state(v1::STREAM_STATE_ENDED);
+  } catch (const std::exception& error) {
+    monitor_.set_state(v1::STREAM_STATE_FAILED, error.what());
+  }
+  announce();
+}
+
+void ServedStream::request_stop() {
+  stopping_ = true;
+  if (source_) source_->stop();
+}
+
+void ServedStream::stop() {
+  request_stop();
+  if (stream_) stream_->stop();
+  if (source_thread_.joinable()) source_thread_.join();
+}
+
+StreamCounters ServedStream::counters() const {
+  return stream_ ? stream_->counters() : StreamCounters{};
+}
+
+std::shared_ptr<const PlanInfo> ServedStream::plan() const {
+  return stream_ ? stream_->plan_info() : configured_plan_;
+}
+
+void ServedStream::describe(v1::StreamInfo& info) const {
+  const StreamStatus status = monitor_.status();
+  info.set_name(name());
+  info.set_source(valid_utf8(without_credentials(settings_.source.uri)));
+  if (stream_) {
+    info.set_device(device_.id());
+    info.set_device_name(valid_utf8(device_.name));
+  }
+  info.set_state(status.state);
+  info.set_reason(status.reason);
+  fill_plan(info, *plan());
+
+  const StreamCounters counted = counters();
+  v1::StreamStats& stats = *info.mutable_stats();
+  stats.set_frames(counted.published);
+  stats.set_dropped(counted.dropped_queue_full + counted.dropped_stopped);
+  stats.set_failed(counted.failed + status.lost_at_source);
+  stats.set_frames_per_second(status.frames_per_second);
+  stats.set_latency_ms(status.latency_ms);
+}
+
+void ServedStream::announce() {
+  // Or an older description could overtake a newer one.
+  const std::lock_guard lock(announce_mutex_);
+  v1::ServerMessage message;
+  describe(*message.mutable_stream_info());
+  audience_.send_stream_info(serialise(message));
+}
+
+void ServedStream::tick() {
+  monitor_.sample(StreamMonitor::Clock::now(), counters().published, patience());
+  encoder_.trim_memory();
+  announce();
+}
+
+std::optional<StreamMonitor::Clock::duration> ServedStream::patience() const {
+  if (!stream_ || push_source_ != nullptr || !watched()) return std::nullopt;
+  const double rate = source_->traits().frames_per_second.value_or(0);
+  const double seconds = std::max(kPatienceS, rate > 0 ? kPatiencePeriods / rate : 0);
+  return std::chrono::duration_cast<StreamMonitor::Clock::duration>(
+      std::chrono::duration<double>(seconds));
+}
+
+std::string ServedStream::find_output(std::string_view stage) const {
+  auto names = stage_names(*plan());
+  names.emplace(names.begin(), kSourceName);
+  if (stage.empty()) return names.back();
+  if (std::ranges::find(names, stage) == names.end()) {
+    throw UsageError("stream {}: {}", name(), unknown_name_message("stage", stage, names));
+  }
+  return std::string(stage);
+}
+
+void ServedStream::change_params(std::string stage, ParamMap params, ChangeDone done) {
+  if (!stream_) throw Error("stream {} did not start: {}", name(), monitor_.status().reason);
+  if (++waiting_changes_ > kMaxWaitingChanges) {
+    --waiting_changes_;
+    throw Error("stream {} has {} changes waiting; wait for their replies", name(),
+                kMaxWaitingChanges);
+  }
+  control_.post(
+      [this, stage = std::move(stage), params = std::move(params), done = std::move(done)] {
+        --waiting_changes_;
+        try {
+          done(reconfigure(stage, params), {});
+        } catch (const std::exception& error) {
+          done(0, error.what());
+        }
+      });
+}
+
+std::uint64_t ServedStream::reconfigure(const std::string& stage, const ParamMap& params) {
+  const auto current = plan();
+  auto stages = current->stages;
+  const auto changed = std::ranges::find(stages, stage, &StageSpec::name);
+  if (changed == stages.end()) {
+    throw UsageError("stream {}: {}", name(),
+                     unknown_name_message("stage", stage, stage_names(*current)));
+  }
+  for (const auto& [key, value] : params) changed->params[key] = value;
+  const std::uint64_t revision = stream_->reconfigure(std::move(stages));
+  announce();
+  return revision;
+}
+
+void ServedStream::push(PushedFrame frame) {
+  if (const auto status = monitor_.status(); status.state == v1::STREAM_STATE_FAILED) {
+    throw Error("stream {} failed: {}", name(), status.reason);
+  }
+  if (push_source_ == nullptr) {
+    throw UsageError("stream {} takes no pushed frames; its source would have to be \"push:\"",
+                     name());
+  }
+  push_source_->push(std::move(frame));
+}
+
+void ServedStream::submit(Frame frame) {
+  if (auto current = stream_->plan_info(); current != announced_plan_) {
+    if (!announced_plan_) monitor_.set_state(v1::STREAM_STATE_RUNNING);
+    announced_plan_ = std::move(current);
+    announce();
+  }
+  stream_->submit(std::move(frame));
+}
+
+bool ServedStream::watched() const {
+  return settings_.always || push_source_ != nullptr || audience_.subscriptions() > 0;
+}
+
+void ServedStream::report_loss(const FrameInfo& frame, std::string_view reason) {
+  monitor_.frame_failed(frame.sender != 0 ? Fault::sender : Fault::source, reason);
+  tell_sender(frame, reason);
+}
+
+Demand ServedStream::demand(const PlanInfo& plan, const FrameInfo& frame) {
+  bookings_.push_back(
+      {frame.id, frame.ready_time_ns, audience_.book(plan, frame, RateGate::Clock::now())});
+  Demand wanted = bookings_.back().booking.demand();
+  wanted.compute_all = settings_.always;
+  return wanted;
+}
+
+// Frames end in the order in which they were booked, but one may fail before it is booked.
+Booking ServedStream::take_booking(const FrameInfo& frame) {
+  const auto booked = std::ranges::find_if(bookings_, [&](const BookedFrame& candidate) {
+    return candidate.id == frame.id && candidate.ready_time_ns == frame.ready_time_ns;
+  });
+  if (booked == bookings_.end()) return {};
+  Booking booking = std::move(booked->booking);
+  bookings_.erase(booked);
+  return booking;
+}
+
+void ServedStream::on_result(const FrameResult& result) {
+  const Booking booking = take_booking(result.frame);
+  if (!booking.result_subscribers.empty()) {
+    fill_result(*result_message_.mutable_result(), name(), result);
+    audience_.send_outcome(result.frame, booking.result_subscribers, serialise(result_message_));
+  }
+  monitor_.frame_published(static_cast<double>(now_ns() - result.frame.ready_time_ns) * 1e-9);
+  encoder_.fill(booking.images, result);
+}
+
+void ServedStream::on_failed(const FrameInfo& frame, std::string_view reason) {
+  take_booking(frame);
+  monitor_.frame_failed(Fault::pipeline, reason);
+  tell_sender(frame, reason);
+}
+
+void ServedStream::on_dropped(const FrameInfo& frame, DropReason reason) {
+  tell_sender(frame, reason == DropReason::queue_full
+                         ? "the queue was full, and a newer frame took its place"
+                         : "the stream has stopped");
+}
+
+void ServedStream::tell_sender(const FrameInfo& frame, std::string_view reason) {
+  if (frame.sender == 0) return;
+  audience_.send_outcome(frame, {}, frame_lost_message(name(), frame.id, reason));
+}
+
+}  // namespace fovea

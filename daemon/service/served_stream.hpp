@@ -1,0 +1,115 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "daemon/service/audience.hpp"
+#include "daemon/service/image_encoder.hpp"
+#include "daemon/service/settings.hpp"
+#include "daemon/service/stream_monitor.hpp"
+#include "daemon/sources/push_source.hpp"
+#include "fovea/v1/session.pb.h"
+#include "pipeline/stream.hpp"
+
+namespace fovea {
+
+class DeviceSet;
+class TaskPool;
+
+// One configured stream as a running thing: its source and that source's thread, its pipeline and
+// its audience. The Service owns it. Any thread may call it, and only stop() waits for a device.
+class ServedStream final : private FrameSink, private StreamListener {
+ public:
+  // The new revision, or else why the change was refused.
+  using ChangeDone = std::function<void(std::uint64_t revision, std::string_view error)>;
+
+  // If it cannot start, it is in the FAILED state. Stop both pools before destroying it.
+  ServedStream(StreamSettings settings, DeviceSet& devices, TaskPool& control, TaskPool& encoders);
+  ~ServedStream() override;
+
+  // Ends the source and returns at once, so that many streams can wind down side by side.
+  void request_stop();
+  void stop();
+
+  const std::string& name() const { return settings_.name; }
+  Audience& audience() { return audience_; }
+  const Audience& audience() const { return audience_; }
+  const StreamMonitor& monitor() const { return monitor_; }
+  const ImageEncoder& encoder() const { return encoder_; }
+  StreamCounters counters() const;
+  void describe(v1::StreamInfo& info) const;
+
+  // The output that a request for `stage` means. Throws UsageError with the nearest valid name.
+  std::string find_output(std::string_view stage) const;
+  // Changes some of one stage's parameters on the control thread, which then calls `done`. Throws
+  // Error when the stream has no pipeline, or too many changes are waiting.
+  void change_params(std::string stage, ParamMap params, ChangeDone done);
+  // The sender, a member of the audience, gets one Result or FrameLost. Throws Error instead if the
+  // stream takes no pushed frames.
+  void push(PushedFrame frame);
+
+  // Called about once a second, to update the stats and send them out.
+  void tick();
+
+ private:
+  struct BookedFrame {
+    std::uint64_t id = 0;
+    std::int64_t ready_time_ns = 0;
+    Booking booking;
+  };
+
+  void open(DeviceSet& devices);
+  void run_source();
+  std::shared_ptr<const PlanInfo> plan() const;
+  std::uint64_t reconfigure(const std::string& stage, const ParamMap& params);
+  std::optional<StreamMonitor::Clock::duration> patience() const;
+  void announce();
+  Booking take_booking(const FrameInfo& frame);
+  void tell_sender(const FrameInfo& frame, std::string_view reason);
+
+  Frame acquire(const ImageSpec& spec) override { return stream_->acquire(spec); }
+  Frame acquire_tick() override { return stream_->acquire_tick(); }
+  void submit(Frame frame) override;
+  bool watched() const override;
+  void report_loss(const FrameInfo& frame, std::string_view reason) override;
+
+  Demand demand(const PlanInfo& plan, const FrameInfo& frame) override;
+  void on_result(const FrameResult& result) override;
+  void on_failed(const FrameInfo& frame, std::string_view reason) override;
+  void on_dropped(const FrameInfo& frame, DropReason reason) override;
+
+  const StreamSettings settings_;
+  TaskPool& control_;
+  StreamMonitor monitor_;
+  Audience audience_;
+  ImageEncoder encoder_;
+  std::mutex announce_mutex_;
+  std::atomic<int> waiting_changes_ = 0;
+  std::atomic<bool> stopping_ = false;
+
+  // The stream's thread's own.
+  std::deque<BookedFrame> bookings_;
+  v1::ServerMessage result_message_;
+  // The source's thread's own.
+  std::shared_ptr<const PlanInfo> announced_plan_;
+
+  // Fixed by the constructor. `stream_` is null if it could not start.
+  std::shared_ptr<const PlanInfo> configured_plan_;
+  DeviceInfo device_;
+  std::unique_ptr<Source> source_;
+  PushSource* push_source_ = nullptr;
+  std::unique_ptr<Stream> stream_;
+  std::thread source_thread_;
+};
+
+// A serialised FrameLost.
+SharedMessage frame_lost_message(std::string_view stream, std::uint64_t frame_id,
+                                 std::string_view reason);
+
+}  // namespace fovea

@@ -1,0 +1,109 @@
+#include "daemon/service/stream_monitor.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "daemon/messages/utf8.hpp"
+
+namespace fovea {
+namespace {
+
+// One damaged frame is an incident. This many with no good one between them is an illness.
+constexpr int kUnhealthyFailures = 5;
+constexpr int kMaxLogLinesPerSample = 3;
+
+double to_seconds(StreamMonitor::Clock::duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+}  // namespace
+
+void LatencyHistogram::add(double seconds) {
+  ++buckets[std::ranges::lower_bound(kBoundsS, seconds) - kBoundsS.begin()];
+  ++count;
+  sum_s += seconds;
+}
+
+void StreamMonitor::set_state(v1::StreamState state, std::string_view reason) {
+  const std::string text = valid_utf8(without_credentials(reason));
+  if (state == v1::STREAM_STATE_FAILED) spdlog::error("stream {} failed: {}", stream_, text);
+  if (state == v1::STREAM_STATE_ENDED) spdlog::info("stream {} has ended", stream_);
+  const std::lock_guard lock(mutex_);
+  status_.state = state;
+  if (!text.empty()) status_.reason = text;
+}
+
+void StreamMonitor::frame_published(double latency_s) {
+  const std::lock_guard lock(mutex_);
+  failures_in_a_row_ = 0;
+  // The wall clock may have been set back.
+  status_.latency.add(std::max(0.0, latency_s));
+}
+
+void StreamMonitor::frame_failed(Fault fault, std::string_view reason) {
+  const std::string text = valid_utf8(without_credentials(reason));
+  std::unique_lock lock(mutex_);
+  if (fault != Fault::pipeline) ++status_.lost_at_source;
+  if (fault != Fault::sender) {
+    failures_in_a_row_ = std::min(failures_in_a_row_ + 1, kUnhealthyFailures);
+  }
+  if (status_.state == v1::STREAM_STATE_FAILED || status_.reason == text) return;
+  status_.reason = text;
+  if (++logged_since_sample_ > kMaxLogLinesPerSample) return;
+  lock.unlock();
+  spdlog::warn("stream {} lost a frame: {}", stream_, text);
+}
+
+void StreamMonitor::sample(Clock::time_point now, std::uint64_t frames,
+                           std::optional<Clock::duration> patience) {
+  const std::lock_guard lock(mutex_);
+  logged_since_sample_ = 0;
+  const auto last = std::exchange(last_sample_, Sample{now, frames, status_.latency});
+  if (!last) return;
+
+  const std::uint64_t new_frames = frames - last->frames;
+  const std::uint64_t timed = status_.latency.count - last->latency.count;
+  const double total_ms = 1e3 * (status_.latency.sum_s - last->latency.sum_s);
+  status_.frames_per_second = static_cast<double>(new_frames) / to_seconds(now - last->time);
+  status_.latency_ms = timed > 0 ? total_ms / static_cast<double>(timed) : 0;
+
+  // Blank frames are counted but never published, and they too end a run of failures.
+  if (new_frames > timed) failures_in_a_row_ = 0;
+  silence_ = patience && new_frames == 0 ? silence_ + (now - last->time) : Clock::duration{};
+  is_silent_ = patience && silence_ > *patience;
+}
+
+StreamStatus StreamMonitor::status() const {
+  const std::lock_guard lock(mutex_);
+  return status_;
+}
+
+std::optional<std::string> StreamMonitor::problem() const {
+  const std::lock_guard lock(mutex_);
+  if (status_.state == v1::STREAM_STATE_FAILED) {
+    return fmt::format("stream {} failed: {}", stream_, status_.reason);
+  }
+  if (status_.state == v1::STREAM_STATE_ENDED) return std::nullopt;
+  if (failures_in_a_row_ >= kUnhealthyFailures) {
+    return fmt::format("the frames of stream {} are failing: {}", stream_, status_.reason);
+  }
+  if (is_silent_) {
+    return fmt::format("stream {} has had no frame for {:.0f} s", stream_, to_seconds(silence_));
+  }
+  return std::nullopt;
+}
+
+std::string without_credentials(std::string_view text) {
+  constexpr std::string_view kSeparator = "://";
+  std::string clean(text);
+  for (auto at = clean.find(kSeparator); at != std::string::npos; at = clean.find(kSeparator, at)) {
+    at += kSeparator.size();
+    // Up to the last '@', since people leave '@' and '/' in passwords unescaped.
+    const auto url = std::string_view(clean).substr(at, clean.find(' ', at) - at);
+    if (const auto end = url.rfind('@'); end != std::string::npos) clean.erase(at, end + 1);
+  }
+  return clean;
+}
+
+}  // namespace fovea

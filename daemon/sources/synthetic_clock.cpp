@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::uint64_t kBatchFrames = 100;
 constexpr double kLargestCount = 1e15;
+// A square of this side is just within kMaxImagePixels.
+constexpr int kLongestSide = 16384;
 
 std::optional<std::uint64_t> frame_count(const SourceRequest& request) {
   if (const std::int64_t frames = request.params.integer("frames"); frames > 0) return frames;
@@ -16,10 +18,10 @@ std::optional<std::uint64_t> frame_count(const SourceRequest& request) {
 
 }  // namespace
 
-std::vector<ParamSpec> with_clocked_params(int longest_side, const std::vector<ParamSpec>& own) {
+std::vector<ParamSpec> with_clocked_params(const std::vector<ParamSpec>& own) {
   std::vector<ParamSpec> params{
-      ParamSpec::integer("width", 640, 1, longest_side, "The frame's width in pixels."),
-      ParamSpec::integer("height", 480, 1, longest_side, "The frame's height in pixels."),
+      ParamSpec::integer("width", 640, 1, kLongestSide, "The frame's width in pixels."),
+      ParamSpec::integer("height", 480, 1, kLongestSide, "The frame's height in pixels."),
       ParamSpec::number("fps", 30, 0.01, 100000, "Frames per second."),
       ParamSpec::integer("frames", 0, 0, kLargestCount,
                          "How many frames to make. 0: endless when served, and 100 in a batch."),

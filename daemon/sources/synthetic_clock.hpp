@@ -10,7 +10,7 @@
 namespace fovea {
 
 // width, height, fps, frames and seed, followed by `own`.
-std::vector<ParamSpec> with_clocked_params(int longest_side, const std::vector<ParamSpec>& own);
+std::vector<ParamSpec> with_clocked_params(const std::vector<ParamSpec>& own);
 
 // A source that makes up its frames at a constant rate. It numbers, stamps and paces them, and
 // marks them blank while nobody watches.
@@ -25,7 +25,7 @@ class ClockedSource : public Source {
  private:
   virtual Frame acquire(FrameSink& sink) = 0;
   // Not called for a blank frame.
-  virtual void fill(Frame& frame) = 0;
+  virtual void fill(Frame& /*frame*/) {}
 
   SourceTraits traits_;
   Pacer pacer_;

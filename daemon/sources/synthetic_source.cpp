@@ -9,8 +9,6 @@
 namespace fovea {
 namespace {
 
-// Twice as wide as 8K video, and a square of this side is within kMaxImagePixels.
-constexpr int kLongestSide = 16384;
 constexpr double kAutomatic = -1;
 
 class SceneSource : public ClockedSource {
@@ -64,7 +62,7 @@ SourceKind eye_kind() {
       ParamSpec::number("noise", usual.noise, 0, 255, "The noise's standard deviation, in levels."),
   };
   return {{"synthetic:eye", "An eye in near-infrared light that looks around, dilates and blinks.",
-           with_clocked_params(kLongestSide, params)},
+           with_clocked_params(params)},
           open_scene<eye_settings, make_eye_scene>,
           [](const SourceRequest& request) { eye_settings(request.params); }};
 }
@@ -107,10 +105,10 @@ SourceKind spots_kind() {
       optional("background", 65535, "The background's level."),
       optional("noise", 65535, "The noise's standard deviation, in levels."),
   };
-  return {{"synthetic:spots", "Gaussian spots that drift and never meet.",
-           with_clocked_params(kLongestSide, params)},
-          open_scene<spots_settings, make_spots_scene>,
-          [](const SourceRequest& request) { check_spots(spots_settings(request.params)); }};
+  return {
+      {"synthetic:spots", "Gaussian spots that drift and never meet.", with_clocked_params(params)},
+      open_scene<spots_settings, make_spots_scene>,
+      [](const SourceRequest& request) { check_spots(spots_settings(request.params)); }};
 }
 
 BarsSettings bars_settings(const Params& params) {
@@ -131,10 +129,10 @@ SourceKind bars_kind() {
       format,
       ParamSpec::choice("matrix", {"bt601", "bt709"}, "The colour matrix of YUV and grey formats."),
       ParamSpec::choice("range", {"limited", "full"}, "The range of YUV formats."),
-      ParamSpec::integer("speed", usual.speed, 0, kLongestSide, "Pixels per frame, to the left."),
+      ParamSpec::integer("speed", usual.speed, 0, 10000, "Pixels per frame, to the left."),
   };
   return {{"synthetic:bars", "Moving colour bars above a grey ramp, in any pixel format.",
-           with_clocked_params(kLongestSide, params)},
+           with_clocked_params(params)},
           open_scene<bars_settings, make_bars_scene>};
 }
 

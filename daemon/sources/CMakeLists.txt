@@ -1,4 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# Without errno to set, the square roots in its pixel loops are vectorised.
+set_source_files_properties(synthetic_eye.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 add_library(fovea_sources STATIC ${sources})
 target_link_libraries(fovea_sources PUBLIC fovea_pipeline PRIVATE fovea_codecs Threads::Threads)
 

@@ -116,7 +116,8 @@ SourceKind nbody_source_kind() {
           [](const SourceRequest& request) -> std::unique_ptr<Source> {
             return std::make_unique<NbodySource>(request);
           },
-          check_nbody};
+          check_nbody,
+          /*takes_name=*/true};
 }
 
 }  // namespace fovea

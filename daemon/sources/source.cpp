@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "daemon/sources/file_source.hpp"
+#include "daemon/sources/nbody_source.hpp"
 #include "daemon/sources/push_kind.hpp"
 #include "daemon/sources/source_kind.hpp"
 #include "daemon/sources/source_uri.hpp"
@@ -20,7 +21,7 @@ constexpr const char* kSourceKey = "source";
 // The first is for paths.
 const std::vector<SourceKind>& source_kinds() {
   static const std::vector<SourceKind> kinds = [] {
-    std::vector<SourceKind> all{file_source_kind(), push_source_kind()};
+    std::vector<SourceKind> all{file_source_kind(), push_source_kind(), nbody_source_kind()};
     std::ranges::move(synthetic_source_kinds(), std::back_inserter(all));
     return all;
   }();
@@ -32,6 +33,7 @@ const SourceKind& find_kind(const SourceUri& uri, std::string_view as_given) {
   for (const SourceKind& kind : std::span(source_kinds()).subspan(1)) {
     const std::string& name = kind.type.name;
     if (name == uri.scheme + uri.name && !uri.scheme.empty()) return kind;
+    if (name == uri.scheme && kind.takes_name) return kind;
     names.push_back(name);
   }
   if (uri.scheme.empty()) {

@@ -25,6 +25,7 @@ struct SourceKind {
   // Optional checks beyond each parameter's own range, run before open() and by check_source().
   // Throws SettingError with the parameter's name.
   void (*check)(const SourceRequest&) = nullptr;
+  bool takes_name = false;  // Anything may follow its colon, and `check` judges that.
 };
 
 }  // namespace fovea

@@ -27,16 +27,19 @@ constexpr double kLowerRimWidth = 0.03;
 
 float mix(float from, float to, float share) { return from + share * (to - from); }
 
+// A clamp without comparisons, which would keep the loops that use it from being vectorised.
+float within_one(float value) { return (std::abs(value + 1) - std::abs(value - 1)) / 2; }
+
 // 0 up to -1 and 1 from +1. It is symmetric, so the halfway level lies exactly on the edge.
 float soft_edge(float inside) {
-  const float t = std::min(std::max(inside, -1.F), 1.F);
+  const float t = within_one(inside);
   return 0.5F + t * (0.75F - 0.25F * t * t);
 }
 
 // 1 at 0, fading to 0 at 1.
 float fade(float distance) {
-  const float rest = std::max(1 - std::abs(distance), 0.F);
-  return rest * rest;
+  const float rest = 1 - std::abs(distance);
+  return rest * (rest + std::abs(rest)) / 2;
 }
 
 // The first and the end index of the pixels within `reach` of `centre`.
@@ -45,12 +48,13 @@ std::pair<int, int> pixels_near(double centre, double reach, int size) {
           std::min(size, static_cast<int>(std::floor(centre + reach)) + 1)};
 }
 
-// One column of the frame, in pixels.
-struct Column {
-  float sclera = 0;
-  float upper_lid = 0;
-  float lower_lid = 0;
-  float presence = 0;  // The lids' margins fade out beyond the corners.
+// What varies across the frame but not down it, for a block of columns. Lids are in pixels.
+struct Columns {
+  PaintBlock upper_lid{};
+  PaintBlock lower_lid{};
+  PaintBlock presence{};  // The lids' margins fade out beyond the corners.
+  float top = 0;          // Rows outside top and bottom are plain skin.
+  float bottom = 0;
 };
 
 struct Lash {
@@ -61,8 +65,8 @@ struct Lash {
 };
 
 std::vector<Lash> grow_lashes(std::uint64_t seed) {
-  constexpr int kUpperLashes = 64;
-  constexpr int kLowerLashes = 26;
+  constexpr int kUpperLashes = 80;
+  constexpr int kLowerLashes = 40;
   Random random(seed, kLashPurpose);
   std::vector<Lash> lashes;
   for (const bool upper : {true, false}) {
@@ -88,9 +92,17 @@ class EyeScene : public Scene {
         skin_(paint_skin(settings.scene)),
         iris_(settings.scene.seed),
         lashes_(grow_lashes(settings.scene.seed)),
-        columns_(settings.scene.width),
+        columns_(divide_up(settings.scene.width, kPaintBlock)),
         row_(sensor_.make_row()),
-        eyeball_(sensor_.make_row()) {}
+        eyeball_(row_) {
+    for (int x = 0; x < std::ssize(row_); ++x) {
+      const auto along = static_cast<float>(framing_.to_scene({1.0 * x, 0}).x / kEyeHalfWidth);
+      const float caruncle = soft_edge((-0.86F - along) / 0.04F);
+      sclera_.push_back(mix(std::max(208 - 78 * along * along, 0.F), 118, caruncle));
+      columns_[x / kPaintBlock].presence[x % kPaintBlock] =
+          soft_edge((1.02F - std::abs(along)) / 0.09F);
+    }
+  }
 
   ImageSpec spec() const override { return skin_.spec(); }
 
@@ -99,11 +111,16 @@ class EyeScene : public Scene {
     place_columns(pose.lids);
     for (int y = 0; y < image.spec.height; ++y) {
       paint_skin_row(y);
-      if (const auto [first, end] = columns_near_eye(y); first < end) {
-        for (int x = first; x < end; ++x) eyeball_[x] = columns_[x].sclera;
+      const auto crosses_eye = [row = static_cast<float>(y)](const Columns& block) {
+        return row >= block.top && row <= block.bottom;
+      };
+      if (std::ranges::any_of(columns_, crosses_eye)) {
+        eyeball_ = sclera_;
         paint_iris_row(pose, y);
         for (const Point& reflection : pose.reflections) paint_reflection_row(reflection, y);
-        paint_lids_row(y, first, end);
+        for (std::size_t block = 0; block < columns_.size(); ++block) {
+          if (crosses_eye(columns_[block])) paint_lids(block, y);
+        }
       }
       sensor_.expose(row_, frame_id, y, image);
     }
@@ -115,30 +132,17 @@ class EyeScene : public Scene {
   float pixels(double units) const { return static_cast<float>(units * framing_.scale); }
 
   void place_columns(const Lids& lids) {
-    for (int x = 0; x < settings_.scene.width; ++x) {
-      const double at = framing_.to_scene({1.0 * x, 0}).x;
-      const auto along = static_cast<float>(at / kEyeHalfWidth);
-      const float caruncle = soft_edge((-0.86F - along) / 0.04F);
-      columns_[x] = {mix(208 - 78 * along * along, 118, caruncle),
-                     static_cast<float>(framing_.to_pixels({at, lids.upper(at)}).y),
-                     static_cast<float>(framing_.to_pixels({at, lids.lower(at)}).y),
-                     soft_edge((1.02F - std::abs(along)) / 0.09F)};
-    }
-  }
-
-  // Outside this range of columns, row `y` is plain skin.
-  std::pair<int, int> columns_near_eye(int y) const {
     const float reach = pixels(kLashLineWidth) + edge_width_;
-    const auto row = static_cast<float>(y);
-    const auto is_skin = [&](const Column& column) {
-      return column.presence == 0 || row < column.upper_lid - reach ||
-             row > column.lower_lid + reach;
-    };
-    int first = 0;
-    int end = settings_.scene.width;
-    while (first < end && is_skin(columns_[first])) ++first;
-    while (first < end && is_skin(columns_[end - 1])) --end;
-    return {first, end};
+    int x = 0;
+    for (Columns& block : columns_) {
+      for (int i = 0; i < kPaintBlock; ++i, ++x) {
+        const double at = framing_.to_scene({1.0 * x, 0}).x;
+        block.upper_lid[i] = static_cast<float>(framing_.to_pixels({at, lids.upper(at)}).y);
+        block.lower_lid[i] = static_cast<float>(framing_.to_pixels({at, lids.lower(at)}).y);
+      }
+      block.top = std::ranges::min(block.upper_lid) - reach;
+      block.bottom = std::ranges::max(block.lower_lid) + reach;
+    }
   }
 
   void paint_skin_row(int y) {
@@ -146,75 +150,98 @@ class EyeScene : public Scene {
     for (std::size_t x = 0; x < row_.size(); x += kPaintBlock) {
       std::array<std::uint8_t, kPaintBlock> block;
       std::copy_n(skin + x, kPaintBlock, block.begin());
-      std::ranges::copy(block, &row_[x]);
+      for (int i = 0; i < kPaintBlock; ++i) row_[x + i] = block[i];
     }
   }
 
+  float limbus_width() const { return pixels(kLimbusWidth) + edge_width_; }
+
   void paint_iris_row(const EyePose& pose, int y) {
     const Point centre = framing_.to_pixels(pose.centre);
+    const double reach = pixels(kIrisRadius) + limbus_width();
+    const double dy = y - centre.y;
+    if (std::abs(dy) >= reach) return;
+    const auto [first, end] =
+        pixels_near(centre.x, std::sqrt(reach * reach - dy * dy), settings_.scene.width);
+    for (int x = first - first % kPaintBlock; x < end; x += kPaintBlock) {
+      paint_iris(pose, static_cast<float>(x - centre.x), static_cast<float>(dy), &eyeball_[x]);
+    }
+  }
+
+  // One block, which starts at (left, dy) from the pupil's centre.
+  void paint_iris(const EyePose& pose, float left, float dy, float* eyeball) const {
     const float iris_radius = pixels(kIrisRadius);
     const float pupil_radius = pixels(pose.pupil_radius);
-    const float limbus_width = pixels(kLimbusWidth) + edge_width_;
-    const float reach = iris_radius + limbus_width;
-    const auto dy = static_cast<float>(y - centre.y);
-    if (std::abs(dy) >= reach) return;
-
+    const float per_limbus = 1 / limbus_width();
     const auto axis_x = static_cast<float>(pose.minor_axis.x);
     const auto axis_y = static_cast<float>(pose.minor_axis.y);
     const auto stretch = static_cast<float>(1 / pose.foreshortening);
     // The iris's tissue is squeezed between the pupil and the limbus as the pupil dilates.
     const float squeeze = (1 - IrisTexture::kInnerRadius) / (iris_radius - pupil_radius);
-    const auto [first, end] =
-        pixels_near(centre.x, std::sqrt(reach * reach - dy * dy), settings_.scene.width);
-    for (int x = first; x < end; ++x) {
+
+    PaintBlock texture_u;
+    PaintBlock texture_v;
+    PaintBlock outside_pupil;
+    PaintBlock inside_iris;
+    for (int i = 0; i < kPaintBlock; ++i) {
       // (u, v) is the point on the iris as seen from the front, where the ellipses are circles.
-      const auto dx = static_cast<float>(x - centre.x);
+      const float dx = left + static_cast<float>(i);
       const float minor = dx * axis_x + dy * axis_y;
       const float u = dx + (stretch - 1) * minor * axis_x;
       const float v = dy + (stretch - 1) * minor * axis_y;
-      const float radius = std::max(std::sqrt(u * u + v * v), 1e-3F);
-      const float beyond_pupil = radius - pupil_radius;
-      const float tissue = std::clamp(IrisTexture::kInnerRadius + beyond_pupil * squeeze, 0.F, 1.F);
-      const float to_texture = tissue / radius;
-      float level = iris_.at(u * to_texture, v * to_texture);
-      if (beyond_pupil < edge_width_ * stretch) {
-        // Dividing by the radius's gradient gives the distance to the ellipse in the image.
-        const float cosine = minor * stretch / radius;
-        const float gradient = std::sqrt(1 + (stretch * stretch - 1) * cosine * cosine);
-        level = mix(kPupilLevel, level, soft_edge(beyond_pupil / (gradient * edge_width_)));
-      }
-      eyeball_[x] = mix(eyeball_[x], level, soft_edge((iris_radius - radius) / limbus_width));
+      const float radius = std::sqrt(u * u + v * v + 1e-6F);
+      const float per_radius = 1 / radius;
+      const float tissue =
+          within_one(IrisTexture::kInnerRadius + (radius - pupil_radius) * squeeze);
+      texture_u[i] = u * per_radius * tissue;
+      texture_v[i] = v * per_radius * tissue;
+      // Dividing by the radius's gradient gives the distance to the ellipse in the image.
+      const float cosine = minor * stretch * per_radius;
+      const float gradient = std::sqrt(1 + (stretch * stretch - 1) * cosine * cosine);
+      outside_pupil[i] = soft_edge((radius - pupil_radius) / (gradient * edge_width_));
+      inside_iris[i] = soft_edge((iris_radius - radius) * per_limbus);
+    }
+    const PaintBlock levels = iris_.at(texture_u, texture_v);
+    for (int i = 0; i < kPaintBlock; ++i) {
+      eyeball[i] = mix(eyeball[i], mix(kPupilLevel, levels[i], outside_pupil[i]), inside_iris[i]);
     }
   }
 
   void paint_reflection_row(Point reflection, int y) {
     const Point centre = framing_.to_pixels(reflection);
     const float radius = pixels(kReflectionRadius);
-    if (std::abs(y - centre.y) >= radius + edge_width_) return;
+    const double dy = y - centre.y;
+    if (std::abs(dy) >= radius + edge_width_) return;
     const auto [first, end] = pixels_near(centre.x, radius + edge_width_, settings_.scene.width);
     for (int x = first; x < end; ++x) {
-      const auto distance = static_cast<float>(std::hypot(x - centre.x, y - centre.y));
+      const auto distance =
+          static_cast<float>(std::sqrt((x - centre.x) * (x - centre.x) + dy * dy));
       eyeball_[x] =
           mix(eyeball_[x], kReflectionLevel, soft_edge((radius - distance) / edge_width_));
     }
   }
 
-  void paint_lids_row(int y, int first, int end) {
+  void paint_lids(std::size_t block, int y) {
     const float per_edge = 1 / edge_width_;
     const float per_shadow = 1 / pixels(kLidShadowWidth);
     const float per_lash_line = 1 / pixels(kLashLineWidth);
     const float per_rim = 1 / pixels(kLowerRimWidth);
-    for (int x = first; x < end; ++x) {
-      const Column& column = columns_[x];
-      const float below_upper = static_cast<float>(y) - column.upper_lid;
-      const float above_lower = column.lower_lid - static_cast<float>(y);
+    const Columns& columns = columns_[block];
+    float* skin = &row_[block * kPaintBlock];
+    const float* eyeball = &eyeball_[block * kPaintBlock];
+    PaintBlock levels;
+    for (int i = 0; i < kPaintBlock; ++i) {
+      const float below_upper = static_cast<float>(y) - columns.upper_lid[i];
+      const float above_lower = columns.lower_lid[i] - static_cast<float>(y);
       const float open = soft_edge(below_upper * per_edge) - soft_edge(-above_lower * per_edge);
       const float shadow =
           0.45F * fade(below_upper * per_shadow) + 0.25F * fade(above_lower * per_rim);
       const float margins =
           0.7F * fade(below_upper * per_lash_line) - 0.1F * fade(above_lower * per_rim + 0.5F);
-      row_[x] = mix(row_[x] * (1 - column.presence * margins), eyeball_[x] * (1 - shadow), open);
+      levels[i] =
+          mix(skin[i] * (1 - columns.presence[i] * margins), eyeball[i] * (1 - shadow), open);
     }
+    std::ranges::copy(levels, skin);
   }
 
   // A tapering curve of soft dabs. Upper lashes turn downwards as the lid closes.
@@ -222,7 +249,7 @@ class EyeScene : public Scene {
     const double root_y =
         lash.upper ? lids.upper(lash.root_x) - 0.01 : lids.lower(lash.root_x) + 0.03;
     const double drop = lash.upper ? 1.7 * lids.closure - 0.8 : 0.9;
-    const float thickness = pixels(lash.upper ? 0.0075 : 0.005);
+    const float thickness = pixels(lash.upper ? 0.0065 : 0.003);
     const float dab_radius = std::max(thickness, 1.2F);
     const float darkness = 0.55F * thickness / dab_radius;
     const int dabs = 1 + static_cast<int>(1.5F * pixels(lash.length) / dab_radius);
@@ -273,7 +300,8 @@ class EyeScene : public Scene {
   Image skin_;
   IrisTexture iris_;
   std::vector<Lash> lashes_;
-  std::vector<Column> columns_;
+  std::vector<Columns> columns_;
+  std::vector<float> sclera_;
   std::vector<float> row_;
   std::vector<float> eyeball_;  // The row as it would be without lids.
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 #include "daemon/sources/synthetic_eye_pose.hpp"
@@ -11,6 +12,8 @@ namespace fovea {
 namespace {
 
 constexpr std::uint64_t kMottlePurpose = 10;
+constexpr int kRadius = 127;  // Of the iris's texture, in its own pixels.
+constexpr int kSide = 2 * kRadius + 2;
 
 double smooth_step(double from, double to, double value) {
   const double t = std::clamp((value - from) / (to - from), 0.0, 1.0);
@@ -115,6 +118,35 @@ IrisTexture::IrisTexture(std::uint64_t seed) {
       levels_.push_back(static_cast<float>(iris_level(mottle, std::hypot(u, v), turns)));
     }
   }
+}
+
+// Only the middle loop cannot be vectorised.
+PaintBlock IrisTexture::at(const PaintBlock& u, const PaintBlock& v) const {
+  std::array<int, kPaintBlock> index;
+  PaintBlock across;
+  PaintBlock down;
+  for (int i = 0; i < kPaintBlock; ++i) {
+    const float x = (u[i] + 1) * kRadius;
+    const float y = (v[i] + 1) * kRadius;
+    const int column = static_cast<int>(x);
+    const int row = static_cast<int>(y);
+    index[i] = row * kSide + column;
+    across[i] = x - static_cast<float>(column);
+    down[i] = y - static_cast<float>(row);
+  }
+  std::array<std::array<float, 2>, kPaintBlock> above;
+  std::array<std::array<float, 2>, kPaintBlock> below;
+  for (int i = 0; i < kPaintBlock; ++i) {
+    std::memcpy(&above[i], &levels_[index[i]], sizeof(above[i]));
+    std::memcpy(&below[i], &levels_[index[i] + kSide], sizeof(below[i]));
+  }
+  PaintBlock levels;
+  for (int i = 0; i < kPaintBlock; ++i) {
+    const float top = above[i][0] + across[i] * (above[i][1] - above[i][0]);
+    const float bottom = below[i][0] + across[i] * (below[i][1] - below[i][0]);
+    levels[i] = top + down[i] * (bottom - top);
+  }
+  return levels;
 }
 
 }  // namespace fovea

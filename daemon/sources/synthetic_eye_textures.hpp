@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "daemon/sources/synthetic_scene.hpp"
+#include "daemon/sources/synthetic_sensor.hpp"
 #include "kernels/core/geometry.hpp"
 
 namespace fovea {
@@ -33,23 +34,9 @@ class IrisTexture {
   explicit IrisTexture(std::uint64_t seed);
 
   // `u` and `v` are from -1 to 1.
-  float at(float u, float v) const {
-    const float x = (u + 1) * kRadius;
-    const float y = (v + 1) * kRadius;
-    const int column = static_cast<int>(x);
-    const int row = static_cast<int>(y);
-    const float* above = &levels_[row * kSide + column];
-    const float* below = above + kSide;
-    const float across = x - static_cast<float>(column);
-    const float top = above[0] + across * (above[1] - above[0]);
-    const float bottom = below[0] + across * (below[1] - below[0]);
-    return top + (y - static_cast<float>(row)) * (bottom - top);
-  }
+  PaintBlock at(const PaintBlock& u, const PaintBlock& v) const;
 
  private:
-  static constexpr int kRadius = 127;
-  static constexpr int kSide = 2 * kRadius + 2;
-
   std::vector<float> levels_;
 };
 

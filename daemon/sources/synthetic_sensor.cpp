@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <limits>
 
 #include "kernels/core/random.hpp"
@@ -23,7 +24,11 @@ void quantise(const float* levels, const float* noise, int width, Sample* out) {
       const int level = static_cast<int>(levels[x + i] + noise[x + i] + 0.5F);
       block[i] = static_cast<Sample>(std::min(std::max(level, 0), kWhite));
     }
-    std::copy_n(block.begin(), std::min(kPaintBlock, width - x), out + x);
+    if (x + kPaintBlock <= width) {
+      std::memcpy(out + x, block.data(), sizeof(block));
+    } else {
+      std::copy_n(block.begin(), width - x, out + x);
+    }
   }
 }
 

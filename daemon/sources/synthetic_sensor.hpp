@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -9,7 +10,8 @@
 namespace fovea {
 
 // Loops over blocks of this many pixels need no tail, so the compiler vectorises them.
-constexpr int kPaintBlock = 32;
+constexpr int kPaintBlock = 16;
+using PaintBlock = std::array<float, kPaintBlock>;
 
 // Turns rows of exact levels into gray8 or gray16 pixels with Gaussian noise, as a camera would.
 // It never changes, so any thread may use it.

@@ -78,6 +78,7 @@ class SpotsScene : public Scene {
         reach_(static_cast<int>(std::ceil(kReachSigmas * sigma_))),
         sensor_(settings.scene.width, levels_.noise, settings.scene.seed),
         row_(sensor_.make_row()),
+        background_(row_.size(), static_cast<float>(levels_.background)),
         profiles_(static_cast<std::size_t>(settings.count) * (2 * reach_ + 1)) {
     // Selection sampling: any cells may stay empty, and the spots come out in row order.
     Random random(settings.scene.seed);
@@ -99,7 +100,7 @@ class SpotsScene : public Scene {
     const double band = grid_.cell_height / 2 + reach_ + 1;
     std::size_t first = 0;
     for (int y = 0; y < image.spec.height; ++y) {
-      std::ranges::fill(row_, static_cast<float>(levels_.background));
+      row_ = background_;
       while (first < paths_.size() && paths_[first].y.centre + band < y) ++first;
       for (std::size_t i = first; i < paths_.size() && paths_[i].y.centre - band <= y; ++i) {
         add_to_row(truth.spots[i], profile(i), y);
@@ -160,6 +161,7 @@ class SpotsScene : public Scene {
   int reach_;
   Sensor sensor_;
   std::vector<float> row_;
+  std::vector<float> background_;
   std::vector<float> profiles_;
   std::vector<Path> paths_;
 };

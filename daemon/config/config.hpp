@@ -1,0 +1,28 @@
+// A daemon's TOML config, read and checked.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include "daemon/service/settings.hpp"
+#include "pipeline/device_set.hpp"
+
+namespace fovea {
+
+struct Config {
+  ServerSettings server;
+  DeviceOptions devices;
+  std::vector<StreamSettings> streams;  // In file order, with their stages resolved.
+};
+
+// Checks all that can be checked without a frame or a device. Throws one UsageError with a line
+// "FILE:LINE: message" for each problem. Streams that name no back end get `default_backend`.
+Config load_config(const std::filesystem::path& path, const BackendChoice& default_backend);
+
+// The same for bytes in memory. `path` names them in errors, and relative paths start at its
+// folder.
+Config parse_config(std::string_view bytes, const std::filesystem::path& path,
+                    const BackendChoice& default_backend);
+
+}  // namespace fovea

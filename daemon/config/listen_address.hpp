@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "daemon/service/settings.hpp"
+
+namespace fovea {
+
+// Sets the host and the port from "HOST:PORT" or "[IPV6]:PORT". Throws UsageError.
+void set_listen_address(ServerSettings& server, std::string_view address);
+
+}  // namespace fovea

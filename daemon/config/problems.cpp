@@ -1,0 +1,57 @@
+#include "daemon/config/problems.hpp"
+
+#include <algorithm>
+
+namespace fovea {
+
+void Problems::add(int line, std::string message) {
+  problems_.emplace_back(line, std::move(message));
+}
+
+void Problems::throw_if_any() {
+  if (problems_.empty()) return;
+  std::ranges::stable_sort(problems_, {}, [](const auto& problem) { return problem.first; });
+  std::string report = problems_.size() > 1 ? fmt::format("{} problems:\n", problems_.size()) : "";
+  for (const auto& [line, message] : problems_) {
+    report += fmt::format("{}: {}\n", locate_(line), message);
+  }
+  report.pop_back();
+  throw UsageError("{}", report);
+}
+
+void Problems::add_mismatch(const TomlNode& node, std::string_view what) {
+  add(node.line, fmt::format("'{}' must be {}, not {}", node.key, what, node.describe()));
+}
+
+bool Problems::is_table(const TomlNode& node, std::string_view example) {
+  if (node.kind == TomlNode::Kind::table) return true;
+  add_mismatch(node, fmt::format("a table such as {}", example));
+  return false;
+}
+
+const std::string* Problems::text(const TomlNode& node) {
+  if (node.text() == nullptr) add_mismatch(node, "a string");
+  return node.text();
+}
+
+std::optional<ParamValue> Problems::param(const TomlNode& node, std::string_view owner,
+                                          std::span<const ParamSpec> specs,
+                                          std::vector<std::string> other_keys) {
+  const auto spec = std::ranges::find(specs, node.key, &ParamSpec::name);
+  if (spec == specs.end()) {
+    for (const ParamSpec& known : specs) other_keys.push_back(known.name);
+    add(node.line, fmt::format("{}: {}", owner, unknown_name_message("key", node.key, other_keys)));
+    return std::nullopt;
+  }
+  if (!node.value) {
+    add_mismatch(node, spec->allowed());
+    return std::nullopt;
+  }
+  std::optional<ParamValue> value;
+  passes(node.line, [&] {
+    value = Params(owner, specs, {{node.key, *node.value}}).values().at(node.key);
+  });
+  return value;
+}
+
+}  // namespace fovea

@@ -1,0 +1,93 @@
+#include "daemon/config/stage_text.hpp"
+
+#include <charconv>
+
+namespace fovea {
+namespace {
+
+constexpr std::string_view kSyntax = "a stage is written type or type:key=value,key=[1,2,1]";
+
+std::string_view trimmed(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t\n");
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(" \t\n") - first + 1);
+}
+
+// Up to the first comma outside brackets and quotes.
+std::string_view first_setting(std::string_view text) {
+  int depth = 0;
+  char quote = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (quote != 0) {
+      if (c == '\\' && quote == '"') ++i;
+      if (c == quote) quote = 0;
+    } else if (c == '"' || c == '\'') {
+      quote = c;
+    } else if (c == '[' || c == ']') {
+      depth += c == '[' ? 1 : -1;
+    } else if (c == ',' && depth <= 0) {
+      return text.substr(0, i);
+    }
+  }
+  return text;
+}
+
+// Numbers that people type and TOML forbids, such as .5, are not worth an error.
+ParamValue bare_word(std::string_view word) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  if (error == std::errc() && end == word.data() + word.size()) return number;
+  return std::string(word);
+}
+
+TomlNode parse_value(std::string_view key, std::string_view text) {
+  const bool is_bare = text.find_first_of("[\"'") != 0;
+  if (is_bare && (key == "name" || key == "input" || text.find_first_of("#\n") != text.npos)) {
+    return {.value = std::string(text)};
+  }
+  try {
+    TomlNode node = parse_toml(fmt::format("value = {}\n", text)).children.front();
+    if (node.value || !is_bare) return node;
+  } catch (const SyntaxError& error) {
+    if (!is_bare) throw UsageError("the value of '{}' is not TOML: {}", key, error.what());
+  }
+  return {.value = bare_word(text)};
+}
+
+TomlNode parse_setting(std::string_view setting) {
+  const std::size_t equals = setting.find('=');
+  const std::string_view key = trimmed(setting.substr(0, equals));
+  if (equals == std::string_view::npos || key.empty()) {
+    throw UsageError("'{}' is not key=value: {}", setting, kSyntax);
+  }
+  const std::string_view text = trimmed(setting.substr(equals + 1));
+  if (text.empty()) throw UsageError("'{}' has no value: {}", key, kSyntax);
+  TomlNode node = parse_value(key, text);
+  node.key = key;
+  return node;
+}
+
+}  // namespace
+
+TomlNode stage_text_to_table(std::string_view text, int line) {
+  const std::size_t colon = text.find(':');
+  const std::string type(trimmed(text.substr(0, colon)));
+  if (type.empty() || type.find_first_of("=,") != std::string::npos)
+    throw UsageError("{}", kSyntax);
+
+  TomlNode table{.kind = TomlNode::Kind::table, .line = line};
+  table.children.push_back({.key = "type", .line = line, .value = type});
+  std::string_view rest = colon == std::string_view::npos ? "" : text.substr(colon + 1);
+  while (!trimmed(rest).empty()) {
+    const std::string_view setting = first_setting(rest);
+    rest.remove_prefix(std::min(setting.size() + 1, rest.size()));
+    TomlNode node = parse_setting(setting);
+    if (table.find(node.key) != nullptr) throw UsageError("'{}' is given twice", node.key);
+    node.line = line;
+    table.children.push_back(std::move(node));
+  }
+  return table;
+}
+
+}  // namespace fovea

@@ -1,0 +1,107 @@
+#include "daemon/results/csv_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cassert>
+
+namespace fovea {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using Columns = std::vector<CsvColumn>;
+
+std::string text_cell(std::string_view text) {
+  if (text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string(text);
+  std::string cell = "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
+}
+
+std::string field_cell(const Message& message, const FieldDescriptor* field) {
+  const auto& reflection = *message.GetReflection();
+  switch (field->cpp_type()) {
+    case FieldDescriptor::CPPTYPE_STRING:
+      return text_cell(reflection.GetString(message, field));
+    case FieldDescriptor::CPPTYPE_INT64:
+      return fmt::to_string(reflection.GetInt64(message, field));
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return fmt::to_string(reflection.GetUInt32(message, field));
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return fmt::to_string(reflection.GetUInt64(message, field));
+    default:
+      assert(field->cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE);
+      return fmt::to_string(reflection.GetDouble(message, field));
+  }
+}
+
+// Adds a column for each single value of a Part. `find` gives that part of a result, or null.
+template <typename Part, typename Find>
+void add_fields(Columns& columns, const std::string& prefix, Find find) {
+  for (int i = 0; i < Part::descriptor()->field_count(); ++i) {
+    const FieldDescriptor* field = Part::descriptor()->field(i);
+    if (field->is_repeated() || field->message_type() != nullptr) continue;
+    columns.push_back({prefix + field->name(), [=](const v1::Result& result) {
+                         const Part* part = find(result);
+                         return part != nullptr ? field_cell(*part, field) : std::string();
+                       }});
+  }
+}
+
+void add_extrema(Columns& columns, const std::string& stage) {
+  const auto add = [&](const std::string& prefix, auto extremum) {
+    add_fields<v1::Extremum>(columns, prefix, [=](const v1::Result& result) {
+      const auto found = std::find_if(result.extrema().begin(), result.extrema().end(),
+                                      [&](const v1::Extrema& one) { return one.stage() == stage; });
+      return found == result.extrema().end() ? nullptr : &std::invoke(extremum, *found);
+    });
+  };
+  add(stage + "_minimum_", &v1::Extrema::minimum);
+  add(stage + "_maximum_", &v1::Extrema::maximum);
+}
+
+// A stage with findings of a new kind adds its case here.
+void add_stage_columns(Columns& columns, const StageSpec& stage) {
+  if (stage.type == "radial_symmetry") add_extrema(columns, stage.name);
+}
+
+void add_source_columns(Columns& columns, const v1::Result& first) {
+  if (first.has_bodies()) {
+    add_fields<v1::Bodies>(columns, "bodies_", [](const v1::Result& result) {
+      return result.has_bodies() ? &result.bodies() : nullptr;
+    });
+  }
+  // An eye that starts in a blink has no pupil yet, so it is known by having no spots.
+  if (first.has_truth() && first.truth().spots().empty()) {
+    add_fields<v1::Pupil>(columns, "truth_pupil_", [](const v1::Result& result) {
+      return result.truth().has_pupil() ? &result.truth().pupil() : nullptr;
+    });
+  }
+}
+
+template <typename CellOf>
+std::string join_cells(const Columns& columns, CellOf cell_of) {
+  std::string line;
+  for (const CsvColumn& column : columns) line.append(cell_of(column)).push_back(',');
+  line.pop_back();
+  return line;
+}
+
+}  // namespace
+
+CsvTable::CsvTable(const std::vector<StageSpec>& stages, const v1::Result& first) {
+  add_fields<v1::Result>(columns_, "", [](const v1::Result& result) { return &result; });
+  for (const StageSpec& stage : stages) add_stage_columns(columns_, stage);
+  add_source_columns(columns_, first);
+}
+
+std::string CsvTable::header() const {
+  return join_cells(columns_, [](const CsvColumn& column) { return column.name; });
+}
+
+std::string CsvTable::row(const v1::Result& result) const {
+  return join_cells(columns_, [&](const CsvColumn& column) { return column.cell(result); });
+}
+
+}  // namespace fovea

@@ -1,0 +1,14 @@
+include(GNUInstallDirs)
+find_package(CLI11 REQUIRED)
+pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
+
+add_executable(fovea devices.cpp main.cpp overwrite_guard.cpp progress.cpp registry_help.cpp run.cpp
+                     serve.cpp stop_signals.cpp tail.cpp)
+fovea_embed(fovea embedded_config ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/demo.toml)
+set_source_files_properties(main.cpp PROPERTIES
+  COMPILE_DEFINITIONS FOVEA_VERSION="${PROJECT_VERSION}"
+  # It runs once, and optimising CLI11 takes longer than compiling any other file.
+  COMPILE_OPTIONS -O0)
+target_link_libraries(fovea PRIVATE fovea_config fovea_results fovea_server fovea_service fovea_sinks
+                                    CLI11::CLI11 PkgConfig::SYSTEMD spdlog::spdlog Threads::Threads)
+install(TARGETS fovea)

@@ -1,0 +1,25 @@
+#include "daemon/commands/commands.hpp"
+#include "daemon/results/line_output.hpp"
+#include "kernels/core/error.hpp"
+#include "pipeline/device_set.hpp"
+
+namespace fovea {
+
+void devices_command() {
+  constexpr std::string_view kRow = "{:<10}{:>10}  {:<14}{}";
+  LineOutput output(kStandardOutput);
+  output.write(fmt::format(kRow, "DEVICE", "MEMORY", "PCI ADDRESS", "NAME"));
+  const std::vector<BackendReport> reports = DeviceSet().report();
+  for (const BackendReport& report : reports) {
+    for (const DeviceInfo& device : report.devices) {
+      output.write(fmt::format(kRow, device.id(), format_bytes(device.memory_bytes),
+                               device.pci_address.empty() ? "-" : device.pci_address, device.name));
+    }
+  }
+  for (const BackendReport& report : reports) {
+    if (report.problem.empty()) continue;
+    output.write(fmt::format("\n{} is unavailable: {}", report.backend, report.problem));
+  }
+}
+
+}  // namespace fovea

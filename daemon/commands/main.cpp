@@ -1,0 +1,177 @@
+// The command line: what each command takes, and how failures become exit statuses.
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "daemon/commands/commands.hpp"
+#include "daemon/commands/stop_signals.hpp"
+#include "kernels/core/error.hpp"
+
+namespace fovea {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadUsage = 2;
+
+// Arguments that live as long as the callback that holds them.
+template <typename Arguments, typename Command>
+Arguments& on_command(CLI::App& command, Command run) {
+  auto arguments = std::make_shared<Arguments>();
+  command.callback([arguments, run] { run(*arguments); });
+  return *arguments;
+}
+
+template <typename Arguments>
+Arguments& on_stoppable_command(CLI::App& command,
+                                void (*run)(const Arguments&, const std::stop_token&)) {
+  return on_command<Arguments>(command, [run](const Arguments& arguments) {
+    const StopSignals signals;
+    run(arguments, signals.token());
+  });
+}
+
+template <typename Arguments>
+void add_processing_options(CLI::App& command, Arguments& arguments) {
+  command
+      .add_option("--stage", arguments.stages,
+                  "A stage, as type or type:key=value,key=[1,2,1]; repeat it for more")
+      ->type_name("SPEC")
+      ->allow_extra_args(false);
+  command
+      .add_option("--backend", arguments.backend,
+                  "auto, cuda[:N], opencl[:N] or cpu; FOVEA_BACKEND sets the default")
+      ->type_name("B");
+}
+
+void add_serve(CLI::App& app) {
+  CLI::App& command = *app.add_subcommand("serve", "Serve a config, one source, or else the demo");
+  auto& arguments = on_stoppable_command(command, serve_command);
+  command.add_option("CONFIG", arguments.config, "A TOML file")->type_name("");
+  command
+      .add_option("--listen", arguments.listen,
+                  "The address, 127.0.0.1:8750 by default; port 0 takes any free one")
+      ->type_name("HOST:PORT");
+  command.add_option("--source", arguments.source, "Serve this source as the stream 'main'")
+      ->type_name("URI");
+  add_processing_options(command, arguments);
+}
+
+void add_run(CLI::App& app) {
+  CLI::App& command =
+      *app.add_subcommand("run", "Process every frame of an input, as fast as possible");
+  auto& arguments = on_stoppable_command(command, run_command);
+  command
+      .add_option("INPUT", arguments.input,
+                  "A video, an image, a folder of images, or a URI such as synthetic:eye")
+      ->type_name("")
+      ->required();
+  add_processing_options(command, arguments);
+  command
+      .add_option("--results", arguments.results,
+                  "Write results to a .jsonl or .csv file, or - for standard output")
+      ->type_name("FILE");
+  command
+      .add_option("--output", arguments.output,
+                  "Write the last stage's image: .npy, .yuv, .y4m, .mp4 or out/%06d.png")
+      ->type_name("FILE");
+}
+
+void add_check(CLI::App& app) {
+  CLI::App& command = *app.add_subcommand("check", "Report every mistake in a config");
+  command.add_option("CONFIG", on_command<std::string>(command, check_command), "A TOML file")
+      ->type_name("")
+      ->required();
+}
+
+void add_tail(CLI::App& app) {
+  CLI::App& command = *app.add_subcommand("tail", "Print a served stream's results as JSON Lines");
+  auto& arguments = on_stoppable_command(command, tail_command);
+  command
+      .add_option("URL", arguments.url, "The daemon: ws://HOST:PORT, http://HOST:PORT or HOST:PORT")
+      ->type_name("")
+      ->required();
+  command.add_option("STREAM", arguments.stream, "The stream's name")->type_name("")->required();
+  command.add_option("-n,--count", arguments.count, "Stop after this many results")
+      ->type_name("N")
+      ->check(
+          CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""));
+}
+
+void add_listing(CLI::App& app, const std::string& name, void (*print)(const HelpArguments&)) {
+  CLI::App& command =
+      *app.add_subcommand(name, fmt::format("Describe the kinds of {} and their parameters", name));
+  auto& arguments = on_command<HelpArguments>(command, print);
+  command.add_option("NAME", arguments.name, "Only this one")->type_name("");
+  command.add_flag("--markdown", arguments.markdown, "Print Markdown tables");
+}
+
+void add_logging(CLI::App& app) {
+  spdlog::set_default_logger(spdlog::stderr_color_mt("fovea"));
+  spdlog::set_pattern("%H:%M:%S.%e %^%l%$: %v");
+  const auto set_level = [](const std::string& name) {
+    spdlog::set_level(spdlog::level::from_str(name));
+  };
+  app.add_option_function<std::string>("--log-level", set_level, "What to log; info by default")
+      ->type_name("LEVEL")
+      ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
+}
+
+// CLI11 only says that an argument was not expected. This finds what was probably meant.
+std::string explain(const CLI::App& app, const CLI::ParseError& error) {
+  const std::vector<std::string> extras = app.remaining(true);
+  if (extras.empty()) return error.what();
+  const std::string given = extras.front().substr(0, extras.front().find('='));
+  const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
+  std::vector<std::string> allowed;
+  if (given.starts_with('-')) {
+    for (const CLI::Option* option : command.get_options()) {
+      if (option->nonpositional()) allowed.push_back(option->get_name());
+    }
+    return unknown_name_message("option", given, allowed);
+  }
+  if (&command != &app) return fmt::format("unexpected argument '{}'", extras.front());
+  for (const CLI::App* known : app.get_subcommands({})) allowed.push_back(known->get_name());
+  return unknown_name_message("command", given, allowed);
+}
+
+void dispatch(int argc, char** argv) {
+  CLI::App app("Real-time image processing on CUDA, OpenCL and the CPU.", "fovea");
+  app.set_version_flag("--version", "fovea " FOVEA_VERSION);
+  app.fallthrough();
+  app.require_subcommand(0, 1);
+  add_logging(app);
+  add_serve(app);
+  add_run(app);
+  add_check(app);
+  app.add_subcommand("devices", "List the devices of each back end")->callback(devices_command);
+  add_listing(app, "stages", stages_command);
+  add_listing(app, "sources", sources_command);
+  add_tail(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return;
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    throw UsageError("{}\nSee 'fovea {}--help'.", explain(app, error),
+                     chosen.empty() ? "" : chosen.front()->get_name() + " ");
+  }
+  if (app.get_subcommands().empty()) throw UsageError("a command is needed\n\n{}", app.help());
+}
+
+}  // namespace
+}  // namespace fovea
+
+int main(int argc, char** argv) {
+  try {
+    fovea::dispatch(argc, argv);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "fovea: %s\n", error.what());
+    const bool bad_usage = dynamic_cast<const fovea::UsageError*>(&error) != nullptr;
+    return bad_usage ? fovea::kBadUsage : fovea::kFailed;
+  }
+}

@@ -1,0 +1,72 @@
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "kernels/separable/long_filters.hpp"
+#include "kernels/separable/separable.hpp"
+
+namespace fovea {
+namespace {
+
+// separable.cl has a kernel for each.
+constexpr std::array kTiledRadii{1, 2, 3, 5, 7, 11, 15};
+constexpr int kMaxTiledRadius = kTiledRadii.back();
+constexpr int kThreadsX = 64;
+constexpr int kThreadsY = 2;
+constexpr int kRowsPerThread = 8;
+constexpr int kTileWidth = 4 * kThreadsX;
+// Keeps a tile of floats on the 32-byte sectors that memory is read in.
+constexpr int kHaloAlignment = 8;
+
+using CentredTaps = std::array<float, 2 * kMaxTiledRadius + 1>;
+
+CentredTaps centred(std::span<const float> taps) {
+  CentredTaps padded{};
+  std::ranges::copy(taps, padded.begin() + kMaxTiledRadius - radius_of(taps));
+  return padded;
+}
+
+GpuRecipe tiled_recipe(const SeparableFilter& filter, const GpuTarget& target, int radius) {
+  const ImageSpec& input = target.input.spec;
+  GpuProgram program =
+      filter_program("separable/separable.cl", input.format, target.output.spec.format);
+  program.defines.insert({{"MAX_RADIUS", std::to_string(kMaxTiledRadius)},
+                          {"THREADS_X", std::to_string(kThreadsX)},
+                          {"THREADS_Y", std::to_string(kThreadsY)},
+                          {"ROWS_PER_THREAD", std::to_string(kRowsPerThread)},
+                          {"HALO_ALIGNMENT", std::to_string(kHaloAlignment)}});
+  const int halo = round_up(radius * info(input.format).channels, kHaloAlignment);
+  const GpuLaunch launch{
+      program,
+      "separable_" + std::to_string(radius),
+      {divide_up(input.row_samples(), kTileWidth - 2 * halo),
+       divide_up(input.height, kThreadsY * kRowsPerThread), 1},
+      {kThreadsX, kThreadsY},
+      {kInputImage, kOutputImage, FilterShape(target.input, target.output, filter.border),
+       std::array{centred(filter.row), centred(filter.column)}}};
+  return {.passes = {{launch}}};
+}
+
+GpuRecipe two_kernel_recipe(const SeparableFilter& filter, const GpuTarget& target) {
+  const ImageSpec& input = target.input.spec;
+  ImageLayout between{input};
+  between.stride[0] = round_up(input.row_samples(), kRowAlignmentPixels) * sizeof(float);
+  between.bytes = between.stride[0] * input.height;
+
+  GpuRecipe recipe;
+  const BufferId floats = recipe.add_scratch(between.bytes);
+  const LongFilters passes({&filter, 1}, input, target.output.spec.format, recipe);
+  recipe.passes = {{passes.columns(kInputImage, floats, {target.input, between, filter.border}),
+                    passes.rows(floats, kOutputImage, {between, target.output, filter.border})}};
+  return recipe;
+}
+
+}  // namespace
+
+GpuRecipe separable_recipe(const SeparableFilter& filter, const GpuTarget& target) {
+  const int radius = std::max(radius_of(filter.row), radius_of(filter.column));
+  if (radius > kMaxTiledRadius) return two_kernel_recipe(filter, target);
+  return tiled_recipe(filter, target, *std::ranges::lower_bound(kTiledRadii, radius));
+}
+
+}  // namespace fovea

@@ -1,0 +1,3 @@
+fovea_add_test(server
+               SOURCES client_test.cpp incoming_test.cpp outbox_test.cpp rules_test.cpp service_test.cpp
+               LIBRARIES fovea_server fovea_codecs)

@@ -1,0 +1,172 @@
+// Who may connect, whose turn it is, and what counts as healthy.
+#include "daemon/server/origin_rules.hpp"
+#include "daemon/service/audience.hpp"
+#include "daemon/service/stream_monitor.hpp"
+#include "tests/server/refusal.hpp"
+
+namespace fovea {
+namespace {
+
+using namespace std::chrono_literals;
+constexpr std::chrono::steady_clock::time_point kStart{1h};
+
+TEST(OriginRules, OnlyTheDaemonsOwnPagesAndProgramsPassByDefault) {
+  const OriginRules rules({}, true);
+  for (const char* origin : {"", "http://localhost:8750", "HTTPS://LocalHost:8750"}) {
+    EXPECT_TRUE(rules.allows_origin(origin, "localhost:8750")) << origin;
+  }
+  for (const char* origin : {"null", "http://localhost", "http://localhost:875",
+                             "http://localhost:8750.other.example", "ftp://localhost:8750"}) {
+    EXPECT_FALSE(rules.allows_origin(origin, "localhost:8750")) << origin;
+  }
+  EXPECT_TRUE(rules.allows_origin("http://localhost", "localhost:80"));
+}
+
+TEST(OriginRules, OnLoopbackOnlyLoopbackNamesAreServed) {
+  const OriginRules rules({}, true);
+  for (const char* host : {"", "localhost", "a.localhost:1", "127.0.0.1:8750", "[::1]:8750"}) {
+    EXPECT_TRUE(rules.allows_host(host)) << host;
+  }
+  for (const char* host : {"other.example", "127.0.0.1.other.example", "notlocalhost:8750", "["}) {
+    EXPECT_FALSE(rules.allows_host(host)) << host;
+    EXPECT_TRUE(OriginRules({}, false).allows_host(host)) << host;
+  }
+}
+
+TEST(OriginRules, AnAllowedOriginPassesAndSoDoesItsName) {
+  const OriginRules rules({.allowed_origins = {"https://Lab.example:443/"}}, true);
+  EXPECT_TRUE(rules.allows_origin("https://lab.example", "localhost"));
+  EXPECT_FALSE(rules.allows_origin("http://lab.example", "localhost"));
+  EXPECT_TRUE(rules.allows_host("lab.example:8750"));
+  EXPECT_FALSE(rules.allows_host("other.example"));
+  EXPECT_TRUE(OriginRules({.allowed_origins = {"*"}}, true).allows_origin("null", "localhost"));
+}
+
+// Of ten seconds' frames at 50 a second, every other one 4 ms late.
+int frames_passed(double rate) {
+  RateGate gate(rate);
+  int passed = 0;
+  for (int i = 0; i < 500; ++i) passed += gate.pass(kStart + i * 20ms + i % 2 * 4ms) ? 1 : 0;
+  return passed;
+}
+
+TEST(RateGate, KeepsToItsRateDespiteJitter) {
+  EXPECT_EQ(frames_passed(0), 500);
+  EXPECT_EQ(frames_passed(50), 500);
+  EXPECT_NEAR(frames_passed(10), 100, 1);
+  EXPECT_EQ(frames_passed(1e-320), 1);
+}
+
+struct QuietSubscriber final : Subscriber {
+  void on_image(std::uint32_t /*subscription*/, const EncodedImage& /*image*/) override {
+    ++images;
+  }
+  void on_image_error(std::uint32_t /*subscription*/, std::string_view /*why*/) override {
+    ++errors;
+  }
+  bool is_stalled(std::uint32_t /*subscription*/) const override { return stalled; }
+
+  int images = 0;
+  int errors = 0;
+  bool stalled = false;
+};
+
+class AudienceTest : public testing::Test {
+ protected:
+  AudienceTest() { audience.join(member); }
+  Booking book(std::chrono::milliseconds time) { return audience.book(plan, {}, kStart + time); }
+
+  const PlanInfo plan{.outputs = {{"source"}, {"blur"}, {"edges"}}};
+  QuietSubscriber member;
+  Audience audience{"eye"};
+};
+
+TEST_F(AudienceTest, OnlyWhatIsDueIsDemanded) {
+  audience.subscribe_images(member, 1, {.stage = "blur", .max_rate = 1});
+  Demand demand = book(0ms).demand();
+  EXPECT_EQ(demand.images, 0b010U);
+  EXPECT_FALSE(demand.findings);
+
+  audience.subscribe_results(member, 2, 0);
+  demand = book(10ms).demand();
+  EXPECT_EQ(demand.images, 0U);
+  EXPECT_TRUE(demand.findings);
+
+  audience.leave(member);
+  EXPECT_EQ(audience.subscriptions(), 0U);
+  EXPECT_EQ(book(5s).demand().images, 0U);
+}
+
+TEST_F(AudienceTest, ANewcomerStartsAtOnceAndThenSharesFrames) {
+  audience.subscribe_images(member, 1, {.stage = "blur", .max_rate = 1});
+  book(0ms);
+  audience.subscribe_images(member, 2, {.stage = "blur", .max_rate = 1});
+  EXPECT_EQ(book(300ms).images.size(), 1U);
+  EXPECT_EQ(book(400ms).images.size(), 0U);
+  EXPECT_EQ(book(600ms).images.size(), 2U);
+}
+
+TEST_F(AudienceTest, FewImagesAreMadeForAStalledSubscriber) {
+  audience.subscribe_images(member, 1, {.stage = "blur"});
+  member.stalled = true;
+  std::size_t made = 0;
+  for (auto time = 0ms; time < 1s; time += 10ms) made += book(time).images.size();
+  EXPECT_GE(made, 2U);
+  EXPECT_LE(made, 4U);
+}
+
+TEST_F(AudienceTest, ALateImageDoesNotReachTheSubscriptionThatTookOverItsId) {
+  audience.subscribe_images(member, 1, {.stage = "blur"});
+  const std::vector old{book(0ms).images.at(0).recipient};
+  audience.unsubscribe(member, 1);
+  audience.subscribe_images(member, 1, {.stage = "edges"});
+  audience.send_image(old, {});
+  EXPECT_EQ(member.images, 0);
+}
+
+TEST_F(AudienceTest, ARunOfImageErrorsIsReportedOnce) {
+  audience.subscribe_images(member, 1, {.stage = "blur"});
+  const std::vector recipients{book(0ms).images.at(0).recipient};
+  audience.send_image_error(recipients, "no");
+  audience.send_image_error(recipients, "no");
+  audience.send_image(recipients, {});
+  audience.send_image_error(recipients, "no");
+  EXPECT_EQ(member.errors, 2);
+}
+
+TEST(StreamMonitor, AStreamIsIllWhileItsOwnFramesKeepFailing) {
+  StreamMonitor monitor("eye");
+  for (int i = 0; i < 10; ++i) monitor.frame_failed(Fault::sender, "a bad JPEG");
+  monitor.frame_failed(Fault::pipeline, "the device is lost");
+  EXPECT_FALSE(monitor.problem());
+  for (int i = 0; i < 10; ++i) monitor.frame_failed(Fault::pipeline, "the device is lost");
+  EXPECT_TRUE(mentions(monitor.problem().value(), "the device is lost"));
+  monitor.frame_published(0.001);
+  EXPECT_FALSE(monitor.problem());
+}
+
+TEST(StreamMonitor, SilenceCountsOnlyWhileFramesAreExpected) {
+  StreamMonitor monitor("eye");
+  monitor.sample(kStart, 0, std::nullopt);
+  monitor.sample(kStart + 60s, 0, std::nullopt);
+  monitor.sample(kStart + 61s, 0, 10s);
+  EXPECT_FALSE(monitor.problem());
+  monitor.sample(kStart + 72s, 0, 10s);
+  EXPECT_EQ(monitor.problem(), "stream eye has had no frame for 12 s");
+
+  monitor.frame_published(0.002);
+  monitor.frame_published(0.004);
+  monitor.sample(kStart + 76s, 2, 10s);
+  EXPECT_FALSE(monitor.problem());
+  EXPECT_DOUBLE_EQ(monitor.status().frames_per_second, 0.5);
+  EXPECT_DOUBLE_EQ(monitor.status().latency_ms, 3);
+}
+
+TEST(StreamMonitor, ReasonsCarryNoPasswords) {
+  StreamMonitor monitor("eye");
+  monitor.set_state(v1::STREAM_STATE_FAILED, "rtsp://me:p@s/s@camera.example/1 is not a@b");
+  EXPECT_EQ(monitor.status().reason, "rtsp://camera.example/1 is not a@b");
+}
+
+}  // namespace
+}  // namespace fovea

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "daemon/sinks/name_pattern.hpp"
 #include "daemon/sources/source_uri.hpp"
 #include "daemon/sources/still_list.hpp"
 #include "kernels/core/error.hpp"
@@ -16,29 +17,27 @@ bool same_file(const fs::path& a, const fs::path& b) {
   return fs::equivalent(a, b, missing);
 }
 
-// Whether a pattern such as "eye%06d.png" can give a name such as "eye000012.png".
-bool pattern_gives(std::string_view pattern, std::string_view name) {
-  const std::size_t percent = pattern.rfind('%');
-  const std::size_t letter = pattern.find('d', percent);
-  if (letter == std::string_view::npos || !name.starts_with(pattern.substr(0, percent)))
-    return false;
-  const std::string_view suffix = pattern.substr(letter + 1);
-  name.remove_prefix(percent);
-  if (name.size() <= suffix.size() || !name.ends_with(suffix)) return false;
-  name.remove_suffix(suffix.size());
-  return name.find_first_not_of("0123456789") == std::string_view::npos;
+// Any stretch of digits in the file's name could be the frame number.
+bool is_in_sequence(const NamePattern& pattern, const fs::path& file) {
+  const std::string name = file.filename();
+  for (std::size_t start = 0; start < name.size(); ++start) {
+    std::uint64_t number = 0;
+    for (std::size_t end = start; name[end] >= '0' && name[end] <= '9'; ++end) {
+      number = 10 * number + (name[end] - '0');
+      const fs::path written = pattern.path_for(number);
+      if (written.filename() == name && same_file(written, file)) return true;
+    }
+  }
+  return false;
 }
 
 bool replaces(const fs::path& output, const fs::path& file) {
-  const auto folder_of = [](const fs::path& path) { return fs::absolute(path).parent_path(); };
-  std::error_code missing;
+  const NamePattern pattern(output);
+  if (!pattern.numbered()) return same_file(output, file);
   // An input may be a link to a file in the output's folder.
-  const fs::path target = fs::canonical(file, missing);
-  const auto is_numbered = [&](const fs::path& path) {
-    return pattern_gives(output.filename().native(), path.filename().native()) &&
-           same_file(folder_of(output), folder_of(path));
-  };
-  return same_file(output, file) || is_numbered(file) || is_numbered(target);
+  std::error_code missing;
+  return is_in_sequence(pattern, file) ||
+         (fs::is_symlink(file, missing) && is_in_sequence(pattern, fs::canonical(file, missing)));
 }
 
 }  // namespace

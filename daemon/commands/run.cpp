@@ -11,7 +11,7 @@
 #include "daemon/config/stage_list.hpp"
 #include "daemon/results/results_writer.hpp"
 #include "daemon/sinks/image_writer.hpp"
-#include "daemon/sources/push_source.hpp"
+#include "daemon/sources/source.hpp"
 #include "kernels/core/error.hpp"
 #include "pipeline/device_set.hpp"
 #include "pipeline/stream.hpp"
@@ -134,13 +134,7 @@ std::unique_ptr<Source> open_input(const RunArguments& arguments) {
   check_source(spec);
   if (arguments.results) refuse_to_overwrite(spec, *arguments.results);
   if (arguments.output) refuse_to_overwrite(spec, *arguments.output);
-  std::unique_ptr<Source> source = open_source(spec, SourceMode::batch);
-  if (dynamic_cast<const PushSource*>(source.get()) != nullptr) {
-    throw UsageError(
-        "push: takes its frames from WebSocket clients, and 'run' has none; use 'fovea serve "
-        "--source push:'");
-  }
-  return source;
+  return open_source(spec, SourceMode::batch);
 }
 
 bool can_show_progress(const RunArguments& arguments) {

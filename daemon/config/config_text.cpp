@@ -14,6 +14,8 @@ namespace fovea {
 namespace {
 
 constexpr std::size_t kMaxConfigMib = 4;
+// toml++ recurses once for each part of a dotted key, with no limit of its own.
+constexpr int kMaxDotsPerLine = 4096;
 constexpr std::string_view kVideoAdvice = "To serve a video or an image, use --source";
 
 // Without a byte-order mark UTF-16 still shows, since a config starts with an ASCII character.
@@ -70,6 +72,9 @@ std::string_view advice_for(std::string_view line, std::string_view complaint) {
   if (has(complaint, {"escape sequence", "unicode scalar"})) {
     return "Put text with backslashes in 'single quotes'";
   }
+  if (has(complaint, {"inline table"})) {
+    return "A table in braces must stand on one line, with no comma after its last value";
+  }
   if (has(complaint, {"value type", "parsing boolean", "parsing floating-point"})) {
     return "Text needs \"quotes\", numbers look like 0.5, and flags are true or false";
   }
@@ -105,6 +110,9 @@ TomlNode parse_config_text(std::string_view bytes) {
     ++number;
     if (valid_utf8(line) != line) {
       throw SyntaxError(number, "this line is not UTF-8: save the file as UTF-8");
+    }
+    if (std::ranges::count(line, '.') > kMaxDotsPerLine) {
+      throw SyntaxError(number, "this line is too long: spread it over several");
     }
     text.append(line).push_back('\n');
   }

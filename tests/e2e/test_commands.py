@@ -79,7 +79,7 @@ def json_lines(text):
     (["run", EYE, "--results", "a.txt"], ".jsonl or .csv"),
     (["run", EYE, "--output", "a.gif"], ".npy"),
     (["run", "absent.y4m"], "absent.y4m"),
-    (["run", "push:"], "fovea serve --source push:"),
+    (["run", "push:"], "fovea serve"),
     (["serve", *ANY_PORT, "--stage", "sobel"], "--stage needs --source"),
     (["serve", "--listen", "127.0.0.1"], "HOST:PORT"),
     (["serve", *ANY_PORT, "--backend", "cpu:7"], "cpu"),

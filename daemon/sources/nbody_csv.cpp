@@ -192,6 +192,10 @@ class BodyReader {
                             "write decimals with a point",
                             row.cells.size(), table_.header.cells.size()));
     }
+    if (const std::string label = simplified(row.cells[0]); label == "total" || label == "sum") {
+      fail(row,
+           fmt::format("'{}' looks like a sum of the rows; remove or rename it", row.cells[0]));
+    }
     const auto value = [&](std::size_t quantity) { return read_value(row, quantity); };
     return {{value(0), value(1), value(2)}, {value(3), value(4), value(5)}, value(kMass)};
   }

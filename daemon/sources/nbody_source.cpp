@@ -56,11 +56,12 @@ double fitting_extent(std::span<const Body> bodies) {
 
 // Dimmer spots for more bodies, so that the dense parts keep their shape.
 double fitting_peak(const NbodySettings& settings, std::size_t count) {
+  constexpr double kDimmest = 16;
   constexpr double kBrightest = 160;
   constexpr double kCoverage = 1.2;
   const double pixels_per_body =
       std::pow(std::min(settings.width, settings.height), 2) / static_cast<double>(count);
-  return std::clamp(kCoverage * pixels_per_body / std::pow(settings.spot_sigma, 2), 4.0,
+  return std::clamp(kCoverage * pixels_per_body / std::pow(settings.spot_sigma, 2), kDimmest,
                     kBrightest);
 }
 

@@ -26,7 +26,7 @@ struct Body {
 };
 
 struct NbodySettings {
-  double dt = 0.02;
+  double dt = 0.01;
   double softening = 0.05;
   int steps = 1;  // Per frame.
 

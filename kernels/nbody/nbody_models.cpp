@@ -58,7 +58,7 @@ struct Disc {
 std::vector<Body> make_disc(const Disc& disc, int count, double softening, Random& random) {
   // Heavy enough to raise spiral arms, and light enough not to break into clumps.
   constexpr double kDiscShare = 0.2;
-  constexpr double kInnerRadius = 0.14;
+  constexpr double kInnerRadius = 0.05;
   constexpr double kThickness = 0.015;
   constexpr double kSpeedScatter = 0.03;
 

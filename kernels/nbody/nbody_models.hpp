@@ -12,7 +12,7 @@ namespace fovea {
 std::vector<Body> plummer_sphere(int count, std::uint64_t seed);
 // A heavy first body, and a thin disc in the x-y plane on circular orbits around it.
 std::vector<Body> rotating_disc(int count, std::uint64_t seed, double softening);
-// Two such discs on their way to a close pass and a merger.
+// Two such discs on their way to a close pass.
 std::vector<Body> colliding_discs(int count, std::uint64_t seed, double softening);
 
 }  // namespace fovea

@@ -66,6 +66,7 @@ TEST_F(NbodyCsv, ErrorsNameTheFileTheLineAndTheValue) {
       {"x,y,mas\n1,2,3\n", ":1: unknown column 'mas'; did you mean 'mass'?"},
       {"x,y,m,mass\n1,2,3,4\n", ":1: columns 'm' and 'mass' both give mass"},
       {"x,y\r\n1,2\r\n\r\n1,abc\r\n", ":4: y is 'abc', which is not a number"},
+      {"name,x,y\na,1,2\nTotal,1,2\n", ":3: 'Total' looks like a sum"},
       {"x,y\nnan,2\n", ":2: x is 'nan'"},
       {"x,y,z\n1,,3\n", ":2: y is empty"},
       {"x,y\n1,5,2,5\n", ":2: there are 4 values under 2 headings"},

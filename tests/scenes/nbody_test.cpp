@@ -153,7 +153,7 @@ TEST_P(Nbody, TwoBodyOrbitClosesAfterOnePeriod) {
 TEST_P(Nbody, KeepsEnergyAndMomentum) {
   NbodySettings settings = kSmall;
   settings.steps = 50;
-  settings.dt = 0.01;
+  settings.dt = 0.005;
   std::vector<Body> bodies = colliding_discs(200, 1, settings.softening);
   for (Body& body : bodies) body.velocity[2] += 0.1;
   const auto results = simulate(settings, bodies, 7);
@@ -182,7 +182,7 @@ TEST_P(Nbody, RepeatsExactlyWhateverIsWantedAndWhenStagesChange) {
 
 TEST_P(Nbody, DrawsEachBodyWhereItIsReported) {
   // In the open, overlapping, across a corner, and far out of view.
-  const std::vector<Body> bodies{{{-1.03, 0.77, 5}, {30, 0, 0}, 1},
+  const std::vector<Body> bodies{{{-1.03, 0.77, 5}, {70, 0, 0}, 1},
                                  {{1.5, -1, 0}, {}, 1},
                                  {{1.6, -1.1, 0}, {}, 0},
                                  {{3.9, 2.45, 0}, {}, 1},

@@ -28,8 +28,8 @@ typedef struct {
   float knee;
 } NbodyCamera;
 
-// Adds a tile's pull to this thread's targets, as (acceleration, potential). Only a guarded tile may
-// hold the targets themselves, or a body in the same place. `self` is the first target's index,
+// Adds a tile's pull to this thread's targets, as (acceleration, potential). Only a guarded tile
+// may hold the targets themselves, or a body in the same place. `self` is the first target's index,
 // counted from the start of the tile.
 DEVICE void add_tile(LOCAL const float4* tile, const float4* targets, float4* sums, NbodyStep leap,
                      int self, bool guarded, bool with_potential) {

@@ -1,0 +1,126 @@
+#include <cmath>
+#include <opencv2/imgproc.hpp>
+
+#include "pipeline/host_stages.hpp"
+#include "tests/filters/filter_test.hpp"
+
+namespace fovea::test {
+namespace {
+
+using Radii = std::vector<double>;
+
+const cv::Point kDarkCentre(50, 60);
+const cv::Point kBrightCentre(120, 35);
+constexpr int kDiscRadius = 12;
+
+// A dark and a bright disc on grey, `contrast` away from it.
+cv::Mat two_discs(int type, double gray, double contrast) {
+  cv::Mat shape = cv::Mat::zeros(101, 171, CV_32F);
+  cv::circle(shape, kDarkCentre, kDiscRadius, -1, cv::FILLED);
+  cv::circle(shape, kBrightCentre, kDiscRadius, 1, cv::FILLED);
+  cv::GaussianBlur(shape, shape, {7, 7}, 1);
+  cv::Mat image;
+  shape.convertTo(image, type, contrast, gray);
+  return image;
+}
+
+cv::Point2d position(const Extremum& extremum) { return {extremum.x, extremum.y}; }
+
+class RadialSymmetry : public FilterTest {
+ protected:
+  Extrema extrema(const cv::Mat& image, ParamMap params = {}) {
+    params.emplace("radii", Radii{10, kDiscRadius, 14});
+    return run(image, {{"radial_symmetry", params}}).findings.extrema.at(0);
+  }
+
+  static void expect_both_discs(const Extrema& found) {
+    EXPECT_EQ(position(found.minimum), cv::Point2d(kDarkCentre));
+    EXPECT_EQ(position(found.maximum), cv::Point2d(kBrightCentre));
+    EXPECT_LT(found.minimum.value, 0);
+    EXPECT_GT(found.maximum.value, 0);
+  }
+};
+
+TEST_P(RadialSymmetry, DefaultsFindADarkDiscAsTheMinimumAndABrightOneAsTheMaximum) {
+  expect_both_discs(run(two_discs(CV_8U, 128, 90), {{"radial_symmetry"}}).findings.extrema.at(0));
+}
+
+TEST_P(RadialSymmetry, OnePolarityLeavesTheOtherOut) {
+  const cv::Mat image = two_discs(CV_8U, 128, 90);
+  const Extrema dark = extrema(image, {{"polarity", "dark"}});
+  EXPECT_EQ(position(dark.minimum), cv::Point2d(kDarkCentre));
+  EXPECT_EQ(dark.maximum.value, 0);
+  const Extrema bright = extrema(image, {{"polarity", "bright"}});
+  EXPECT_EQ(position(bright.maximum), cv::Point2d(kBrightCentre));
+  EXPECT_EQ(bright.minimum.value, 0);
+}
+
+// A point of 80 gives its four neighbours a gradient of 160 and the diagonal ones 80 sqrt(2), all
+// towards it. At radius 1 those are eight votes, which is k, so F is the sum over 8.
+TEST_P(RadialSymmetry, APointHasTheValueWorkedOutByHand) {
+  cv::Mat image = cv::Mat::zeros(9, 9, CV_8U);
+  image.at<std::uint8_t>(4, 4) = 80;
+  const double f = (4 * 160 + 4 * 80 * std::sqrt(2)) / 8;
+  const double middle_tap = 1 / (1 + 2 * std::exp(-8));
+  const Extrema found = extrema(image, {{"radii", Radii{1}}, {"polarity", "bright"}});
+  EXPECT_NEAR(found.maximum.value, f * middle_tap * middle_tap, 1e-3);
+}
+
+TEST_P(RadialSymmetry, WeakEdgesDoNotVoteAndTheFirstOfEqualsIsReported) {
+  const Extrema found = extrema(two_discs(CV_8U, 128, 8));
+  for (const Extremum& extremum : {found.minimum, found.maximum}) {
+    EXPECT_EQ(extremum.value, 0);
+    EXPECT_EQ(position(extremum), cv::Point2d(0, 0));
+  }
+}
+
+TEST_P(RadialSymmetry, ValuesDoNotDependOnTheRangeThatHoldsThem) {
+  const cv::Mat bytes = two_discs(CV_8U, 20, 10);
+  const double expected = extrema(bytes, {{"beta", 0.0}}).maximum.value;
+  // A sliver of 16 bits, and floats far above their white of 1.
+  for (const auto& [type, gain] : {std::pair{CV_16U, 1}, {CV_32F, 2048}}) {
+    cv::Mat image;
+    bytes.convertTo(image, type, gain, 500);
+    const Extrema found = extrema(image, {{"beta", 0.0}});
+    expect_both_discs(found);
+    EXPECT_NEAR(found.maximum.value / gain, expected, 1e-5 * expected);
+  }
+}
+
+TEST_P(RadialSymmetry, HugeAndNonFiniteSamplesLeaveTheMapFinite) {
+  cv::Mat image = two_discs(CV_32F, 0, 1e12);
+  image.at<float>(90, 10) = NAN;
+  image.at<float>(90, 150) = INFINITY;
+  const Filtered result = run(image, {{"radial_symmetry", {{"radii", Radii{kDiscRadius}}}}});
+  EXPECT_TRUE(cv::checkRange(result.image));
+  expect_both_discs(result.findings.extrema.at(0));
+}
+
+TEST_P(RadialSymmetry, FindingsHaveTheStagesNameAndSourceCoordinates) {
+  const StageSpec crop{"crop", {{"x", 21.0}, {"y", 9.0}, {"width", 140.0}, {"height", 80.0}}};
+  const StageSpec search{"radial_symmetry", {{"radii", Radii{kDiscRadius}}}, "discs"};
+  const Extrema found = run(two_discs(CV_8U, 128, 90), {crop, search}).findings.extrema.at(0);
+  EXPECT_EQ(found.stage, "discs");
+  expect_both_discs(found);
+}
+
+FOVEA_ON_EVERY_BACKEND(RadialSymmetry);
+
+// The height of the CPU's bands of votes follows the number of workers.
+class SymmetryWorkers : public FilterTest {};
+
+TEST_P(SymmetryWorkers, GiveTheSameMapAsOneThread) {
+  const StageSpec stage{"radial_symmetry", {{"radii", Radii{3, 20, 70}}}};
+  Image input({PixelFormat::gray8, 150, 131});
+  cv::Mat pixels(131, 150, CV_8U, input.view().data[0], input.view().stride[0]);
+  cv::RNG(seed()).fill(pixels, cv::RNG::UNIFORM, 0, 40);
+  Image alone = apply_on_host(input.view(), {stage});
+  const cv::Mat expected(pixels.size(), CV_32F, alone.view().data[0], alone.view().stride[0]);
+  EXPECT_GT(cv::norm(expected), 0);
+  EXPECT_EQ(largest_difference(run(pixels, {stage}).image, expected), 0);
+}
+
+FOVEA_ON_TARGETS(SymmetryWorkers, (std::vector<Target>{{"cpu", "cpu"}}));
+
+}  // namespace
+}  // namespace fovea::test

@@ -13,6 +13,6 @@ endif()
 
 file(INSTALL "${CMAKE_CURRENT_LIST_DIR}/fovea.service" DESTINATION "${unit_dir}")
 file(READ "${CMAKE_CURRENT_LIST_DIR}/fovea.service" unit)
-string(REGEX REPLACE "\nExecStart=[^\n]*" "\nExecStart=\"${binary}\" serve \"${config_dir}/fovea.toml\""
-       unit "${unit}")
+string(REGEX REPLACE "\nExecStart=[^\n]*"
+       "\nExecStart=\"${binary}\" serve \"${config_dir}/fovea.toml\"" unit "${unit}")
 file(WRITE "$ENV{DESTDIR}${unit_dir}/fovea.service" "${unit}")

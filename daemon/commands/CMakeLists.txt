@@ -9,6 +9,7 @@ set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS FOVEA_VERSION="${PROJECT_VERSION}"
   # It runs once, and optimising CLI11 takes longer than compiling any other file.
   COMPILE_OPTIONS -O0)
-target_link_libraries(fovea PRIVATE fovea_config fovea_results fovea_server fovea_service fovea_sinks
-                                    CLI11::CLI11 PkgConfig::SYSTEMD spdlog::spdlog Threads::Threads)
+target_link_libraries(fovea PRIVATE
+  fovea_config fovea_results fovea_server fovea_service fovea_sinks
+  CLI11::CLI11 PkgConfig::SYSTEMD spdlog::spdlog Threads::Threads)
 install(TARGETS fovea)

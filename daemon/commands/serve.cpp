@@ -49,9 +49,9 @@ Config assemble_config(const ServeArguments& arguments) {
   }
   if (arguments.source) add_source_stream(config, arguments);
   if (config.streams.empty()) {
-    throw UsageError(
-        R"({}:1: there are no streams; add a table [streams.NAME] with, say, source = "synthetic:eye")",
-        *arguments.config);
+    throw UsageError(R"({}:1: there are no streams; add a table [streams.NAME] )"
+                     R"(with, say, source = "synthetic:eye")",
+                     *arguments.config);
   }
   if (arguments.listen) set_listen_address(config.server, *arguments.listen);
   if (arguments.backend) {
@@ -107,10 +107,8 @@ void check_command(const std::string& config_path) {
   LineOutput output(kStandardOutput);
   output.write(fmt::format("{} is valid", config_path));
   for (const StreamSettings& stream : config.streams) {
-    std::string line = fmt::format("  {}: {}", stream.name, source_type(stream.source).name);
-    for (const StageSpec& stage : stream.stages) {
-      line += fmt::format(", {}({})", stage.name, stage.input);
-    }
+    std::string line = fmt::format("  stream {}: {}", stream.name, kSourceName);
+    for (const StageSpec& stage : stream.stages) line += ", " + stage.name;
     output.write(line);
   }
 }

@@ -13,9 +13,9 @@ std::optional<TomlNode> as_table(const TomlNode& element, Problems& problems) {
   std::optional<TomlNode> table;
   problems.passes(element.line, [&] {
     if (element.text() == nullptr) {
-      throw UsageError(
-          R"(a stage must be a table such as {{ type = "sobel" }} or a string such as "sobel", not {})",
-          element.describe());
+      throw UsageError(R"(a stage must be a table such as {{ type = "sobel" }} )"
+                       R"(or a string such as "sobel", not {})",
+                       element.describe());
     }
     table = stage_text_to_table(*element.text(), element.line);
   });

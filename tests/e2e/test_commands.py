@@ -1,6 +1,7 @@
 """The command line, as its users type it."""
 
 import io
+import itertools
 import json
 import os
 import pty
@@ -9,6 +10,7 @@ import shlex
 import signal
 import socket
 import subprocess
+import time
 
 import numpy as np
 import pandas as pd
@@ -248,11 +250,27 @@ def test_serve_keeps_systemd_informed_and_ends_cleanly(start, number):
 
 
 def test_tail_prints_consecutive_results_from_any_form_of_address(fovea, serve):
-    port = serve("--source", EYE + "&fps=200").port
+    # A simulation skips no frame, however busy the machine.
+    port = serve("--source", "nbody:?bodies=2&fps=200").port
     for url in (f"ws://127.0.0.1:{port}/ws", f"http://127.0.0.1:{port}/", f"127.0.0.1:{port}"):
         ids = [line["frame_id"] for line in json_lines(fovea("tail", url, "main", "-n", "3")[0])]
         assert ids == [ids[0], ids[0] + 1, ids[0] + 2]
     assert "did you mean 'main'?" in fovea("tail", url, "mian", status=2)[1]
+
+
+def test_tail_reports_what_a_slow_reader_missed(start, serve):
+    daemon = serve("--source", "nbody:?bodies=128&fps=100000&width=8&height=8")
+    tail = start("tail", daemon.url, "main")
+    deadline = time.monotonic() + TIMEOUT_S
+    while not re.search(rb"^fovea_\w*skipped\w* [1-9]", daemon.get("/metrics").read(), re.M):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    ids = (json.loads(line)["frame_id"] for line in tail.stdout)
+    before, after = next(pair for pair in itertools.pairwise(ids) if pair[1] != pair[0] + 1)
+    tail.stdout.close()
+    gaps = re.findall(r"frames (\d+) to (\d+)", tail.stderr.read())
+    assert gaps[0][0] == str(before + 1)
+    assert str(after - 1) in [last for _, last in gaps]
 
 
 def test_tail_ends_with_its_stream(fovea, serve):

@@ -1,0 +1,2 @@
+fovea_add_test(pipeline SOURCES device_test.cpp graph_test.cpp stream_test.cpp
+               LIBRARIES fovea_test_support)

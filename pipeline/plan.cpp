@@ -135,14 +135,11 @@ RoutineCall Plan::call_for(std::size_t step, const LaneWork& work) const {
 }
 
 void Plan::start(LaneWork& work) const {
-  work.findings.clear();
   const ImageSet read = choose_steps(work);
   if (read[kSourceImage] && is_slot(kSourceImage) && !device_.is_host()) {
     work.queue->upload(work.slot->host, *device_buffer(kSourceImage, work));
   }
-  for (std::size_t step = 0; step < routines_.size(); ++step) {
-    if (is_wanted(work.wanted[step])) routines_[step]->start(call_for(step, work), work.findings);
-  }
+  compute(work);
   const ImageSet fetched = fetched_images(work.demand);
   for (int image = 0; image < std::ssize(images_); ++image) {
     const ImageMemory& memory = images_[image];
@@ -151,6 +148,13 @@ void Plan::start(LaneWork& work) const {
     }
   }
   work.queue->flush();
+}
+
+void Plan::compute(LaneWork& work) const {
+  work.findings.clear();
+  for (std::size_t step = 0; step < routines_.size(); ++step) {
+    if (is_wanted(work.wanted[step])) routines_[step]->start(call_for(step, work), work.findings);
+  }
 }
 
 void Plan::finish(LaneWork& work) const {

@@ -42,7 +42,9 @@ class Plan {
 
   // Enqueues the upload, the steps and the downloads that `work.demand` calls for.
   void start(LaneWork& work) const;
-  // Waits for them, and fills in the findings and images.
+  // The middle part of start() alone: the steps that it chose, on what the lane already holds.
+  void compute(LaneWork& work) const;
+  // Waits for the work, and fills in the findings and images.
   void finish(LaneWork& work) const;
 
  private:

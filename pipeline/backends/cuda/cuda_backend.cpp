@@ -10,12 +10,6 @@
 namespace fovea::cuda {
 namespace {
 
-int attribute(Ordinal device, int which) {
-  int value = 0;
-  check(driver().device_attribute(&value, which, device), "describe a device");
-  return value;
-}
-
 int capability_of(Ordinal device) {
   return 10 * attribute(device, kCapabilityMajor) + attribute(device, kCapabilityMinor);
 }

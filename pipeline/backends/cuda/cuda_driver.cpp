@@ -43,6 +43,12 @@ Driver bind_functions(const SharedLibrary& library) {
   library.bind(api.unload_module, "cuModuleUnload");
   library.bind(api.module_function, "cuModuleGetFunction");
   library.bind(api.launch, "cuLaunchKernel");
+  library.bind(api.begin_capture, "cuStreamBeginCapture_v2");
+  library.bind(api.end_capture, "cuStreamEndCapture");
+  library.bind(api.destroy_graph, "cuGraphDestroy");
+  library.bind(api.instantiate_graph, "cuGraphInstantiateWithFlags");
+  library.bind(api.destroy_executable, "cuGraphExecDestroy");
+  library.bind(api.launch_graph, "cuGraphLaunch");
   return api;
 }
 
@@ -71,6 +77,12 @@ const Driver& driver() {
 
 void check(Status status, const char* action) {
   if (status != kSuccess) throw Error("CUDA could not {}: {}", action, describe(driver(), status));
+}
+
+int attribute(Ordinal device, int which) {
+  int value = 0;
+  check(driver().device_attribute(&value, which, device), "describe a device");
+  return value;
 }
 
 }  // namespace fovea::cuda

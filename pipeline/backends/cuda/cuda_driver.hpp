@@ -15,13 +15,19 @@ using Stream = struct StreamTag*;
 using Event = struct EventTag*;
 using Module = struct ModuleTag*;
 using Function = struct FunctionTag*;
+using Graph = struct GraphTag*;
+using Executable = struct ExecutableTag*;
 
 constexpr Status kSuccess = 0;
 constexpr Status kNoDevice = 100;
 constexpr Status kNotReady = 600;
+constexpr int kThreadsPerBlock = 1;
+constexpr int kSharedBytesPerBlock = 8;
 constexpr int kMultiprocessorCount = 16;
+constexpr int kThreadsPerMultiprocessor = 39;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
+constexpr int kCaptureRelaxed = 2;
 constexpr unsigned kStreamNonBlocking = 1;
 constexpr unsigned kEventBlockingSync = 1;
 constexpr unsigned kEventDisableTiming = 2;
@@ -58,6 +64,12 @@ struct Driver {
   Status (*launch)(Function function, unsigned groups_x, unsigned groups_y, unsigned groups_z,
                    unsigned threads_x, unsigned threads_y, unsigned threads_z,
                    unsigned shared_bytes, Stream stream, void** arguments, void** extra);
+  Status (*begin_capture)(Stream stream, int mode);
+  Status (*end_capture)(Stream stream, Graph* graph);
+  Status (*destroy_graph)(Graph graph);
+  Status (*instantiate_graph)(Executable* executable, Graph graph, std::uint64_t flags);
+  Status (*destroy_executable)(Executable executable);
+  Status (*launch_graph)(Executable executable, Stream stream);
 };
 
 // Loads and starts the driver on first use. Throws Error with the reason and the fix.
@@ -65,5 +77,7 @@ const Driver& driver();
 
 // Throws Error unless `status` is success. `action` completes "CUDA could not ...".
 void check(Status status, const char* action);
+
+int attribute(Ordinal device, int which);
 
 }  // namespace fovea::cuda

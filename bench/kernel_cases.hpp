@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/peer.hpp"
+#include "pipeline/stage_spec.hpp"
+
+namespace fovea::bench {
+
+// Stages to time on frames that are already on the device.
+struct KernelCase {
+  std::string name;
+  ImageSpec input;
+  std::vector<StageSpec> stages;
+  std::optional<Task> peer_task;
+  std::vector<float> taps;
+};
+
+std::vector<KernelCase> kernel_cases();
+
+}  // namespace fovea::bench

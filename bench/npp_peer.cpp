@@ -1,0 +1,161 @@
+// NPP is loaded at run time and declared here by its ABI, so the benchmark builds without it.
+
+#include <array>
+#include <bit>
+
+#include "bench/peer.hpp"
+#include "kernels/core/error.hpp"
+#include "pipeline/backends/cuda/cuda_queue.hpp"
+#include "pipeline/backends/cuda/nvrtc.hpp"
+#include "pipeline/backends/gpu/shared_library.hpp"
+
+namespace fovea::bench {
+namespace {
+
+constexpr int kBorderReplicate = 2;
+constexpr int kMask3x3 = 200;
+constexpr int kNormL2 = 2;
+
+// NppiSize and NppiPoint.
+struct Pair {
+  int x = 0;
+  int y = 0;
+};
+
+struct StreamContext {
+  cuda::Stream stream = nullptr;
+  int device = 0;
+  int multiprocessors = 0;
+  int threads_per_multiprocessor = 0;
+  int threads_per_block = 0;
+  std::size_t shared_bytes_per_block = 0;
+  int capability_major = 0;
+  int capability_minor = 0;
+  unsigned stream_flags = cuda::kStreamNonBlocking;
+  int reserved = 0;
+};
+
+// One of NPP's functions. The types of a call's arguments must be those of its declaration.
+class Function {
+ public:
+  Function(const std::string& library_name, const std::string& name, Device& device, Queue& queue)
+      : name_(name), queue_(&dynamic_cast<cuda::CudaQueue&>(queue)) {
+    const auto core = SharedLibrary::open(cuda::toolkit_library_paths("nppc"));
+    const auto library = SharedLibrary::open(cuda::toolkit_library_paths(library_name));
+    if (!core || !library) throw Error("NPP (lib{}.so) is not installed", library_name);
+    library->bind(address_, (name + "_Ctx").c_str());
+
+    const int ordinal = device.description().index;
+    context_ = {queue_->stream(),
+                ordinal,
+                cuda::attribute(ordinal, cuda::kMultiprocessorCount),
+                cuda::attribute(ordinal, cuda::kThreadsPerMultiprocessor),
+                cuda::attribute(ordinal, cuda::kThreadsPerBlock),
+                static_cast<std::size_t>(cuda::attribute(ordinal, cuda::kSharedBytesPerBlock)),
+                cuda::attribute(ordinal, cuda::kCapabilityMajor),
+                cuda::attribute(ordinal, cuda::kCapabilityMinor)};
+  }
+
+  const std::string& name() const { return name_; }
+
+  template <typename... Arguments>
+  void operator()(Arguments... arguments) const {
+    queue_->begin_work();
+    const int status =
+        std::bit_cast<int (*)(Arguments..., StreamContext)>(address_)(arguments..., context_);
+    if (status < 0) throw Error("{} failed with status {}", name_, status);
+  }
+
+ private:
+  std::string name_;
+  cuda::CudaQueue* queue_;
+  void (*address_)() = nullptr;
+  StreamContext context_;
+};
+
+Pair size_of(const ImageLayout& layout) { return {layout.spec.width, layout.spec.height}; }
+
+int step_of(const ImageLayout& layout, int plane = 0) {
+  return static_cast<int>(layout.stride[plane]);
+}
+
+Peer to_yuv420(const PeerJob& job, Device& device, Queue& queue) {
+  const bool planar = job.task == Task::to_i420;
+  const Function convert(
+      "nppicc", planar ? "nppiRGBToYCbCr420_8u_C3P3R" : "nppiRGBToNV12_8u_ColorTwist32f_C3P2R",
+      device, queue);
+  return {convert.name(), [=](const Buffer& in, const Buffer& out) {
+            static constexpr std::array kBt601{0.257F,  0.504F,  0.098F,  16.F,   //
+                                               -0.148F, -0.291F, 0.439F,  128.F,  //
+                                               0.439F,  -0.368F, -0.071F, 128.F};
+            const auto& offset = job.output.offset;
+            std::array planes{out.handle, out.handle + offset[1], out.handle + offset[2]};
+            std::array steps{step_of(job.output), step_of(job.output, 1), step_of(job.output, 2)};
+            if (planar) {
+              convert(in.handle, step_of(job.input), planes.data(), steps.data(),
+                      size_of(job.input));
+            } else {
+              convert(in.handle, step_of(job.input), planes.data(), steps.data(),
+                      size_of(job.input), kBt601.data());
+            }
+          }};
+}
+
+Peer sobel_magnitude(const PeerJob& job, Device& device, Queue& queue) {
+  const Function sobel("nppif", "nppiGradientVectorSobelBorder_32f_C1R", device, queue);
+  return {sobel.name(), [=](const Buffer& in, const Buffer& out) {
+            constexpr std::uintptr_t kNotWanted = 0;
+            sobel(in.handle, step_of(job.input), size_of(job.input), Pair{}, kNotWanted, 0,
+                  kNotWanted, 0, out.handle, step_of(job.output), kNotWanted, 0, size_of(job.input),
+                  kMask3x3, kNormL2, kBorderReplicate);
+          }};
+}
+
+std::vector<Peer> filters(const PeerJob& job, Device& device, Queue& queue) {
+  const int count = static_cast<int>(job.taps.size());
+  const Buffer taps = device.allocate(count * sizeof(float), Place::device);
+  queue.upload(std::as_bytes(std::span(job.taps)).data(), taps);
+  queue.finish();
+
+  const bool is_float = job.input.spec.format == PixelFormat::float32;
+  const Pair size = size_of(job.input);
+  const int step = step_of(job.input);
+  const Function gauss("nppif",
+                       fmt::format("nppiFilterGaussAdvancedBorder_{}_C1R", is_float ? "32f" : "8u"),
+                       device, queue);
+  std::vector<Peer> peers{{gauss.name(), [=](const Buffer& in, const Buffer& out) {
+                             gauss(in.handle, step, size, Pair{}, out.handle, step, size, count,
+                                   taps.handle, kBorderReplicate);
+                           }}};
+  if (!is_float) return peers;
+
+  const Function rows("nppif", "nppiFilterRowBorder_32f_C1R", device, queue);
+  const Function columns("nppif", "nppiFilterColumnBorder_32f_C1R", device, queue);
+  const Buffer between = device.allocate(job.input.bytes, Place::device);
+  peers.push_back({rows.name() + " + ColumnBorder", [=](const Buffer& in, const Buffer& out) {
+                     rows(in.handle, step, size, Pair{}, between.handle, step, size, taps.handle,
+                          count, count / 2, kBorderReplicate);
+                     columns(between.handle, step, size, Pair{}, out.handle, step, size,
+                             taps.handle, count, count / 2, kBorderReplicate);
+                   }});
+  return peers;
+}
+
+}  // namespace
+
+std::vector<Peer> npp_peers(const PeerJob& job, Device& device, Queue& queue) {
+  switch (job.task) {
+    case Task::to_i420:
+    case Task::to_nv12:
+      return {to_yuv420(job, device, queue)};
+    case Task::sobel_magnitude:
+      // From 8 bits NPP makes only 16-bit integers, which is not the same job.
+      if (job.input.spec.format != PixelFormat::float32) return {};
+      return {sobel_magnitude(job, device, queue)};
+    case Task::filter:
+      return filters(job, device, queue);
+  }
+  return {};
+}
+
+}  // namespace fovea::bench

@@ -1,0 +1,35 @@
+// Other libraries' ways of doing what a case does, with the same input and output types.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "pipeline/device.hpp"
+
+namespace fovea::bench {
+
+enum class Task : std::uint8_t { to_i420, to_nv12, sobel_magnitude, filter };
+
+// The Gaussian that a filter of this many taps holds.
+constexpr double sigma_for_taps(int count) { return (count - 1) / 6.0; }
+
+struct PeerJob {
+  Task task = Task::filter;
+  std::vector<float> taps;  // Of a filter: a Gaussian, for rows and columns alike.
+  ImageLayout input;
+  ImageLayout output;
+};
+
+struct Peer {
+  std::string name;
+  std::function<void(const Buffer& input, const Buffer& output)> run;
+};
+
+// Each returns every way that the library has, which may be none. They throw Error if the library
+// is not installed. Borders are replicated, which is all that NPP offers.
+std::vector<Peer> npp_peers(const PeerJob& job, Device& device, Queue& queue);
+std::vector<Peer> opencv_peers(const PeerJob& job, int threads);
+
+}  // namespace fovea::bench

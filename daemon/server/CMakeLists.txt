@@ -8,3 +8,6 @@ target_compile_definitions(fovea_server PRIVATE FOVEA_VERSION="${PROJECT_VERSION
                                                 BOOST_ASIO_DISABLE_CO_AWAIT)
 target_link_libraries(fovea_server PUBLIC fovea_service
                       PRIVATE fovea_messages fovea_web Boost::headers spdlog::spdlog Threads::Threads)
+# Beast unmasks each byte of a pushed frame in an inline loop, which GCC widens only at -O3. The
+# linker may take either file's copy of it.
+set_source_files_properties(client.cpp connection.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

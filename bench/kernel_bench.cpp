@@ -175,10 +175,13 @@ Row time_kernel_case(const KernelCase& one, Device& device, int cpu_threads) {
   Rig rig(one, device);
   Row row{one.name, device.description().backend, device.description().name, rig.time_ours()};
   for (const Peer& peer : rig.peers(cpu_threads)) {
-    const double time_us = rig.time_peer(peer);
-    if (!row.peer_us || time_us < *row.peer_us) {
+    try {
+      const double time_us = rig.time_peer(peer);
+      if (row.peer_us && *row.peer_us <= time_us) continue;
       row.peer = peer.name;
       row.peer_us = time_us;
+    } catch (const Error& error) {
+      fmt::print(stderr, "{}: leaving out a peer: {}\n", one.name, error.what());
     }
   }
   if (one.peer_task) row.floor_us = rig.time_copy();

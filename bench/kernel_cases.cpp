@@ -22,9 +22,12 @@ std::vector<double> gaussian_taps(int count) {
 
 KernelCase filter_case(PixelFormat format, int count) {
   const std::vector<double> taps = gaussian_taps(count);
-  StageSpec stage{"separable", {{"row", taps}, {"column", taps}}};
-  if (format != float32) {
-    stage = {"gaussian", {{"sigma", sigma_for_taps(count)}, {"taps", std::int64_t{count}}}};
+  StageSpec stage{format == float32 ? "separable" : "gaussian"};
+  if (format == float32) {
+    stage.params["row"] = stage.params["column"] = taps;
+  } else {
+    stage.params["sigma"] = sigma_for_taps(count);
+    stage.params["taps"] = std::int64_t{count};
   }
   stage.params["border"] = "replicate";
   KernelCase one{fmt::format("{} {} {} taps", stage.type, info(format).name, count), {format}};

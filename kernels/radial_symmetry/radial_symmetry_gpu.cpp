@@ -56,8 +56,9 @@ SymmetryRecipe symmetry_recipe(const SymmetrySettings& settings, const GpuTarget
 
   std::vector<SeparableFilter> filters;
   for (const std::vector<float>& taps : settings.taps) filters.push_back({taps, taps});
-  LongFilters gaussians(filters, plane.spec, PixelFormat::float32, recipe);
-  gaussians.add_file("radial_symmetry/map.cl");
+  GpuProgram smoothing = long_filter_program(PixelFormat::float32, PixelFormat::float32);
+  smoothing.files.emplace_back("radial_symmetry/map.cl");
+  const LongFilters gaussians(filters, plane.spec, smoothing, recipe);
   map.push_back(gaussians.rows(strengths, smoothed_rows, {plane, plane, settings.border}));
 
   GpuLaunch sum =

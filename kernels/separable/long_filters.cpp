@@ -52,25 +52,23 @@ std::array<int, 3> groups_for(const ImageSpec& image, std::array<int, 2> threads
 
 }  // namespace
 
-GpuProgram filter_program(const char* file, PixelFormat input, PixelFormat output) {
-  return {{"gpu/border.cl", "separable/samples.cl", file},
+GpuProgram long_filter_program(PixelFormat input, PixelFormat output) {
+  return {{"gpu/border.cl", "separable/samples.cl", "separable/long_filter.cl"},
           {{"INPUT_BYTES", std::to_string(info(input).sample_bytes)},
            {"OUTPUT_BYTES", std::to_string(info(output).sample_bytes)},
-           {"CHANNELS", std::to_string(info(input).channels)}}};
+           {"CHANNELS", std::to_string(info(input).channels)},
+           {"MAX_REACH", std::to_string(kMaxFilterReach)},
+           {"COLUMN_THREADS_X", std::to_string(kColumnThreads[0])},
+           {"COLUMN_THREADS_Y", std::to_string(kColumnThreads[1])},
+           {"COLUMN_ROWS", std::to_string(kColumnRows)},
+           {"ROW_THREADS_X", std::to_string(kRowThreads[0])},
+           {"ROW_THREADS_Y", std::to_string(kRowThreads[1])},
+           {"ROW_ROWS", std::to_string(kRowRows)}}};
 }
 
 LongFilters::LongFilters(std::span<const SeparableFilter> filters, const ImageSpec& input,
-                         PixelFormat output, GpuRecipe& recipe)
-    : program_(filter_program("separable/long_filter.cl", input.format, output)),
-      input_(input),
-      count_(static_cast<int>(filters.size())) {
-  program_.defines.insert({{"MAX_REACH", std::to_string(kMaxFilterReach)},
-                           {"COLUMN_THREADS_X", std::to_string(kColumnThreads[0])},
-                           {"COLUMN_THREADS_Y", std::to_string(kColumnThreads[1])},
-                           {"COLUMN_ROWS", std::to_string(kColumnRows)},
-                           {"ROW_THREADS_X", std::to_string(kRowThreads[0])},
-                           {"ROW_THREADS_Y", std::to_string(kRowThreads[1])},
-                           {"ROW_ROWS", std::to_string(kRowRows)}});
+                         GpuProgram program, GpuRecipe& recipe)
+    : program_(std::move(program)), input_(input), count_(static_cast<int>(filters.size())) {
   std::vector<LongFilter> placed;
   std::vector<float> taps;
   for (const SeparableFilter& filter : filters) {

@@ -8,24 +8,20 @@
 
 namespace fovea {
 
-// A GPU filter program's files and formats: the helpers that all share, then `file`.
-GpuProgram filter_program(const char* file, PixelFormat input, PixelFormat output);
+// The kernels below. The column pass reads `input` samples, and the row pass writes `output` ones.
+// Files may be added; their kernels may call add_column_sums() from a launch shaped like columns().
+GpuProgram long_filter_program(PixelFormat input, PixelFormat output);
 
 // Puts the taps of some filters into a recipe, and describes the launches that use them.
 class LongFilters {
  public:
-  // The column pass reads samples of `input`'s format, and the row pass writes those of `output`.
-  LongFilters(std::span<const SeparableFilter> filters, const ImageSpec& input, PixelFormat output,
+  LongFilters(std::span<const SeparableFilter> filters, const ImageSpec& input, GpuProgram program,
               GpuRecipe& recipe);
 
   // The first filter's columns, into floats.
   GpuLaunch columns(BufferId in, BufferId out, const FilterShape& shape) const;
   // The rows of one float image for each filter.
   GpuLaunch rows(BufferId in, BufferId out, const FilterShape& shape) const;
-
-  // Kernels from `file` join the program. They may call add_column_sums() from a launch shaped
-  // like that of columns().
-  void add_file(const char* file) { program_.files.emplace_back(file); }
 
  private:
   GpuProgram program_;

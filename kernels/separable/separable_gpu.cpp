@@ -26,18 +26,23 @@ CentredTaps centred(std::span<const float> taps) {
   return padded;
 }
 
-GpuRecipe tiled_recipe(const SeparableFilter& filter, const GpuTarget& target, int radius) {
-  const ImageSpec& input = target.input.spec;
-  GpuProgram program =
-      filter_program("separable/separable.cl", input.format, target.output.spec.format);
+// Filters of every length are in one program, so that a change of length compiles nothing.
+GpuProgram separable_program(const GpuTarget& target) {
+  GpuProgram program = long_filter_program(target.input.spec.format, target.output.spec.format);
+  program.files.emplace_back("separable/separable.cl");
   program.defines.insert({{"MAX_RADIUS", std::to_string(kMaxTiledRadius)},
                           {"THREADS_X", std::to_string(kThreadsX)},
                           {"THREADS_Y", std::to_string(kThreadsY)},
                           {"ROWS_PER_THREAD", std::to_string(kRowsPerThread)},
                           {"HALO_ALIGNMENT", std::to_string(kHaloAlignment)}});
+  return program;
+}
+
+GpuRecipe tiled_recipe(const SeparableFilter& filter, const GpuTarget& target, int radius) {
+  const ImageSpec& input = target.input.spec;
   const int halo = round_up(radius * info(input.format).channels, kHaloAlignment);
   const GpuLaunch launch{
-      program,
+      separable_program(target),
       "separable_" + std::to_string(radius),
       {divide_up(input.row_samples(), kTileWidth - 2 * halo),
        divide_up(input.height, kThreadsY * kRowsPerThread), 1},
@@ -55,7 +60,7 @@ GpuRecipe two_kernel_recipe(const SeparableFilter& filter, const GpuTarget& targ
 
   GpuRecipe recipe;
   const BufferId floats = recipe.add_scratch(between.bytes);
-  const LongFilters passes({&filter, 1}, input, target.output.spec.format, recipe);
+  const LongFilters passes({&filter, 1}, input, separable_program(target), recipe);
   recipe.passes = {{passes.columns(kInputImage, floats, {target.input, between, filter.border}),
                     passes.rows(floats, kOutputImage, {between, target.output, filter.border})}};
   return recipe;

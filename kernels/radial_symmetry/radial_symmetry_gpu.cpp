@@ -11,7 +11,8 @@ constexpr int kThreadsY = 4;
 constexpr int kPixelsPerThread = 4;
 
 GpuProgram vote_program(PixelFormat input) {
-  GpuProgram program = filter_program("sobel/gradient.cl", input, PixelFormat::float32);
+  GpuProgram program{{"gpu/border.cl", "separable/samples.cl", "sobel/gradient.cl"},
+                     {{"INPUT_BYTES", std::to_string(info(input).sample_bytes)}}};
   program.files.emplace_back("radial_symmetry/votes.cl");
   program.defines.insert({{"THREADS_X", std::to_string(kThreadsX)},
                           {"THREADS_Y", std::to_string(kThreadsY)},

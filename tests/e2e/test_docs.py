@@ -1,0 +1,27 @@
+"""The documentation agrees with the program."""
+
+import re
+import subprocess
+
+from protocol import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_page_of_parameters_is_current(binary):
+    tables = subprocess.check_output([binary, "stages", "--markdown"], text=True)
+    page = (ROOT / "docs/parameters.md").read_text()
+    assert page.rstrip().endswith(tables.rstrip()), "run scripts/update-docs"
+
+
+def test_links_lead_somewhere():
+    links = [(page, target) for page in PAGES
+             for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())]
+    assert links
+    assert [link for link in links if not (link[0].parent / link[1]).exists()] == []
+
+
+def test_the_config_in_the_readme_is_valid(binary, tmp_path):
+    config = tmp_path / "readme.toml"
+    config.write_text(re.search(r"```toml\n(.*?)```", PAGES[0].read_text(), re.S)[1])
+    assert subprocess.run([binary, "check", config]).returncode == 0

@@ -36,8 +36,8 @@ class WebSocket:
     def send_data(self, data):
         self._run(self.peer.send(data))
 
-    def receive_data(self, timeout_s=TIMEOUT_S):
-        return self._run(self.peer.recv(), timeout_s)
+    def receive_data(self):
+        return self._run(self.peer.recv())
 
     def close(self):
         """Hangs up without the closing handshake, which would wait behind unread messages."""
@@ -48,8 +48,8 @@ class WebSocket:
         self._run(self.peer.close_connection_task)
         self._loop.close()
 
-    def _run(self, awaitable, timeout_s=TIMEOUT_S):
-        return self._loop.run_until_complete(asyncio.wait_for(awaitable, timeout_s))
+    def _run(self, awaitable):
+        return self._loop.run_until_complete(asyncio.wait_for(awaitable, TIMEOUT_S))
 
 
 class Client(WebSocket):
@@ -60,29 +60,35 @@ class Client(WebSocket):
         self.inbox = defaultdict(deque)
         self.streams = {}
         self._ids = itertools.count(1)
-        assert self._read(TIMEOUT_S) == "hello"
+        assert self._read() == "hello"
         self.hello = self.next("hello")
         self.streams = {stream.name: stream for stream in self.hello.catalog.streams}
 
+    def wait_until(self, condition):
+        """Reads messages until the condition holds."""
+        deadline = time.monotonic() + TIMEOUT_S
+        while not condition():
+            assert time.monotonic() < deadline, f"waited in vain; the streams are {self.streams}"
+            self._read()
+
     def next(self, kind, wanted=lambda message: True):
         """Returns the first wanted message of a kind, and discards those of that kind before it."""
-        deadline = time.monotonic() + TIMEOUT_S
-        while True:
-            while not self.inbox[kind]:
-                self._read(deadline - time.monotonic())
-            message = self.inbox[kind].popleft()
-            if wanted(message):
-                return message
+        waiting = self.inbox[kind]
+
+        def has_arrived():
+            while waiting and not wanted(waiting[0]):
+                waiting.popleft()
+            return waiting
+
+        self.wait_until(has_arrived)
+        return waiting.popleft()
 
     def take(self, kind, count):
         return [self.next(kind) for _ in range(count)]
 
     def stream_info(self, name, wanted):
         """Returns a stream's description as soon as it is as wanted."""
-        deadline = time.monotonic() + TIMEOUT_S
-        while not wanted(self.streams[name]):
-            assert time.monotonic() < deadline, f"the stream stays at\n{self.streams[name]}"
-            self._read(TIMEOUT_S)
+        self.wait_until(lambda: wanted(self.streams[name]))
         return self.streams[name]
 
     def send(self, **kind):
@@ -118,8 +124,8 @@ class Client(WebSocket):
         assert not reply.error, reply.error
         return subscription
 
-    def _read(self, timeout_s):
-        message = pb.ServerMessage.FromString(self.receive_data(timeout_s))
+    def _read(self):
+        message = pb.ServerMessage.FromString(self.receive_data())
         kind = message.WhichOneof("kind")
         if kind == "stream_info":
             self.streams[message.stream_info.name] = message.stream_info

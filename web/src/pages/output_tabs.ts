@@ -22,7 +22,9 @@ export class OutputTabs {
       this.root.replaceChildren(...tabs.map(({ name, detail }) => tab(stream, name, detail)));
     }
     for (const link of this.root.querySelectorAll("a")) {
-      link.ariaCurrent = String(link.dataset.output === chosen);
+      const isChosen = link.dataset.output === chosen;
+      if (isChosen && link.ariaCurrent !== "true") link.scrollIntoView({ block: "nearest" });
+      link.ariaCurrent = String(isChosen);
     }
   }
 }

@@ -26,10 +26,11 @@ export function drawFindings(
   context.textBaseline = "middle";
   context.lineJoin = "round";
 
+  // An extremum of zero means that nothing of that sign was found, and its place means nothing.
   // A reflection often lies within a pupil, so the two labels go to opposite sides.
   for (const { minimum, maximum } of result.extrema) {
-    if (minimum) drawMark(context, placement.fromSource(minimum), MINIMUM_COLOR, "min", 1);
-    if (maximum) drawMark(context, placement.fromSource(maximum), MAXIMUM_COLOR, "max", -1);
+    if (minimum?.value) drawMark(context, placement.fromSource(minimum), MINIMUM_COLOR, "min", 1);
+    if (maximum?.value) drawMark(context, placement.fromSource(maximum), MAXIMUM_COLOR, "max", -1);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { StreamInfo } from "fovea/v1/catalog_pb";
+import { type StreamInfo, StreamState } from "fovea/v1/catalog_pb";
 import { type Image, PixelFormat } from "fovea/v1/image_pb";
 import type { Result } from "fovea/v1/result_pb";
 
@@ -47,6 +47,8 @@ export class FrameView implements Component {
       onResize: (size) => this.orderImages(size),
     });
     this.root = this.surface.root;
+    const isOver = stream.state === StreamState.ENDED || stream.state === StreamState.FAILED;
+    this.surface.setCaption(isOver ? "This stream has no more frames" : "Waiting for a frame");
     if (stream.stages.length > 0) {
       this.cancelResults = daemon.subscribeResults(stream.name, 0, (result) => this.keep(result));
     }

@@ -21,6 +21,11 @@ export function previewOutput(stream: StreamInfo): string | undefined {
   return outputNames(stream)[0];
 }
 
+function whyNoPicture({ state, source }: StreamInfo): string {
+  if (state !== StreamState.STARTING) return "No picture";
+  return source.startsWith("push:") ? "Waiting for a client to push frames" : "Waiting for a frame";
+}
+
 /** The dark box that shows one output of a stream, through the view that suits it. */
 export class Screen implements Component {
   readonly root = element("div", { className: "screen" });
@@ -34,7 +39,7 @@ export class Screen implements Component {
   show(stream: StreamInfo, output: string | undefined): void {
     const maxRate = MAX_RATES[this.use];
     if (output === undefined) {
-      const text = stream.state === StreamState.STARTING ? "Waiting for a frame" : "No picture";
+      const text = whyNoPicture(stream);
       this.views.show(`notice/${text}`, () => notice(text));
     } else if (output === BODIES) {
       const options = { maxRate, interactive: this.use === "close" };

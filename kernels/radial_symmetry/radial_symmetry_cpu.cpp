@@ -17,11 +17,12 @@ namespace {
 constexpr std::int64_t kOneMagnitudeStep = std::int64_t{1} << kVoteCountBits;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-// Lists the pixels of row y that vote, from that row's gradient.
+// Lists the pixels of row y that vote, from that row's gradient. A strip's rows come in order.
 void list_voters(const VoteRule& rule, const GradientRow& gradient, int y,
                  const SharedWorkspace& shared) {
   const int width = shared.smoothed_rows.spec.width;
-  const std::size_t row = y * shared.stride;
+  const std::size_t row =
+      y % kFilterStripRows == 0 ? y * shared.stride : shared.voters[y - 1].end();
   const float threshold = rule.threshold;
   std::int32_t* voter_x = shared.voter_x + row;
   int count = 0;
@@ -35,7 +36,7 @@ void list_voters(const VoteRule& rule, const GradientRow& gradient, int y,
       count += static_cast<int>(magnitude > threshold) & static_cast<int>(magnitude < kInfinity);
     }
   }
-  shared.voter_counts[y] = count;
+  shared.voters[y] = {row, count};
 
   for (int i = 0; i < count; ++i) {
     const int x = voter_x[i];
@@ -54,18 +55,20 @@ void list_voters(const VoteRule& rule, const GradientRow& gradient, int y,
 void pick_cells(const SharedWorkspace& shared, int y, int reach, RowRange band,
                 std::int32_t* targets) {
   const IntTag d;
-  const std::size_t row = y * shared.stride;
+  const auto [row, count] = shared.voters[y];
   const auto stride = static_cast<int>(shared.stride);
   const Floats scale = hn::Set(FloatTag(), static_cast<float>(reach));
   const auto last_x = hn::Set(d, shared.smoothed_rows.spec.width - 1);
   const auto last_y = hn::Set(d, band.end - band.first - 1);
   // Each lane has its own cell for misses, so that their additions do not wait for one another.
   const auto missed = hn::Iota(d, kMaxVoteBandRows * stride);
-  const int count = shared.voter_counts[y];
+  const float* unit_x = shared.unit_x + row;
+  const float* unit_y = shared.unit_y + row;
+  const std::int32_t* voter_x = shared.voter_x + row;
   for (int i = 0; i < count; i += float_lanes()) {
-    const auto dx = round_to_even(hn::Mul(scale, load_samples(shared.unit_x + row + i)));
-    const auto dy = round_to_even(hn::Mul(scale, load_samples(shared.unit_y + row + i)));
-    const auto cell_x = hn::Add(hn::LoadU(d, shared.voter_x + row + i), dx);
+    const auto dx = round_to_even(hn::Mul(scale, load_samples(unit_x + i)));
+    const auto dy = round_to_even(hn::Mul(scale, load_samples(unit_y + i)));
+    const auto cell_x = hn::Add(hn::LoadU(d, voter_x + i), dx);
     const auto cell_y = hn::Add(hn::Set(d, y - band.first), dy);
     const auto room =
         hn::Min(hn::Min(cell_x, hn::Sub(last_x, cell_x)), hn::Min(cell_y, hn::Sub(last_y, cell_y)));
@@ -89,8 +92,8 @@ void gather_votes(const VoteRule& rule, int radius, int direction, RowRange band
   std::int32_t* targets = own.targets;
   for (int y = first; y < end; ++y) {
     pick_cells(shared, y, reach, band, targets);
-    const std::int64_t* votes = shared.votes + y * shared.stride;
-    const int count = shared.voter_counts[y];
+    const std::int64_t* votes = shared.votes + shared.voters[y].first;
+    const int count = shared.voters[y].count;
     for (int i = 0; i < count; ++i) {
       const std::int32_t target = targets[i];
       cells[target] += std::min(std::max(direction * votes[i], lowest), highest);

@@ -33,13 +33,21 @@ class ScratchArrays {
   std::size_t used_ = 0;
 };
 
+// Where the voters of one row lie in the arrays of all voters.
+struct VoterList {
+  std::size_t first = 0;
+  int count = 0;
+
+  std::size_t end() const { return first + count; }
+};
+
 // What all workers see. In each step, a row has one writer.
 struct SharedWorkspace {
   SharedWorkspace(const ImageSpec& input, std::byte* scratch)
       : stride(round_up(input.width, kRowAlignmentPixels)) {
     ScratchArrays arrays(scratch);
     const std::size_t pixels = stride * input.height;
-    voter_counts = arrays.take<int>(input.height);
+    voters = arrays.take<VoterList>(input.height);
     voter_x = arrays.take<std::int32_t>(pixels);
     unit_x = arrays.take<float>(pixels);
     unit_y = arrays.take<float>(pixels);
@@ -53,10 +61,10 @@ struct SharedWorkspace {
   }
 
   std::size_t stride;  // Elements in a row, here and in a WorkerWorkspace.
-  // The pixels that vote, packed at the start of each row. A voter adds its vote along its unit
+  // The pixels that vote, packed at the start of each strip. A voter adds its vote along its unit
   // vector and subtracts it against that. Both are negated where the gradient points up, so that
   // rows above a band and rows below it each have just one vote that can reach it.
-  int* voter_counts;
+  VoterList* voters;
   std::int32_t* voter_x;
   float* unit_x;
   float* unit_y;

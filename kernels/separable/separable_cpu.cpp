@@ -1,5 +1,7 @@
 #include "kernels/separable/separable_cpu.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <array>
 
 #define FOVEA_SIMD_FILE "kernels/separable/separable_cpu.cpp"
@@ -11,6 +13,7 @@ namespace {
 
 // The column pass makes this many rows at once, so each sample that it loads serves them all.
 constexpr int kBlockRows = 4;
+constexpr int kCacheLineFloats = 16;
 using BlockLines = std::array<float*, kBlockRows>;
 
 // A worker's scratch: a row that stays zero, then kBlockRows lines with a margin at each end.
@@ -68,6 +71,8 @@ HWY_INLINE void filter_column_block(const Sample* const* sources, std::span<cons
   add_row(0, 0, 0);
   add_row(1, 0, 1);
   add_row(2, 0, 2);
+  // Unrolled, the taps stay in their registers from row to row.
+#pragma GCC unroll 4
   for (int i = 3; i < count; ++i) add_row(i, 0, 3);
   add_row(count, 1, 3);
   add_row(count + 1, 2, 3);
@@ -156,6 +161,7 @@ void add_columns(const ConstImageView& input, const ImageView& sums, std::span<c
                  Border border, RowRange rows, float* scratch) {
   const auto sources = source_rows<float>(input, rows, radius_of(taps), border, scratch);
   const int count = rows.end - rows.first;
+  const int source_count = count + 2 * radius_of(taps);
   // Rows past the strip's end go to scratch.
   std::array<BlockLines, kFilterStripRows / kBlockRows> blocks{};
   blocks.fill(scratch_lines(input.spec, scratch));
@@ -165,6 +171,12 @@ void add_columns(const ConstImageView& input, const ImageView& sums, std::span<c
   // Down before across: a long filter's rows stay in the first-level cache from block to block.
   for (int x = 0; x < input.spec.width; x += 2 * float_lanes()) {
     for (int j = 0; j < count; j += kBlockRows) {
+      // The hardware does not foresee so many rows. Each block fetches a share of what comes next.
+      for (int i = j / kBlockRows; i < source_count; i += kFilterStripRows / kBlockRows) {
+        for (int ahead = 2 * float_lanes(); ahead < 4 * float_lanes(); ahead += kCacheLineFloats) {
+          hwy::Prefetch(sources[i] + x + ahead);
+        }
+      }
       filter_column_block<true>(sources.data() + j, taps, x, blocks[j / kBlockRows]);
     }
   }

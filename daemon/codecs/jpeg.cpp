@@ -8,6 +8,7 @@
 #include <cmath>
 #include <optional>
 
+#include "daemon/codecs/planar_yuv.hpp"
 #include "kernels/core/error.hpp"
 
 namespace fovea {
@@ -42,6 +43,18 @@ LevelTable stretch_table(double from, double span, double to) {
   return table;
 }
 
+void stretch_to_full_range(const ImageView& image) {
+  static const LevelTable luma = stretch_table(16, 219, 0);
+  static const LevelTable chroma = stretch_table(128, 224, 128);
+  for (int plane = 0; plane < kMaxPlanes; ++plane) {
+    const LevelTable& table = plane == 0 ? luma : chroma;
+    const int samples = image.spec.row_samples(plane);
+    for (int y = 0; y < image.spec.rows(plane); ++y) {
+      for (std::uint8_t& level : std::span(image.row(y, plane), samples)) level = table[level];
+    }
+  }
+}
+
 const unsigned char* as_octets(std::span<const std::byte> bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
 }
@@ -59,24 +72,14 @@ bool JpegEncoder::accepts(const ImageSpec& spec) {
   return interleaved_format(spec.format).has_value();
 }
 
-// JPEG has no way to say that its planes are in limited range.
-ConstImageView JpegEncoder::with_full_range(const ConstImageView& image) {
-  if (image.spec.range == ColorRange::full) return image;
-  static const LevelTable luma = stretch_table(16, 219, 0);
-  static const LevelTable chroma = stretch_table(128, 224, 128);
-
-  if (full_range_.spec() != image.spec) full_range_ = Image(image.spec);
-  const ImageView to = full_range_.view();
-  for (int plane = 0; plane < kMaxPlanes; ++plane) {
-    const LevelTable& table = plane == 0 ? luma : chroma;
-    const int samples = image.spec.row_samples(plane);
-    for (int y = 0; y < image.spec.rows(plane); ++y) {
-      const std::uint8_t* row = image.row(y, plane);
-      std::transform(row, row + samples, to.row(y, plane),
-                     [&](auto level) { return table[level]; });
-    }
-  }
-  return to;
+// JPEG planes are always in full range, and the library reads them as if their sides were even.
+ConstImageView JpegEncoder::jpeg_planes(const ConstImageView& image) {
+  const ImageSpec even = with_even_sides(image.spec);
+  if (even == image.spec && even.range == ColorRange::full) return image;
+  if (planes_.spec() != even) planes_ = Image(even);
+  copy_to_even_sides(image, planes_.view());
+  if (even.range == ColorRange::limited) stretch_to_full_range(planes_.view());
+  return planes_.view();
 }
 
 std::span<const std::byte> JpegEncoder::encode(const ConstImageView& image, int quality) {
@@ -95,7 +98,7 @@ std::span<const std::byte> JpegEncoder::encode(const ConstImageView& image, int 
     status = tjCompress2(handle_.get(), image.row(0), spec.width, static_cast<int>(image.stride[0]),
                          spec.height, *format, &output, &size, sampling, quality, TJFLAG_NOREALLOC);
   } else {
-    const ConstImageView full = with_full_range(image);
+    const ConstImageView full = jpeg_planes(image);
     std::array planes{full.row(0, 0), full.row(0, 1), full.row(0, 2)};
     std::array<int, kMaxPlanes> strides{};
     std::ranges::copy(full.stride, strides.begin());

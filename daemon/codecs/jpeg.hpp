@@ -25,12 +25,12 @@ class JpegEncoder {
   std::span<const std::byte> encode(const ConstImageView& image, int quality);
 
  private:
-  ConstImageView with_full_range(const ConstImageView& image);
+  ConstImageView jpeg_planes(const ConstImageView& image);
 
   std::unique_ptr<void, JpegHandleCloser> handle_;
   std::unique_ptr<std::byte[]> output_;  // NOLINT(modernize-avoid-c-arrays): left uninitialised.
   std::size_t output_bytes_ = 0;
-  Image full_range_;
+  Image planes_;
 };
 
 // Both calls throw Error for data that is damaged or cut off.

@@ -18,6 +18,20 @@ ColorMatrix usual_matrix(int width, int height) {
   return high ? ColorMatrix::bt709 : ColorMatrix::bt601;
 }
 
+ImageSpec with_even_sides(ImageSpec spec) {
+  spec.width = round_up(spec.width, 2);
+  spec.height = round_up(spec.height, 2);
+  return spec;
+}
+
+void copy_to_even_sides(const ConstImageView& from, const ImageView& to) {
+  const ImageSpec& odd = from.spec;
+  const ImageSpec& even = to.spec;
+  copy_pixels(from, {odd, to.data, to.stride});
+  for (int y = 0; y < odd.height; ++y) to.row(y)[even.width - 1] = to.row(y)[odd.width - 1];
+  if (even.height > odd.height) std::copy_n(to.row(odd.height - 1), even.width, to.row(odd.height));
+}
+
 void interleave_422(const PlanarYuv& from, const ImageView& to) {
   const int width = to.spec.width;
   for (int y = 0; y < to.spec.height; ++y) {

@@ -12,6 +12,11 @@ namespace fovea {
 // What players assume of a video that does not say: BT.709 above standard definition.
 ColorMatrix usual_matrix(int width, int height);
 
+// The spec with its sides rounded up to even numbers, as encoders of 4:2:0 need them.
+ImageSpec with_even_sides(ImageSpec spec);
+// Copies an I420 image into one with_even_sides(), and repeats the last row and column to fill it.
+void copy_to_even_sides(const ConstImageView& from, const ImageView& to);
+
 // 8-bit Y, U and V planes that someone else owns, with a chroma row for each luma row.
 struct PlanarYuv {
   std::array<const std::uint8_t*, 3> data{};

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "daemon/codecs/display.hpp"
+#include "daemon/codecs/planar_yuv.hpp"
 #include "pipeline/host_stages.hpp"
 
 namespace fovea {
@@ -79,20 +80,11 @@ ConvertedImage& ConvertedImage::as_i420(ColorMatrix matrix) {
 }
 
 ConvertedImage& ConvertedImage::with_even_size() {
-  const ImageSpec& odd = view_.spec;
-  assert(odd.format == PixelFormat::i420);
-  ImageSpec even = odd;
-  even.width = round_up(odd.width, 2);
-  even.height = round_up(odd.height, 2);
-  if (even == odd) return *this;
-
+  assert(view_.spec.format == PixelFormat::i420);
+  const ImageSpec even = with_even_sides(view_.spec);
+  if (even == view_.spec) return *this;
   Image image(even);
-  ImageView to = image.view();
-  to.spec = odd;
-  copy_pixels(view_, to);
-  for (int y = 0; y < odd.height; ++y) to.row(y)[even.width - 1] = to.row(y)[odd.width - 1];
-  if (even.height != odd.height)
-    std::copy_n(to.row(odd.height - 1), even.width, to.row(odd.height));
+  copy_to_even_sides(view_, image.view());
   return become(std::move(image));
 }
 

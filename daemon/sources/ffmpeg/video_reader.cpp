@@ -163,7 +163,7 @@ class VideoReader final : public FrameReader {
   // Demuxers report most cut-off files as a normal end.
   void check_complete() const {
     if (complaint_.empty() && last_packet_whole_ && !index_exceeds_file()) return;
-    throw Error("'{}' is cut off or damaged, and gave only {} frames: {}", path_.string(), frames_,
+    throw Error("'{}' is cut off or damaged: {}", path_.string(),
                 complaint_.empty() ? "the file ends before its video does" : complaint_);
   }
 

@@ -29,8 +29,8 @@ std::size_t held_bytes(const PushedFrame& frame) {
 class QueuedPushSource final : public PushSource {
  public:
   explicit QueuedPushSource(const Params& params)
-      : most_frames_(params.integer("queue_frames")),
-        most_bytes_(params.integer("queue_mib") * kMebibyte) {}
+      : most_frames_(params.integer("backlog_frames")),
+        most_bytes_(params.integer("backlog_mib") * kMebibyte) {}
 
   // Not live: the stream then waits when it is full, and this queue is the only place that drops.
   SourceTraits traits() const override { return {}; }
@@ -83,7 +83,8 @@ class QueuedPushSource final : public PushSource {
 
   static void report(const Drops& drops, FrameSink& sink) {
     constexpr std::string_view kReason =
-        "newer frames pushed it out of the queue; send fewer, or raise queue_frames or queue_mib";
+        "newer frames pushed it out of the queue; send fewer, or raise backlog_frames or "
+        "backlog_mib";
     for (const FrameInfo& frame : drops.remembered) sink.report_loss(frame, kReason);
     for (std::uint64_t i = 0; i < drops.forgotten; ++i) sink.report_loss({}, kReason);
   }
@@ -140,9 +141,9 @@ std::unique_ptr<Source> open_push(const SourceRequest& request) {
 SourceKind push_source_kind() {
   return {{"push:",
            "Raw or JPEG frames that WebSocket clients send",
-           {ParamSpec::integer("queue_frames", 64, 1, 4096,
+           {ParamSpec::integer("backlog_frames", 64, 1, 4096,
                                "How many frames may wait before the oldest is dropped"),
-            ParamSpec::integer("queue_mib", 128, 1, 16384,
+            ParamSpec::integer("backlog_mib", 128, 1, 16384,
                                "How much memory they may hold; the newest frame always fits")}},
           open_push};
 }

@@ -205,13 +205,13 @@ TEST(Push, ABurstLosesNothingAndOverflowDropsTheOldest) {
   ASSERT_EQ(all.frames.size(), 60);
   EXPECT_EQ(difference(all.frames.back().image, small), 0);
 
-  const KeepingSink newest = push_all("push:?queue_frames=2", burst(small, 5000));
+  const KeepingSink newest = push_all("push:?backlog_frames=2", burst(small, 5000));
   ASSERT_EQ(newest.frames.size(), 2);
   EXPECT_EQ(newest.frames[0].info.id, 4998);
   ASSERT_EQ(newest.losses.size(), 4998);
   EXPECT_EQ(newest.losses[7].info.id, 7);
 
-  const KeepingSink large = push_all("push:?queue_mib=1", burst(Image({gray8, 2048, 1024}), 3));
+  const KeepingSink large = push_all("push:?backlog_mib=1", burst(Image({gray8, 2048, 1024}), 3));
   EXPECT_EQ(large.frames.size(), 1);
   EXPECT_EQ(large.losses.size(), 2);
 }

@@ -113,7 +113,7 @@ StageType radial_symmetry_stage() {
                  ParamSpec::number("alpha", 2, 0, kMaxAlpha,
                                    "How strictly round a thing must be. Higher values suppress "
                                    "lines and corners."),
-                 ParamSpec::number("beta", 0.05, 0, 1,
+                 ParamSpec::number("beta", 0.005, 0, 1,
                                    "Edges up to this share of the strongest possible one do not "
                                    "vote. Lower it for dim or soft images."),
                  ParamSpec::choice("polarity", {"both", "dark", "bright"},

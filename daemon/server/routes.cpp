@@ -65,7 +65,7 @@ HttpResponse too_many_clients(const Site& site) {
                              site.settings.max_clients));
 }
 
-Route websocket(const HttpRequest& request, Site& site) {
+Route session(const HttpRequest& request, Site& site) {
   if (!request.is_upgrade) {
     return refusal(HttpStatus::upgrade_required, "/ws takes WebSocket connections only");
   }
@@ -177,7 +177,7 @@ Route route(const HttpRequest& request, Site& site) {
     return refusal(HttpStatus::method_not_allowed, "allowed methods: GET, HEAD");
   }
   const auto [path, query] = split(request.target, '?');
-  if (path == "/ws") return websocket(request, site);
+  if (path == "/ws") return session(request, site);
   if (path == "/healthz") return health(site.service);
   if (path == "/api/streams") return stream_list(site.service);
   if (path == "/metrics") {

@@ -111,7 +111,7 @@ class NetworkThread {
 
 class Server::Impl {
  public:
-  Impl(ServerSettings settings, Service& service)
+  Impl(const ServerSettings& settings, Service& service)
       : acceptor_(listen_on(context_, settings)),
         endpoint_(acceptor_.local_endpoint()),
         site_{settings, service, OriginRules(settings, endpoint_.address().is_loopback())},
@@ -168,8 +168,8 @@ class Server::Impl {
   std::jthread thread_;
 };
 
-Server::Server(ServerSettings settings, Service& service)
-    : impl_(std::make_unique<Impl>(std::move(settings), service)) {}
+Server::Server(const ServerSettings& settings, Service& service)
+    : impl_(std::make_unique<Impl>(settings, service)) {}
 
 Server::~Server() { stop(); }
 

@@ -14,7 +14,7 @@ class Service;
 class Server {
  public:
   // Binds and starts to serve. Throws Error if the address cannot be used.
-  Server(ServerSettings settings, Service& service);
+  Server(const ServerSettings& settings, Service& service);
   ~Server();
 
   // As bound, so never port 0: "127.0.0.1:8750" or "[::1]:8750".

@@ -21,7 +21,7 @@ int depth_of(PixelFormat format) {
 // OpenCV keeps all planes in one matrix, which is the packed layout.
 cv::Mat matrix_for(const ImageSpec& spec) {
   const int rows = static_cast<int>(spec.packed_bytes() / spec.row_bytes());
-  return {rows, spec.width, CV_MAKETYPE(depth_of(spec.format), info(spec.format).channels)};
+  return cv::Mat(rows, spec.width, CV_MAKETYPE(depth_of(spec.format), info(spec.format).channels));
 }
 
 ImageView view_of(cv::Mat& pixels, const ImageSpec& spec) {

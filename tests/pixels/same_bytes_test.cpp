@@ -38,7 +38,7 @@ class SameBytes : public TargetTest {
     Image expected;
   };
 
-  const std::array<Case, 9> cases_{{
+  const std::array<Case, 9> cases{{
       {rgb8, {"yuv420"}},
       {bgra8, {"yuv420", {{"layout", "nv12"}, {"matrix", "bt709"}, {"range", "full"}}}},
       {bgr8, {"gray"}},
@@ -52,7 +52,7 @@ class SameBytes : public TargetTest {
 };
 
 TEST_P(SameBytes, AsOnTheHost) {
-  for (const Case& one : cases_) {
+  for (const Case& one : cases) {
     SCOPED_TRACE(one.stage.type + " of " + to_string(one.input.spec()));
     Collector collector;
     Stream stream({.name = "pixels", .stages = {one.stage}}, device(), collector);

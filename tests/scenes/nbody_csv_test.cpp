@@ -12,14 +12,14 @@ namespace {
 
 class NbodyCsv : public testing::Test {
  protected:
-  void TearDown() override { std::filesystem::remove(path_); }
+  void TearDown() override { std::filesystem::remove(csv_path); }
 
   std::vector<Body> read(const std::string& text) const {
-    std::ofstream(path_, std::ios::binary) << text;
-    return read_bodies_csv(path_);
+    std::ofstream(csv_path, std::ios::binary) << text;
+    return read_bodies_csv(csv_path);
   }
 
-  std::filesystem::path path_ = testing::TempDir() + fmt::format("bodies-{}.csv", getpid());
+  std::filesystem::path csv_path = testing::TempDir() + fmt::format("bodies-{}.csv", getpid());
 };
 
 std::string as_utf16(std::string_view ascii) {
@@ -35,8 +35,8 @@ TEST_F(NbodyCsv, ReadsFilesAsPeopleSaveThem) {
       "x,y,z,vx,vy,vz,mass\r1234.5,\u22122,+3,4,5,.006,7",
       "sep=;\nx;y;z;vx;vy;vz;mass\n1.234,5;-2;3;4;5;0,006;7\n",
       "Bodies by x and y\n\n\"x\", \"y\", z, vx, vy, vz, m\n\"1,234.5\", -2, 3, 4, 5, 0.006, 7\n",
-      "Name,Mass (kg),V_z,V_y,V_x,Z [m],pos y,Pos X,age\n\"a, "
-      "\"\"b\"\"\nc\",7,0.006,5,4,3,-2,1234.5,9\n",
+      ("Name,Mass (kg),V_z,V_y,V_x,Z [m],pos y,Pos X,age\n"
+       "\"a, \"\"b\"\"\nc\",7,0.006,5,4,3,-2,1234.5,9\n"),
       "# made by a script\n# x y z vx vy vz mass\n 1234.5  -2\t3 4 5 6e-3 7\n# the end\n",
       as_utf16("\tx\ty\tz\tvx\tvy\tvz\tmass\r\n0\t1 234,5\t-2\t3\t4\t5\t0,006\t7\r\n"),
   };
@@ -79,7 +79,7 @@ TEST_F(NbodyCsv, ErrorsNameTheFileTheLineAndTheValue) {
   };
   for (const auto& bad : cases) {
     EXPECT_THAT([&] { read(bad.first); },
-                testing::ThrowsMessage<Error>(testing::HasSubstr(path_.string() + bad.second)));
+                testing::ThrowsMessage<Error>(testing::HasSubstr(csv_path.string() + bad.second)));
   }
 }
 

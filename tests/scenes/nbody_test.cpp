@@ -67,7 +67,7 @@ class Nbody : public test::TargetTest {
                                    int frames,
                                    const std::function<void(Stream&, int)>& before_frame = {}) {
     Stream stream({.name = "nbody", .generator = make_nbody(settings, std::move(bodies))}, device(),
-                  collector_);
+                  collector);
     for (int id = 0; id < frames; ++id) {
       if (before_frame) before_frame(stream, id);
       Frame frame = stream.acquire_tick();
@@ -75,9 +75,9 @@ class Nbody : public test::TargetTest {
       stream.submit(std::move(frame));
     }
     stream.drain();
-    EXPECT_EQ(collector_.failures, std::vector<std::string>{});
-    EXPECT_EQ(collector_.results.size(), frames);
-    return std::exchange(collector_.results, {});
+    EXPECT_EQ(collector.failures, std::vector<std::string>{});
+    EXPECT_EQ(collector.results.size(), frames);
+    return std::exchange(collector.results, {});
   }
 
   void expect_follows_reference(const NbodySettings& settings, std::vector<Body> bodies,
@@ -93,7 +93,7 @@ class Nbody : public test::TargetTest {
     }
   }
 
-  test::Collector collector_;
+  test::Collector collector;
 };
 
 TEST_P(Nbody, FollowsTheReference) {
@@ -168,7 +168,7 @@ TEST_P(Nbody, KeepsEnergyAndMomentum) {
 TEST_P(Nbody, RepeatsExactlyWhateverIsWantedAndWhenStagesChange) {
   const std::vector<Body> bodies = plummer_sphere(600, test::seed());
   const auto plain = simulate(kSmall, bodies, 5);
-  collector_.choose_demand = [](const FrameInfo& frame) {
+  collector.choose_demand = [](const FrameInfo& frame) {
     return Demand{.findings = frame.id % 2 == 0, .images = frame.id == 2 ? 0U : 1U};
   };
   const auto disturbed = simulate(kSmall, bodies, 5, [](Stream& stream, int id) {

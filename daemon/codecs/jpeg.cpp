@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cassert>
+#include <climits>
 #include <cmath>
 #include <optional>
 
@@ -57,6 +58,12 @@ void stretch_to_full_range(const ImageView& image) {
 
 const unsigned char* as_octets(std::span<const std::byte> bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
+}
+
+// Huffman coding spends at least one bit on each block, however flat the picture is.
+std::size_t least_jpeg_bytes(const ImageSpec& spec) {
+  constexpr std::size_t kBlockPixels = 64;
+  return static_cast<std::size_t>(spec.width) * spec.height / kBlockPixels / CHAR_BIT;
 }
 
 }  // namespace
@@ -132,6 +139,10 @@ ImageSpec JpegDecoder::read_spec(std::span<const std::byte> jpeg) {
   }
   spec.format = colorspace == TJCS_GRAY ? PixelFormat::gray8 : PixelFormat::rgb8;
   check_size(spec);
+  if (jpeg.size() < least_jpeg_bytes(spec)) {
+    throw Error("damaged JPEG: {} bytes are too few for the {}x{} pixels that its header claims",
+                jpeg.size(), spec.width, spec.height);
+  }
   return spec;
 }
 

@@ -38,7 +38,7 @@ class JpegDecoder {
  public:
   JpegDecoder();
 
-  // gray8 or rgb8, of a size that passes check_size().
+  // gray8 or rgb8, of a size that passes check_size() and that the data is long enough to hold.
   ImageSpec read_spec(std::span<const std::byte> jpeg);
   // `to` has the size that read_spec() gave, and is gray8 or an RGB order.
   void decode(std::span<const std::byte> jpeg, const ImageView& to);

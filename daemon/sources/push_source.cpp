@@ -96,12 +96,25 @@ class QueuedPushSource final : public PushSource {
     return frame;
   }
 
+  // A small message must not be able to make the stream set up for a huge frame.
+  ImageSpec decoded_spec(std::span<const std::byte> jpeg) {
+    const ImageSpec spec = decoder_.read_spec(jpeg);
+    if (spec.packed_bytes() > most_bytes_) {
+      throw Error(
+          "a JPEG of {}x{} decodes to {} MiB, but backlog_mib is {}; send a smaller one, or raise "
+          "backlog_mib",
+          spec.width, spec.height, (spec.packed_bytes() + kMebibyte - 1) / kMebibyte,
+          most_bytes_ / kMebibyte);
+    }
+    return spec;
+  }
+
   // False if the stream has stopped.
   bool deliver(const PushedFrame& pushed, FrameSink& sink) {
     const auto* pixels = std::get_if<ConstImageView>(&pushed.content);
     const auto* jpeg = std::get_if<std::span<const std::byte>>(&pushed.content);
     try {
-      Frame frame = sink.acquire(pixels != nullptr ? pixels->spec : decoder_.read_spec(*jpeg));
+      Frame frame = sink.acquire(pixels != nullptr ? pixels->spec : decoded_spec(*jpeg));
       if (!frame) return false;
       if (pixels != nullptr) {
         copy_pixels(*pixels, frame.pixels());
@@ -143,8 +156,9 @@ SourceKind push_source_kind() {
            "Raw or JPEG frames that WebSocket clients send",
            {ParamSpec::integer("backlog_frames", 64, 1, 4096,
                                "How many frames may wait before the oldest is dropped"),
-            ParamSpec::integer("backlog_mib", 128, 1, 16384,
-                               "How much memory they may hold; the newest frame always fits")}},
+            ParamSpec::integer(
+                "backlog_mib", 128, 1, 16384,
+                "How much memory they may hold, and the most that a JPEG may decode to")}},
           open_push};
 }
 

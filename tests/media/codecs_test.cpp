@@ -54,6 +54,15 @@ TEST(Jpeg, ADecoderWorksAgainAfterDataCutOffAnywhere) {
   }
 }
 
+TEST(Jpeg, AHeaderCannotClaimMorePixelsThanTheDataCouldHold) {
+  JpegEncoder encoder;
+  const Image flat = filled({gray8, 1024, 1024}, {{128}});
+  const auto jpeg = encoder.encode(flat.view(), 1);
+  EXPECT_EQ(JpegDecoder().read_spec(jpeg), flat.spec());
+  EXPECT_TRUE(has(error_of([&] { JpegDecoder().read_spec(jpeg.first(2000)); }),
+                  "2000 bytes are too few for the 1024x1024 pixels"));
+}
+
 std::vector<int> displayed(const std::vector<float>& values) {
   Image image({float32, static_cast<int>(values.size()), 1});
   std::ranges::copy(values, image.view().row<float>(0));

@@ -216,6 +216,18 @@ TEST(Push, ABurstLosesNothingAndOverflowDropsTheOldest) {
   EXPECT_EQ(large.losses.size(), 2);
 }
 
+TEST(Push, AJpegMayNotDecodeToMoreThanTheBacklog) {
+  JpegEncoder encoder;
+  const auto jpeg = encoder.encode(filled({rgb8, 1024, 512}, {{90}}).view(), 50);
+  const Image small = noise({gray8, 16, 16});
+  const std::vector<PushedFrame> frames{{{.id = 1}, jpeg}, {{.id = 2}, small.view()}};
+  EXPECT_EQ(push_all("push:?backlog_mib=2", frames).frames.size(), 2);
+  const KeepingSink sink = push_all("push:?backlog_mib=1", frames);
+  EXPECT_EQ(sink.frames.size(), 1);
+  ASSERT_EQ(sink.losses.size(), 1);
+  EXPECT_TRUE(has(sink.losses[0].reason, "1024x512 decodes to 2 MiB, but backlog_mib is 1"));
+}
+
 TEST(Push, BadFramesAreLossesAndGoodOnesKeepTheirSendersDetails) {
   const Image gray = filled({gray8, 16, 16}, {{90}});
   const Image refused({gray8, 9, 9});

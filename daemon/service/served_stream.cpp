@@ -8,7 +8,6 @@
 #include "daemon/messages/catalog.hpp"
 #include "daemon/messages/result.hpp"
 #include "daemon/messages/utf8.hpp"
-#include "daemon/service/task_pool.hpp"
 #include "kernels/core/error.hpp"
 #include "pipeline/device_set.hpp"
 
@@ -43,10 +42,8 @@ SharedMessage frame_lost_message(std::string_view stream, std::uint64_t frame_id
   return serialise(message);
 }
 
-ServedStream::ServedStream(StreamSettings settings, DeviceSet& devices, TaskPool& control,
-                           TaskPool& encoders)
+ServedStream::ServedStream(StreamSettings settings, DeviceSet& devices, TaskPool& encoders)
     : settings_(std::move(settings)),
-      control_(control),
       monitor_(name()),
       audience_(name()),
       encoder_(name(), audience_, encoders),
@@ -100,6 +97,7 @@ void ServedStream::request_stop() {
 
 void ServedStream::stop() {
   request_stop();
+  control_.stop();
   if (stream_) stream_->stop();
   if (source_thread_.joinable()) source_thread_.join();
 }
@@ -167,20 +165,24 @@ std::string ServedStream::find_output(std::string_view stage) const {
 
 void ServedStream::change_params(std::string stage, ParamMap params, ChangeDone done) {
   if (!stream_) throw Error("stream {} did not start: {}", name(), monitor_.status().reason);
-  if (++waiting_changes_ > kMaxWaitingChanges) {
+  try {
+    if (++waiting_changes_ > kMaxWaitingChanges) {
+      throw Error("stream {} has {} changes waiting; wait for their replies", name(),
+                  kMaxWaitingChanges);
+    }
+    control_.post(
+        [this, stage = std::move(stage), params = std::move(params), done = std::move(done)] {
+          --waiting_changes_;
+          try {
+            done(reconfigure(stage, params), {});
+          } catch (const std::exception& error) {
+            done(0, error.what());
+          }
+        });
+  } catch (const Error&) {
     --waiting_changes_;
-    throw Error("stream {} has {} changes waiting; wait for their replies", name(),
-                kMaxWaitingChanges);
+    throw;
   }
-  control_.post(
-      [this, stage = std::move(stage), params = std::move(params), done = std::move(done)] {
-        --waiting_changes_;
-        try {
-          done(reconfigure(stage, params), {});
-        } catch (const std::exception& error) {
-          done(0, error.what());
-        }
-      });
 }
 
 std::uint64_t ServedStream::reconfigure(const std::string& stage, const ParamMap& params) {

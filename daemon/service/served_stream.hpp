@@ -13,6 +13,7 @@
 #include "daemon/service/image_encoder.hpp"
 #include "daemon/service/settings.hpp"
 #include "daemon/service/stream_monitor.hpp"
+#include "daemon/service/task_pool.hpp"
 #include "daemon/sources/push_source.hpp"
 #include "fovea/v1/session.pb.h"
 #include "pipeline/stream.hpp"
@@ -20,7 +21,6 @@
 namespace fovea {
 
 class DeviceSet;
-class TaskPool;
 
 // One configured stream as a running thing: its source and that source's thread, its pipeline and
 // its audience. The Service owns it. Any thread may call it, and only stop() waits for a device.
@@ -29,8 +29,8 @@ class ServedStream final : private FrameSink, private StreamListener {
   // The new revision, or else why the change was refused.
   using ChangeDone = std::function<void(std::uint64_t revision, std::string_view error)>;
 
-  // If it cannot start, it is in the FAILED state. Stop both pools before destroying it.
-  ServedStream(StreamSettings settings, DeviceSet& devices, TaskPool& control, TaskPool& encoders);
+  // If it cannot start, it is in the FAILED state. Stop the encoders before destroying it.
+  ServedStream(StreamSettings settings, DeviceSet& devices, TaskPool& encoders);
   ~ServedStream() override;
 
   // Ends the source and returns at once, so that many streams can wind down side by side.
@@ -47,8 +47,8 @@ class ServedStream final : private FrameSink, private StreamListener {
 
   // The output that a request for `stage` means. Throws UsageError with the nearest valid name.
   std::string find_output(std::string_view stage) const;
-  // Changes some of one stage's parameters on the control thread, which then calls `done`. Throws
-  // Error when the stream has no pipeline, or too many changes are waiting.
+  // Changes some of one stage's parameters on this stream's control thread, which then calls
+  // `done`. Throws Error when the stream has no pipeline, or too many changes are waiting.
   void change_params(std::string stage, ParamMap params, ChangeDone done);
   // The sender, a member of the audience, gets one Result or FrameLost. Throws Error instead if the
   // stream takes no pushed frames.
@@ -85,7 +85,8 @@ class ServedStream final : private FrameSink, private StreamListener {
   void on_dropped(const FrameInfo& frame, DropReason reason) override;
 
   const StreamSettings settings_;
-  TaskPool& control_;
+  // Its own, so that a slow change holds up no other stream. Most streams never need the thread.
+  TaskPool control_{"fovea-control", 1, TaskPool::Start::with_first_task};
   StreamMonitor monitor_;
   Audience audience_;
   ImageEncoder encoder_;

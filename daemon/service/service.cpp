@@ -27,12 +27,9 @@ int encoder_threads() {
 }  // namespace
 
 Service::Service(std::vector<StreamSettings> streams, DeviceSet& devices)
-    : session_id_(new_session_id()),
-      control_("fovea-control", 1),
-      encoders_("fovea-encoder", encoder_threads()) {
+    : session_id_(new_session_id()), encoders_("fovea-encoder", encoder_threads()) {
   for (StreamSettings& settings : streams) {
-    streams_.push_back(
-        std::make_unique<ServedStream>(std::move(settings), devices, control_, encoders_));
+    streams_.push_back(std::make_unique<ServedStream>(std::move(settings), devices, encoders_));
   }
   ticker_ = std::jthread([this](const std::stop_token& stop) { tick_until(stop); });
 }
@@ -41,7 +38,6 @@ Service::~Service() { stop(); }
 
 void Service::stop() {
   ticker_ = {};
-  control_.stop();
   for (const auto& stream : streams_) stream->request_stop();
   for (const auto& stream : streams_) stream->stop();
   encoders_.stop();

@@ -38,7 +38,6 @@ class Service {
   void tick_until(const std::stop_token& stop);
 
   std::string session_id_;
-  TaskPool control_;
   TaskPool encoders_;
   std::vector<std::unique_ptr<ServedStream>> streams_;
   std::jthread ticker_;

@@ -2,12 +2,26 @@
 
 #include <pthread.h>
 
+#include <system_error>
+
+#include "kernels/core/error.hpp"
+
 namespace fovea {
 
-TaskPool::TaskPool(const char* name, int threads) {
-  for (int i = 0; i < threads; ++i) {
-    threads_.emplace_back([this] { work(); });
-    pthread_setname_np(threads_.back().native_handle(), name);
+TaskPool::TaskPool(const char* name, int threads, Start start)
+    : name_(name), thread_count_(threads) {
+  if (start == Start::at_once) start_threads();
+}
+
+void TaskPool::start_threads() {
+  try {
+    while (std::ssize(threads_) < thread_count_) {
+      threads_.emplace_back([this] { work(); });
+      pthread_setname_np(threads_.back().native_handle(), name_);
+    }
+  } catch (const std::system_error& error) {
+    // Fewer threads still get the work done.
+    if (threads_.empty()) throw Error("cannot start a {} thread: {}", name_, error.what());
   }
 }
 
@@ -15,6 +29,7 @@ void TaskPool::post(std::function<void()> task) {
   {
     const std::lock_guard lock(mutex_);
     if (stopped_) return;
+    if (threads_.empty()) start_threads();
     tasks_.push_back(std::move(task));
   }
   changed_.notify_one();

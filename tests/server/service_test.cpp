@@ -224,6 +224,29 @@ TEST(Service, AStreamThatCannotStartFailsAlone) {
   EXPECT_EQ(viewer.next_outcome().result().stream(), "bars");
 }
 
+TEST(Service, ChangesWaitForThoseOfTheirOwnStreamAlone) {
+  std::promise<std::uint64_t> behind;
+  std::promise<std::uint64_t> beside;
+  const auto keep_in = [](std::promise<std::uint64_t>& answer) {
+    return [&answer](std::uint64_t revision, std::string_view) { answer.set_value(revision); };
+  };
+  DeviceSet devices;
+  const Service service({stream_of("slow", "push:"), stream_of("quick", "push:")}, devices);
+  std::promise<void> release;
+  service.find("slow").change_params(
+      "crop", {}, [released = release.get_future().share()](std::uint64_t, std::string_view) {
+        released.wait();
+      });
+  service.find("slow").change_params("crop", {}, keep_in(behind));
+  service.find("quick").change_params("crop", {}, keep_in(beside));
+
+  EXPECT_EQ(beside.get_future().wait_for(kTimeout), std::future_status::ready);
+  auto second = behind.get_future();
+  EXPECT_EQ(second.wait_for(std::chrono::seconds(0)), std::future_status::timeout);
+  release.set_value();
+  EXPECT_EQ(second.get(), 3U);
+}
+
 TEST(Service, OnlyAnAlwaysStreamIsProcessedWithNobodyWatching) {
   DeviceSet devices;
   std::vector settings(2, stream_of("lazy", "synthetic:bars?width=32&height=32&frames=1"));

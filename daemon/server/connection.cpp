@@ -115,9 +115,9 @@ class WebSocketConnection final : public Connection,
   void deliver(Conversation& conversation) {
     const auto message = std::exchange(message_, nullptr);
     if (const std::size_t bytes = std::exchange(discarded_bytes_, 0); bytes > 0) {
-      conversation.refuse(
-          0, fmt::format("a message of {} bytes is too large: max_message_bytes is {}", bytes,
-                         site_.settings.max_message_bytes));
+      conversation.refuse(0, fmt::format("a message of {} bytes is too large: the limit is {} "
+                                         "bytes, set by max_message_mib under [server]",
+                                         bytes, site_.settings.max_message_bytes));
     } else if (stream_.got_text()) {
       conversation.refuse(0,
                           "text messages mean nothing here: send a binary fovea.v1.ClientMessage");

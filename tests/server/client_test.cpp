@@ -68,7 +68,7 @@ TEST_F(ServerTest, AMessageOverTheLimitIsRefusedAndTheNextIsHeard) {
   v1::ClientMessage message;
   for (const std::size_t bytes : {kMessageLimit, 30 * kMessageLimit}) {
     message.mutable_push()->set_data(std::string(bytes, 0));
-    EXPECT_TRUE(mentions(ask(client, message).error(), "max_message_bytes is 100000"));
+    EXPECT_TRUE(mentions(ask(client, message).error(), "100000 bytes, set by max_message_mib"));
   }
   EXPECT_EQ(ask(client, subscription(1)).error(), "");
 }

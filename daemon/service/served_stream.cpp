@@ -103,7 +103,11 @@ void ServedStream::stop() {
 }
 
 StreamCounters ServedStream::counters() const {
-  return stream_ ? stream_->counters() : StreamCounters{};
+  StreamCounters counted = stream_ ? stream_->counters() : StreamCounters{};
+  const std::uint64_t dropped = backlog_drops_;
+  counted.submitted += dropped;
+  counted.dropped_queue_full += dropped;
+  return counted;
 }
 
 std::shared_ptr<const PlanInfo> ServedStream::plan() const {
@@ -207,7 +211,12 @@ void ServedStream::push(PushedFrame frame) {
     throw UsageError("stream {} takes no pushed frames; its source would have to be \"push:\"",
                      name());
   }
-  push_source_->push(std::move(frame));
+  for (const FrameInfo& dropped : push_source_->push(std::move(frame))) {
+    ++backlog_drops_;
+    tell_sender(dropped,
+                "newer frames pushed it out of the queue; send fewer, or raise backlog_frames or "
+                "backlog_mib");
+  }
 }
 
 void ServedStream::submit(Frame frame) {

@@ -42,6 +42,7 @@ class ServedStream final : private FrameSink, private StreamListener {
   const Audience& audience() const { return audience_; }
   const StreamMonitor& monitor() const { return monitor_; }
   const ImageEncoder& encoder() const { return encoder_; }
+  // Frames that overflowed a push source's queue count as submitted and dropped.
   StreamCounters counters() const;
   void describe(v1::StreamInfo& info) const;
 
@@ -92,6 +93,7 @@ class ServedStream final : private FrameSink, private StreamListener {
   ImageEncoder encoder_;
   std::mutex announce_mutex_;
   std::atomic<int> waiting_changes_ = 0;
+  std::atomic<std::uint64_t> backlog_drops_ = 0;
   std::atomic<bool> stopping_ = false;
 
   // The stream's thread's own.

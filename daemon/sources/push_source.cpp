@@ -13,8 +13,6 @@ namespace fovea {
 namespace {
 
 constexpr std::size_t kMebibyte = std::size_t{1} << 20;
-// While the source's thread is held up, drops beyond these are only counted, to bound memory.
-constexpr std::size_t kMostRememberedDrops = 4096;
 
 std::size_t held_bytes(const PushedFrame& frame) {
   const auto* pixels = std::get_if<ConstImageView>(&frame.content);
@@ -35,21 +33,18 @@ class QueuedPushSource final : public PushSource {
   // Not live: the stream then waits when it is full, and this queue is the only place that drops.
   SourceTraits traits() const override { return {}; }
 
-  void push(PushedFrame frame) override {
+  std::vector<FrameInfo> push(PushedFrame frame) override {
     const std::scoped_lock lock(mutex_);
-    if (stopped_) return;
+    if (stopped_) return {};
     waiting_bytes_ += held_bytes(frame);
     waiting_.push_back(std::move(frame));
+    std::vector<FrameInfo> dropped;
     while (waiting_.size() > most_frames_ ||
            (waiting_bytes_ > most_bytes_ && waiting_.size() > 1)) {
-      PushedFrame oldest = take_oldest();
-      if (drops_.remembered.size() < kMostRememberedDrops) {
-        drops_.remembered.push_back(std::move(oldest.info));
-      } else {
-        ++drops_.forgotten;
-      }
+      dropped.push_back(take_oldest().info);
     }
     wake_.notify_one();
+    return dropped;
   }
 
   void run(FrameSink& sink) override {
@@ -59,10 +54,8 @@ class QueuedPushSource final : public PushSource {
       if (waiting_.empty()) return;
       const bool stopping = stopped_;
       {
-        const Drops drops = std::exchange(drops_, {});
         const PushedFrame frame = take_oldest();
         lock.unlock();
-        report(drops, sink);
         if (stopping || !deliver(frame, sink)) sink.report_loss(frame.info, "the stream stopped");
       }
       lock.lock();
@@ -76,19 +69,6 @@ class QueuedPushSource final : public PushSource {
   }
 
  private:
-  struct Drops {
-    std::vector<FrameInfo> remembered;
-    std::uint64_t forgotten = 0;
-  };
-
-  static void report(const Drops& drops, FrameSink& sink) {
-    constexpr std::string_view kReason =
-        "newer frames pushed it out of the queue; send fewer, or raise backlog_frames or "
-        "backlog_mib";
-    for (const FrameInfo& frame : drops.remembered) sink.report_loss(frame, kReason);
-    for (std::uint64_t i = 0; i < drops.forgotten; ++i) sink.report_loss({}, kReason);
-  }
-
   PushedFrame take_oldest() {
     PushedFrame frame = std::move(waiting_.front());
     waiting_.pop_front();
@@ -138,7 +118,6 @@ class QueuedPushSource final : public PushSource {
   std::condition_variable wake_;
   std::deque<PushedFrame> waiting_;
   std::size_t waiting_bytes_ = 0;
-  Drops drops_;
   bool stopped_ = false;
 };
 

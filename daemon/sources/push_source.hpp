@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 #include <variant>
+#include <vector>
 
 #include "daemon/sources/source.hpp"
 
@@ -16,12 +17,12 @@ struct PushedFrame {
 };
 
 // What open_source() returns for "push:". Frames wait in a short queue until the source's thread
-// copies or decodes them into a slot. A frame that cannot be decoded, that the stream refuses, or
-// that newer frames push out of the queue goes to FrameSink::report_loss(), and the source goes on.
+// copies or decodes them into a slot. A frame that cannot be decoded or that the stream refuses
+// goes to FrameSink::report_loss(), and the source goes on.
 class PushSource : public Source {
  public:
-  // Never blocks: network threads call it.
-  virtual void push(PushedFrame frame) = 0;
+  // Never blocks: network threads call it. Returns the older frames that it dropped to make room.
+  virtual std::vector<FrameInfo> push(PushedFrame frame) = 0;
 };
 
 }  // namespace fovea

@@ -181,10 +181,15 @@ TEST(Pacer, StopEndsALongWaitAndABatchNeverWaits) {
 }
 
 // Pushes everything before the source starts, and runs it until the last frame has arrived.
+// The frames that it drops are among the losses.
 KeepingSink push_all(const std::string& uri, const std::vector<PushedFrame>& frames) {
   const auto source = open_source({uri}, SourceMode::served);
-  for (const PushedFrame& frame : frames) dynamic_cast<PushSource&>(*source).push(frame);
   KeepingSink sink;
+  for (const PushedFrame& frame : frames) {
+    for (const FrameInfo& dropped : dynamic_cast<PushSource&>(*source).push(frame)) {
+      sink.report_loss(dropped, "dropped");
+    }
+  }
   sink.refused_width = 9;
   sink.on_submit = [&] {
     if (sink.frames.back().info.id == frames.back().info.id) source->stop();

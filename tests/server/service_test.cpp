@@ -142,6 +142,29 @@ TEST_F(PushedStreamTest, AFrameThatSuitsNoStageIsLostToItsSenderAlone) {
   EXPECT_TRUE(service.problems().empty());
 }
 
+TEST_F(PushedStreamTest, FramesThatOverflowTheBacklogAreDroppedNotFailed) {
+  // The source's thread frees this frame after submitting it, and is held up there.
+  std::promise<void> release;
+  const Image first(kFrameSpec);
+  stream.push(
+      {{.sender = sender.id()},
+       first.view(),
+       {&first, [released = release.get_future().share()](const Image*) { released.wait(); }}});
+  ASSERT_TRUE(sender.next_outcome().has_result());
+
+  constexpr std::uint64_t kBacklogFrames = 64;
+  for (std::uint64_t id = 1; id <= kBacklogFrames + 2; ++id) push(id);
+  for (const std::uint64_t id : {1, 2}) {
+    const v1::FrameLost lost = sender.next_outcome().frame_lost();
+    EXPECT_EQ(lost.frame_id(), id);
+    EXPECT_TRUE(mentions(lost.reason(), "backlog_frames"));
+  }
+  EXPECT_EQ(stream.counters().submitted, 3U);
+  EXPECT_EQ(stream.counters().dropped_queue_full, 2U);
+  EXPECT_EQ(stream.monitor().status().lost_at_source, 0U);
+  release.set_value();
+}
+
 TEST_F(PushedStreamTest, RequestsThatComeToTheSameImageShareOneEncode) {
   subscribe(sender, 1, {.max_width = 15});
   subscribe(viewer, 1, {.max_width = 100, .max_height = 10});

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "daemon/messages/image_format.hpp"
 #include "daemon/server/wire_format.hpp"
@@ -70,6 +71,13 @@ int clamped_to_int(std::uint32_t value) {
   return static_cast<int>(std::min<std::uint32_t>(value, std::numeric_limits<int>::max()));
 }
 
+int checked_side(std::string_view name, std::uint32_t pixels) {
+  if (std::cmp_greater(pixels, kMaxImageSide)) {
+    throw UsageError("{} is {}; allowed: 1 to {}", name, pixels, kMaxImageSide);
+  }
+  return static_cast<int>(pixels);
+}
+
 std::array<std::size_t, kMaxPlanes> checked_strides(const v1::Image& image, const ImageSpec& spec) {
   const int planes = info(spec.format).planes;
   if (!image.strides().empty() && image.strides_size() != planes) {
@@ -88,8 +96,8 @@ std::array<std::size_t, kMaxPlanes> checked_strides(const v1::Image& image, cons
 }
 
 ConstImageView raw_pixels(const v1::Image& image, std::span<const std::byte> data) {
-  const ImageSpec spec{from_message(image.format()), clamped_to_int(image.width()),
-                       clamped_to_int(image.height())};
+  const ImageSpec spec{from_message(image.format()), checked_side("width", image.width()),
+                       checked_side("height", image.height())};
   check_size(spec);
   ConstImageView pixels{.spec = spec, .stride = checked_strides(image, spec)};
   if (info(spec.format).model == ColorModel::yuv) {

@@ -102,7 +102,9 @@ TEST(PushedFrame, BadDescriptionsAreNamed) {
   EXPECT_TRUE(is_bad_frame(raw_image(v1::PIXEL_FORMAT_NV12, 4, 2, {4}), 12, "each of its planes"));
   EXPECT_TRUE(is_bad_frame(raw_image(v1::PIXEL_FORMAT_GRAY8, 4, 2, {kHuge}), 3, "data has 3"));
   EXPECT_TRUE(is_bad_frame(raw_image(v1::PIXEL_FORMAT_GRAY8, 0, 2), 0, "0x2"));
-  EXPECT_TRUE(is_bad_frame(raw_image(v1::PIXEL_FORMAT_GRAY8, kHuge, kHuge), 1, "32768"));
+  EXPECT_TRUE(is_bad_frame(raw_image(v1::PIXEL_FORMAT_GRAY8, kHuge, 1), 1,
+                           "width is 4294967295; allowed: 1 to 32768"));
+  EXPECT_TRUE(is_bad_frame(raw_image(v1::PIXEL_FORMAT_GRAY8, 1, kHuge), 1, "height is 4294967295"));
   EXPECT_TRUE(is_bad_frame(raw_image(v1::PIXEL_FORMAT_UNSPECIFIED, 1, 1), 1, "format"));
 }
 

@@ -178,5 +178,16 @@ TEST(RealVideo, EveryFrameArrives) {
   }
 }
 
+TEST(RealVideo, RepeatedTimestampsStillGiveEvenTimes) {
+  const fs::path path = real_data("video/mouse_eyeloop_Frmd7.m4v");
+  if (!fs::exists(path)) GTEST_SKIP() << path << " is absent";
+  const KeepingSink sink = play(path);
+  ASSERT_EQ(sink.frames.size(), 309);
+  for (const KeptFrame& frame : sink.frames) {
+    EXPECT_NEAR(static_cast<double>(frame.info.media_time_ns) * 1e-9,
+                static_cast<double>(frame.info.id) / 15, 1e-3);
+  }
+}
+
 }  // namespace
 }  // namespace fovea::test

@@ -46,6 +46,7 @@ struct Spot {
   double y = 0;
   double radius = 0;
   double score = 0;
+  std::uint64_t id = 0;  // Stays with a spot from frame to frame, counting from 1; 0 for none.
 };
 
 struct Findings {
@@ -54,6 +55,7 @@ struct Findings {
   std::optional<Pupil> pupil;
   std::vector<Spot> reflections;
   std::vector<Spot> spots;
+  bool spots_truncated = false;  // A limit left some out.
 
   // Keeps the vectors' capacity, so a running stream does not allocate.
   void clear() {
@@ -62,6 +64,7 @@ struct Findings {
     pupil.reset();
     reflections.clear();
     spots.clear();
+    spots_truncated = false;
   }
 };
 

@@ -71,7 +71,7 @@ struct GpuLaunch {
 struct GpuBuffer {
   std::size_t bytes = 0;
   std::vector<std::byte> contents;  // What it starts with; zeros when empty.
-  bool readable = false;            // Whether GpuRun::download() may fetch it.
+  bool mirrored = false;            // Whether it has a host copy, to download or upload.
 };
 
 struct GpuRecipe {
@@ -80,7 +80,7 @@ struct GpuRecipe {
   std::vector<std::vector<GpuLaunch>> passes;
 
   BufferId add_scratch(std::size_t bytes) { return add({bytes, {}, false}); }
-  BufferId add_readable(std::size_t bytes) { return add({bytes, {}, true}); }
+  BufferId add_mirrored(std::size_t bytes) { return add({bytes, {}, true}); }
   template <typename T>
   BufferId add_filled(const std::vector<T>& items) {
     return add({items.size() * sizeof(T), bytes_of(std::span(items)), false});
@@ -104,18 +104,21 @@ class GpuRun {
   virtual ~GpuRun() = default;
   virtual Wanted wanted() const = 0;
   virtual void enqueue(int pass) = 0;
-  // Starts to copy a readable buffer to the host.
+  // These start to copy a mirrored buffer to its host copy, or from it.
   virtual void download(BufferId buffer) = 0;
+  virtual void upload(BufferId buffer) = 0;
   // Blocks until all is done. This ends the overlap with the next frame: prefer collect_gpu().
   virtual void wait() = 0;
-  // The host's copy of a readable buffer, valid once its download has ended.
-  virtual std::span<const std::byte> downloaded(BufferId buffer) const = 0;
 
+  // A mirrored buffer's host copy. Leave it alone while a copy to or from it is under way.
   template <typename T>
-  std::span<const T> read(BufferId buffer) const {
-    const auto bytes = downloaded(buffer);
-    return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+  std::span<T> host_copy(BufferId buffer) const {
+    const std::span<std::byte> bytes = host_bytes(buffer);
+    return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
   }
+
+ private:
+  virtual std::span<std::byte> host_bytes(BufferId buffer) const = 0;
 };
 
 }  // namespace fovea

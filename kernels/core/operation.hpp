@@ -22,6 +22,8 @@ class Operation {
   // From the output's pixels to the input's.
   virtual Transform transform() const { return {}; }
   virtual bool has_findings() const { return false; }
+  // If so, it is run with the complete findings of the steps before it.
+  virtual bool reads_findings() const { return false; }
 
   virtual CpuScratch cpu_scratch() const { return {}; }
   virtual void run_cpu(const CpuRun& run, Findings& findings) = 0;

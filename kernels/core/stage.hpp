@@ -37,9 +37,11 @@ struct Expected {
 
 // A sample may differ from the reference by `levels` if the output is an integer type, and by
 // `relative` times the largest magnitude in the input or the expected output if it is float.
+// Positions and sizes among the findings may differ by `pixels`.
 struct Tolerance {
   double levels = 0;
   double relative = 0;
+  double pixels = 0;
 };
 
 struct StageType {
@@ -55,7 +57,8 @@ struct StageType {
   bool (*does_nothing)(const ImageSpec& input, const Params&) = nullptr;
   // Throws UsageError when the parameters do not suit this input.
   std::unique_ptr<Operation> (*make)(const StageInput&, const Params&) = nullptr;
-  // Slow and obvious. It shares no arithmetic with the CPU and GPU code.
+  // Slow and obvious. It shares no arithmetic with the CPU and GPU code. A detector, which has no
+  // closed form, may have none: it is held to the CPU back end, and its own tests know the truth.
   Expected (*reference)(const ConstImageView& input, const Params&) = nullptr;
 };
 

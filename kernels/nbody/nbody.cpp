@@ -83,9 +83,9 @@ class Nbody : public Operation {
 
   void collect_gpu(const GpuRun& run, Findings& findings) override {
     if (!run.wanted().findings) return;
-    const auto energies = run.read<float>(energies_);
-    findings.bodies =
-        report(run.read<float>(positions_), std::accumulate(energies.begin(), energies.end(), 0.0));
+    const auto energies = run.host_copy<float>(energies_);
+    findings.bodies = report(run.host_copy<float>(positions_),
+                             std::accumulate(energies.begin(), energies.end(), 0.0));
   }
 
  private:

@@ -65,8 +65,8 @@ class RecipeWriter {
     bodies_ = out.recipe.add_filled(places);
     velocities_ = out.recipe.add_filled(velocities);
     partials_ = out.recipe.add_scratch(sizeof(Float4) * division_.slices * division_.padded_count);
-    out.positions = out.recipe.add_readable(3 * sizeof(float) * count_);
-    out.energies = out.recipe.add_readable(sizeof(float) * divide_up(count_, kTile));
+    out.positions = out.recipe.add_mirrored(3 * sizeof(float) * count_);
+    out.energies = out.recipe.add_mirrored(sizeof(float) * divide_up(count_, kTile));
   }
 
   void add_step_pass(const NbodyStep& step, const std::string& forces_entry) {

@@ -67,7 +67,7 @@ class RadialSymmetry final : public Operation {
   }
 
   void collect_gpu(const GpuRun& run, Findings& findings) override {
-    if (run.wanted().findings) report(run.read<MapExtrema>(extrema_)[0], findings);
+    if (run.wanted().findings) report(run.host_copy<MapExtrema>(extrema_)[0], findings);
   }
 
  private:

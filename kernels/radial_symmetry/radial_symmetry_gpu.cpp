@@ -70,7 +70,7 @@ SymmetryRecipe symmetry_recipe(const SymmetrySettings& settings, const GpuTarget
   sum.arguments.insert(sum.arguments.end(), {count, group_extrema});
   map.push_back(sum);
 
-  const BufferId extrema = recipe.add_readable(sizeof(MapExtrema));
+  const BufferId extrema = recipe.add_mirrored(sizeof(MapExtrema));
   const GpuLaunch reduce{
       sum.program, "reduce_extrema", {1, 1, 1}, sum.threads, {group_extrema, groups, extrema}};
   recipe.passes = {map, {reduce}};

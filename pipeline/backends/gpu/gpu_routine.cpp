@@ -29,13 +29,18 @@ class GpuRoutine::Run final : public GpuRun {
     call_.queue.download(buffer(id).on_device, buffer(id).on_host.host);
   }
 
+  void upload(BufferId id) override {
+    assert(buffer(id).on_host.host != nullptr);
+    call_.queue.upload(buffer(id).on_host.host, buffer(id).on_device);
+  }
+
   void wait() override { call_.queue.finish(); }
 
-  std::span<const std::byte> downloaded(BufferId id) const override {
+ private:
+  std::span<std::byte> host_bytes(BufferId id) const override {
     return {buffer(id).on_host.host, buffer(id).on_host.bytes};
   }
 
- private:
   const RecipeBuffer& buffer(BufferId id) const { return routine_.buffers_[call_.lane][id.index]; }
 
   const Buffer& device_buffer(BufferId id) const {
@@ -65,7 +70,7 @@ GpuRoutine::GpuRoutine(GpuDevice& device, std::shared_ptr<Operation> operation,
 MemoryNeed GpuRoutine::need(int lanes) const {
   MemoryNeed need;
   for (const GpuBuffer& buffer : recipe_.buffers) {
-    need += {buffer.bytes * lanes, buffer.readable ? buffer.bytes * lanes : 0};
+    need += {buffer.bytes * lanes, buffer.mirrored ? buffer.bytes * lanes : 0};
   }
   return need;
 }
@@ -86,7 +91,7 @@ void GpuRoutine::prepare(int lanes) {
     for (const GpuBuffer& buffer : recipe_.buffers) {
       buffers_[lane].push_back(
           {device_.allocate(buffer.bytes, Place::device),
-           buffer.readable ? device_.allocate(buffer.bytes, Place::pinned_host) : Buffer{}});
+           buffer.mirrored ? device_.allocate(buffer.bytes, Place::pinned_host) : Buffer{}});
     }
     fill_buffers(*queue, lane);
   }

@@ -21,7 +21,7 @@ class GpuRoutine final : public Routine {
   class Run;
   struct RecipeBuffer {
     Buffer on_device;
-    Buffer on_host;  // Only if it is readable.
+    Buffer on_host;  // Only if it is mirrored.
   };
 
   void fill_buffers(Queue& queue, int lane) const;

@@ -19,6 +19,7 @@ void fill(v1::Spot& message, const Spot& spot) {
   message.set_y(spot.y);
   message.set_radius(spot.radius);
   message.set_score(spot.score);
+  message.set_id(spot.id);
 }
 
 void fill(v1::Extremum& message, const Extremum& extremum) {
@@ -72,6 +73,7 @@ void fill_result(v1::Result& message, std::string_view stream, const FrameResult
   message.set_revision(result.plan.revision);
 
   fill_shapes(message, result.findings);
+  message.set_spots_truncated(result.findings.spots_truncated);
   message.clear_extrema();
   for (const Extrema& extrema : result.findings.extrema) fill(*message.add_extrema(), extrema);
   if (result.findings.bodies) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <iterator>
 
 namespace fovea {
 namespace {
@@ -11,6 +12,10 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using Columns = std::vector<CsvColumn>;
+
+constexpr int kListedReflections = 2;
+constexpr std::string_view kSpotHeader = ",spot_id,spot_x,spot_y,spot_radius,spot_score";
+constexpr std::string_view kNoSpot = ",,,,,";
 
 std::string text_cell(std::string_view text) {
   if (text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string(text);
@@ -36,12 +41,14 @@ std::string field_cell(const Message& message, const FieldDescriptor* field) {
   }
 }
 
-// Adds a column for each single value of a Part. `find` gives that part of a result, or null.
+// Adds a column for each single value of a Part, but for the field numbered `left_out`. `find`
+// gives that part of a result, or null.
 template <typename Part, typename Find>
-void add_fields(Columns& columns, const std::string& prefix, Find find) {
+void add_fields(Columns& columns, const std::string& prefix, Find find, int left_out = 0) {
   for (int i = 0; i < Part::descriptor()->field_count(); ++i) {
     const FieldDescriptor* field = Part::descriptor()->field(i);
-    if (field->is_repeated() || field->message_type() != nullptr) continue;
+    if (field->is_repeated() || field->message_type() != nullptr || field->number() == left_out)
+      continue;
     columns.push_back({prefix + field->name(), [=](const v1::Result& result) {
                          const Part* part = find(result);
                          return part != nullptr ? field_cell(*part, field) : std::string();
@@ -61,9 +68,32 @@ void add_extrema(Columns& columns, const std::string& stage) {
   add(stage + "_maximum_", &v1::Extrema::maximum);
 }
 
-// A stage with findings of a new kind adds its case here.
-void add_stage_columns(Columns& columns, const StageSpec& stage) {
-  if (stage.type == "radial_symmetry") add_extrema(columns, stage.name);
+void add_eye(Columns& columns) {
+  add_fields<v1::Pupil>(columns, "pupil_", [](const v1::Result& result) {
+    return result.has_pupil() ? &result.pupil() : nullptr;
+  });
+  columns.push_back({"reflections_count", [](const v1::Result& result) {
+                       return fmt::to_string(result.reflections_size());
+                     }});
+  for (int index = 0; index < kListedReflections; ++index) {
+    const auto find = [index](const v1::Result& result) {
+      return index < result.reflections_size() ? &result.reflections(index) : nullptr;
+    };
+    add_fields<v1::Spot>(columns, fmt::format("reflection_{}_", index + 1), find,
+                         v1::Spot::kIdFieldNumber);
+  }
+}
+
+void add_spot_totals(Columns& columns) {
+  columns.push_back({"spots_count",
+                     [](const v1::Result& result) { return fmt::to_string(result.spots_size()); }});
+  columns.push_back({"spots_truncated", [](const v1::Result& result) {
+                       return fmt::to_string(result.spots_truncated());
+                     }});
+}
+
+bool has_stage(const std::vector<StageSpec>& stages, std::string_view type) {
+  return std::ranges::find(stages, type, &StageSpec::type) != stages.end();
 }
 
 void add_source_columns(Columns& columns, const v1::Result& first) {
@@ -90,18 +120,36 @@ std::string join_cells(const Columns& columns, CellOf cell_of) {
 
 }  // namespace
 
-CsvTable::CsvTable(const std::vector<StageSpec>& stages, const v1::Result& first) {
-  add_fields<v1::Result>(columns_, "", [](const v1::Result& result) { return &result; });
-  for (const StageSpec& stage : stages) add_stage_columns(columns_, stage);
+CsvTable::CsvTable(const std::vector<StageSpec>& stages, const v1::Result& first)
+    : has_spots_(has_stage(stages, "spots")) {
+  const auto whole = [](const v1::Result& result) { return &result; };
+  add_fields<v1::Result>(columns_, "", whole, v1::Result::kSpotsTruncatedFieldNumber);
+  if (has_stage(stages, "pupil")) add_eye(columns_);
+  for (const StageSpec& stage : stages) {
+    if (stage.type == "radial_symmetry") add_extrema(columns_, stage.name);
+  }
   add_source_columns(columns_, first);
+  if (has_spots_) add_spot_totals(columns_);
 }
 
 std::string CsvTable::header() const {
-  return join_cells(columns_, [](const CsvColumn& column) { return column.name; });
+  std::string line = join_cells(columns_, [](const CsvColumn& column) { return column.name; });
+  if (has_spots_) line += kSpotHeader;
+  return line;
 }
 
-std::string CsvTable::row(const v1::Result& result) const {
-  return join_cells(columns_, [&](const CsvColumn& column) { return column.cell(result); });
+std::string CsvTable::rows(const v1::Result& result) const {
+  std::string frame =
+      join_cells(columns_, [&](const CsvColumn& column) { return column.cell(result); });
+  if (!has_spots_) return frame;
+  if (result.spots().empty()) return frame.append(kNoSpot);
+  std::string lines;
+  for (const v1::Spot& spot : result.spots()) {
+    fmt::format_to(std::back_inserter(lines), "{},{},{},{},{},{}\n", frame, spot.id(), spot.x(),
+                   spot.y(), spot.radius(), spot.score());
+  }
+  lines.pop_back();
+  return lines;
 }
 
 }  // namespace fovea

@@ -14,8 +14,9 @@ struct CsvColumn {
   std::function<std::string(const v1::Result&)> cell;
 };
 
-// Results as a table with one row for each frame. The columns never change, and a finding that a
-// frame lacks is an empty cell. Lists, such as the bodies' positions, have no place in it.
+// Results as a table with one row for each frame, or for each spot if a stage finds spots. The
+// columns never change, and a finding that a frame lacks is an empty cell. Other lists, such as the
+// bodies' positions, have no place in it.
 class CsvTable {
  public:
   // The columns are those of the resolved `stages`, and of what the source adds to its `first`
@@ -24,10 +25,11 @@ class CsvTable {
 
   // Neither ends in a newline.
   std::string header() const;
-  std::string row(const v1::Result& result) const;
+  std::string rows(const v1::Result& result) const;  // At least one.
 
  private:
   std::vector<CsvColumn> columns_;
+  bool has_spots_;  // If so, a spot's cells follow those of `columns_`.
 };
 
 }  // namespace fovea

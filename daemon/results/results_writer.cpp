@@ -32,7 +32,7 @@ void ResultsWriter::write(const FrameResult& result) {
     return;
   }
   if (!table_) output_.write(table_.emplace(result.plan.stages, message_).header());
-  output_.write(table_->row(message_));
+  output_.write(table_->rows(message_));
 }
 
 }  // namespace fovea

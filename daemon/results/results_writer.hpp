@@ -10,7 +10,7 @@
 
 namespace fovea {
 
-// Writes one stream's results, a line for each frame. One thread at a time may use it.
+// Writes one stream's results, frame by frame. One thread at a time may use it.
 class ResultsWriter {
  public:
   // `path` ends in .jsonl or .csv, or is "-" for JSON Lines on standard output. Throws UsageError

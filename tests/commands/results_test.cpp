@@ -18,6 +18,7 @@ namespace {
 
 using testing::EndsWith;
 using testing::HasSubstr;
+using testing::MatchesRegex;
 using testing::StartsWith;
 
 class Results : public testing::Test {
@@ -85,23 +86,47 @@ TEST_F(Results, CsvColumnsFollowThePlanAndAbsentFindingsAreEmpty) {
             "stream,frame_id,frame_name,capture_time_ns,ready_time_ns,publish_time_ns,"
             "media_time_ns,revision,map_minimum_x,map_minimum_y,map_minimum_value,"
             "map_maximum_x,map_maximum_y,map_maximum_value");
-  EXPECT_THAT(table.row(message()), EndsWith(",0,1,,,,,,"));
+  EXPECT_THAT(table.rows(message()), EndsWith(",0,1,,,,,,"));
   findings.extrema = {{"other", {}, {}}, {"map", {1, 2, -0.5}, {4, 5, 6}}};
-  EXPECT_THAT(table.row(message()), EndsWith(",0,1,1,2,-0.5,4,5,6"));
+  EXPECT_THAT(table.rows(message()), EndsWith(",0,1,1,2,-0.5,4,5,6"));
 }
 
 TEST_F(Results, CsvHasTheTruePupilEvenIfTheFirstFrameIsABlink) {
   frame.truth.emplace();
   const CsvTable table({}, message());
   EXPECT_THAT(table.header(), HasSubstr("revision,truth_pupil_x,truth_pupil_y,"));
-  EXPECT_THAT(table.row(message()), EndsWith(",1,,,,,,"));
+  EXPECT_THAT(table.rows(message()), EndsWith(",1,,,,,,"));
   frame.truth->pupil = Pupil{1.5, 2, 4, 3, 90, 1};
-  EXPECT_THAT(table.row(message()), EndsWith(",1,1.5,2,4,3,90,1"));
+  EXPECT_THAT(table.rows(message()), EndsWith(",1,1.5,2,4,3,90,1"));
+}
+
+TEST_F(Results, CsvHasOnePupilAndTwoReflections) {
+  const CsvTable table({{"pupil"}, {"pupil"}}, message());
+  EXPECT_THAT(table.header(),
+              EndsWith("revision,pupil_x,pupil_y,pupil_a,pupil_b,pupil_angle_deg,pupil_confidence,"
+                       "reflections_count,reflection_1_x,reflection_1_y,reflection_1_radius,"
+                       "reflection_1_score,reflection_2_x,reflection_2_y,reflection_2_radius,"
+                       "reflection_2_score"));
+  EXPECT_THAT(table.rows(message()), EndsWith(",1,,,,,,,0,,,,,,,,"));
+  findings = {.pupil = Pupil{1.5, 2, 4, 3, 90, 0.5}, .reflections = {{5, 6, 7, 8}}};
+  EXPECT_THAT(table.rows(message()), EndsWith(",1,1.5,2,4,3,90,0.5,1,5,6,7,8,,,,"));
+  findings.reflections.resize(3, {9, 9, 1, 2});
+  EXPECT_THAT(table.rows(message()), EndsWith(",3,5,6,7,8,9,9,1,2"));
+}
+
+TEST_F(Results, CsvHasARowForEachSpotAndOneForAFrameWithout) {
+  const CsvTable table({{"spots"}}, message());
+  EXPECT_THAT(table.header(), EndsWith("revision,spots_count,spots_truncated,"
+                                       "spot_id,spot_x,spot_y,spot_radius,spot_score"));
+  EXPECT_THAT(table.rows(message()), MatchesRegex("eye,[0-9,]*,1,0,false,,,,,"));
+  findings = {.spots = {{1.5, 2, 3, 4, 7}, {5, 6, 7, 8, 9}}, .spots_truncated = true};
+  EXPECT_THAT(table.rows(message()), MatchesRegex("eye,[0-9,]*,2,true,7,1.5,2,3,4\n"
+                                                  "eye,[0-9,]*,2,true,9,5,6,7,8"));
 }
 
 TEST_F(Results, CsvQuotesNames) {
   frame = {.id = 3, .name = "a,\"b\".png"};
-  EXPECT_THAT(CsvTable({}, message()).row(message()), StartsWith(R"(eye,3,"a,""b"".png",0,)"));
+  EXPECT_THAT(CsvTable({}, message()).rows(message()), StartsWith(R"(eye,3,"a,""b"".png",0,)"));
 }
 
 TEST(Json, NumbersThatAreNotFiniteAreNull) {

@@ -4,7 +4,7 @@ import type { Result } from "fovea/v1/result_pb";
 
 import type { Component } from "../dom";
 import type { Cancel, Daemon, ImageOrder } from "../link/daemon";
-import { drawFindings } from "./findings";
+import { describeFindings, drawFindings } from "./findings";
 import { Placement } from "./placement";
 import { type Size, Surface } from "./surface";
 
@@ -27,6 +27,9 @@ export class FrameView implements Component {
   private readonly surface: Surface;
   private readonly results = new Map<bigint, Result>();
   private readonly cancelResults?: Cancel;
+  private readonly stageTypes: string[];
+  /** An overlay's image has the findings in it already. */
+  private readonly isOverlay: boolean;
   private cancelImages?: Cancel;
   private order: ImageOrder;
   private frame?: Frame;
@@ -42,6 +45,8 @@ export class FrameView implements Component {
     maxRate: number,
   ) {
     this.order = { stream: stream.name, stage, maxRate, maxWidth: 0, maxHeight: 0 };
+    this.stageTypes = stream.stages.map(({ type }) => type);
+    this.isOverlay = stream.stages.some(({ name, type }) => name === stage && type === "overlay");
     this.surface = new Surface(`${stream.name}: ${stage}`, {
       paint: (context, size) => this.paint(context, size),
       onResize: (size) => this.orderImages(size),
@@ -98,7 +103,8 @@ export class FrameView implements Component {
       this.frame?.bitmap.close();
       this.frame = { image, bitmap, result };
     }
-    this.surface.setCaption(bitmap ? describe(image, result) : "This image cannot be decoded.");
+    const caption = describe(image, result, this.stageTypes);
+    this.surface.setCaption(bitmap ? caption : "This image cannot be decoded.");
     this.dueAcknowledgements.push(acknowledge);
     this.surface.repaint();
   }
@@ -110,16 +116,17 @@ export class FrameView implements Component {
       const { x, y, width, height } = placement.box;
       context.imageSmoothingEnabled = placement.scale < BLOCKY_SCALE;
       context.drawImage(bitmap, x, y, width, height);
-      if (result) drawFindings(context, result, placement);
+      if (result && !this.isOverlay) drawFindings(context, result, placement);
     }
     // Only now, so that a slow browser or a hidden tab gets fewer images instead of old ones.
     for (const acknowledge of this.dueAcknowledgements.splice(0)) acknowledge();
   }
 }
 
-function describe(image: Image, result: Result | undefined): string {
+function describe(image: Image, result: Result | undefined, stageTypes: string[]): string {
   const parts = [`frame ${image.frameId}`];
   if (result?.frameName) parts.push(result.frameName);
+  if (result) parts.push(...describeFindings(result, stageTypes));
   if (image.format === PixelFormat.FLOAT32 || image.format === PixelFormat.GRAY16) {
     const [black, white] = [image.displayMin, image.displayMax].map((v) => v.toPrecision(4));
     parts.push(`black ${Number(black)}`, `white ${Number(white)}`);

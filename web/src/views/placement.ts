@@ -7,6 +7,9 @@ export interface Point {
   y: number;
 }
 
+const UNIT_CIRCLE = new Path2D();
+UNIT_CIRCLE.arc(0, 0, 1, 0, 2 * Math.PI);
+
 /** Where an image lies on a canvas: centred, and as large as fits. */
 export class Placement {
   readonly scale: number;
@@ -31,5 +34,18 @@ export class Placement {
       x: this.box.x + (pixel.x / pixel.w + 0.5) * this.scale,
       y: this.box.y + (pixel.y / pixel.w + 0.5) * this.scale,
     };
+  }
+
+  /** The outline on the canvas of an ellipse in source pixels, with semi-axes `a` and `b`. */
+  ellipse(centre: Point, a: number, b: number, angleDeg: number): Path2D {
+    const angle = (angleDeg * Math.PI) / 180;
+    const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+    const { x, y } = this.fromSource(centre);
+    const endA = this.fromSource({ x: centre.x + a * cos, y: centre.y + a * sin });
+    const endB = this.fromSource({ x: centre.x - b * sin, y: centre.y + b * cos });
+    const toCanvas = { a: endA.x - x, b: endA.y - y, c: endB.x - x, d: endB.y - y, e: x, f: y };
+    const path = new Path2D();
+    path.addPath(UNIT_CIRCLE, toCanvas);
+    return path;
   }
 }

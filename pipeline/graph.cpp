@@ -14,7 +14,8 @@ int add_step(Graph& graph, const std::string& name, const StageType& type, const
   for (const GraphStep& step : graph.steps) {
     const bool same_work =
         step.input == input && step.key.type == type.name && step.key.params == params.values();
-    if (same_work && !step.operation->has_findings()) return step.output;
+    const bool image_is_all = !step.operation->has_findings() && !step.operation->reads_findings();
+    if (same_work && image_is_all) return step.output;
   }
 
   const GraphImage read = graph.images[input];

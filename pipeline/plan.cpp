@@ -112,13 +112,16 @@ Plan::ImageSet Plan::choose_steps(LaneWork& work) const {
   const Demand& demand = work.demand;
   const ImageSet fetched = fetched_images(demand);
   ImageSet read;
+  bool findings_are_read = demand.compute_all || demand.findings;
   for (std::size_t index = graph_.steps.size(); index-- > 0;) {
     const GraphStep& step = graph_.steps[index];
     Wanted& wanted = work.wanted[index];
     wanted.image = step.output != kNoImage &&
                    (demand.compute_all || fetched[step.output] || read[step.output]);
-    wanted.findings = step.operation->has_findings() && (demand.compute_all || demand.findings);
-    if (is_wanted(wanted) && step.input != kNoImage) read.set(step.input);
+    wanted.findings = step.operation->has_findings() && findings_are_read;
+    if (!is_wanted(wanted)) continue;
+    if (step.input != kNoImage) read.set(step.input);
+    findings_are_read |= step.operation->reads_findings();
   }
   return read;
 }
@@ -152,16 +155,32 @@ void Plan::start(LaneWork& work) const {
 
 void Plan::compute(LaneWork& work) const {
   work.findings.clear();
+  work.collected_steps = 0;
   for (std::size_t step = 0; step < routines_.size(); ++step) {
+    // Even if this frame skips the reader. Otherwise the next frame's findings could be collected
+    // before this one's, and a tracker would see its frames out of order.
+    if (graph_.steps[step].operation->reads_findings()) complete_findings_before(step, work);
     if (is_wanted(work.wanted[step])) routines_[step]->start(call_for(step, work), work.findings);
+  }
+}
+
+void Plan::complete_findings_before(std::size_t step, LaneWork& work) const {
+  const auto pending = std::span(work.wanted).first(step).subspan(work.collected_steps);
+  if (std::ranges::none_of(pending, &Wanted::findings)) return;
+  work.queue->finish();
+  collect_before(step, work);
+}
+
+void Plan::collect_before(std::size_t step, LaneWork& work) const {
+  while (work.collected_steps < step) {
+    const std::size_t next = work.collected_steps++;
+    if (is_wanted(work.wanted[next])) routines_[next]->collect(call_for(next, work), work.findings);
   }
 }
 
 void Plan::finish(LaneWork& work) const {
   work.queue->wait();
-  for (std::size_t step = 0; step < routines_.size(); ++step) {
-    if (is_wanted(work.wanted[step])) routines_[step]->collect(call_for(step, work), work.findings);
-  }
+  collect_before(routines_.size(), work);
   for (std::size_t output = 0; output < graph_.output_images.size(); ++output) {
     work.images[output] = {};
     if (!work.demand.images[output]) continue;

@@ -27,6 +27,7 @@ struct LaneWork {
   Demand demand;
   std::array<Wanted, kMaxSteps> wanted{};
   Findings findings;
+  std::size_t collected_steps = 0;  // The findings of this many steps are complete.
   std::array<ConstImageView, kMaxStages + 1> images{};
 };
 
@@ -40,7 +41,8 @@ class Plan {
 
   const Graph& graph() const { return graph_; }
 
-  // Enqueues the upload, the steps and the downloads that `work.demand` calls for.
+  // Enqueues the upload, the steps and the downloads that `work.demand` calls for. Before a step
+  // that reads findings, it waits for those that make them.
   void start(LaneWork& work) const;
   // The middle part of start() alone: the steps that it chose, on what the lane already holds.
   void compute(LaneWork& work) const;
@@ -67,6 +69,8 @@ class Plan {
   ImageSet choose_steps(LaneWork& work) const;
   const Buffer* device_buffer(int image, const LaneWork& work) const;
   RoutineCall call_for(std::size_t step, const LaneWork& work) const;
+  void complete_findings_before(std::size_t step, LaneWork& work) const;
+  void collect_before(std::size_t step, LaneWork& work) const;
 
   Graph graph_;
   Device& device_;

@@ -31,7 +31,8 @@ constexpr std::array<Size, 13> kSizes{{{1, 1},
                                        {1101, 19},
                                        {301, 203},
                                        {849, 481}}};
-constexpr std::array kPatternNames{"noise", "extremes", "discs", "white", "sliver", "non-finite"};
+constexpr std::array kPatternNames{"noise",  "extremes",   "discs", "white",
+                                   "sliver", "non-finite", "eye"};
 constexpr int kFinitePatterns = 5;
 constexpr std::int64_t kLargestOutputPixels = 1 << 19;
 constexpr int kMostAttempts = 200;
@@ -104,8 +105,29 @@ ImageSpec draw_spec(const FormatInfo& format, Size size, Random& dice) {
   return spec;
 }
 
+// A dark, tilted pupil in an iris, with one reflection. It is scaled to the frame.
+double eye_level(const ImageSpec& spec, int x, int y) {
+  const double radius = 0.1 * std::min(spec.width, spec.height);
+  const double u = (x - 0.47 * spec.width) / radius;
+  const double v = (y - 0.52 * spec.height) / radius;
+  const auto inside = [&](double distance, double edge) {
+    return std::clamp(0.5 + (edge - distance) * radius / 2, 0.0, 1.0);
+  };
+  const double from_centre = std::hypot(u + 0.15 * v, 1.1 * v);
+  const double level = 0.7 - 0.25 * inside(from_centre, 2.6) - 0.37 * inside(from_centre, 1);
+  return std::lerp(level, 1, inside(std::hypot(u - 0.4, v - 0.3), 0.12));
+}
+
+// Noise shows the most in an image, and things to find show the most in a detector.
+Pattern draw_pattern(const StageType& type, bool use_defaults, Random& dice) {
+  if (type.reference == nullptr && (use_defaults || dice.below(3) != 0)) {
+    return use_defaults || dice.below(3) == 0 ? Pattern::eye : Pattern::discs;
+  }
+  return static_cast<Pattern>(dice.below(2) == 0 ? 0 : dice.below(kFinitePatterns));
+}
+
 // As a share of white. Only float images keep what lies outside [0, 1].
-double pattern_level(Pattern pattern, int x, int y, Random& dice) {
+double pattern_level(const ImageSpec& spec, Pattern pattern, int x, int y, Random& dice) {
   constexpr int kDiscPitch = 23;
   switch (pattern) {
     case Pattern::noise:
@@ -127,6 +149,8 @@ double pattern_level(Pattern pattern, int x, int y, Random& dice) {
           Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity(), Limits::max(), 0, 1};
       return levels[dice.below(levels.size())];
     }
+    case Pattern::eye:
+      return eye_level(spec, x, y) + 0.02 * dice.uniform();
   }
   return 0;
 }
@@ -151,9 +175,7 @@ std::vector<Case> make_cases(const StageType& type, std::uint64_t seed) {
       const bool use_defaults = &size == &kSizes.back() && suits(type, spec, {});
       const auto params = use_defaults ? ParamMap{} : draw_params(type, spec, dice);
       if (!params) continue;
-      // Noise shows the most, so half of the cases have it.
-      const auto pattern = dice.below(2) == 0 ? 0 : dice.below(kFinitePatterns);
-      cases.push_back({spec, static_cast<Pattern>(pattern), dice.bits(),
+      cases.push_back({spec, draw_pattern(type, use_defaults, dice), dice.bits(),
                        std::size_t{64} * dice.below(3), *params});
     }
   }
@@ -168,7 +190,8 @@ Image make_image(const ImageSpec& spec, Pattern pattern, std::uint64_t seed) {
   for (int plane = 0; plane < format.planes; ++plane) {
     for (int y = 0; y < spec.rows(plane); ++y) {
       for (int x = 0; x < spec.row_samples(plane); ++x) {
-        const double value = pattern_level(pattern, x / format.channels, y, dice) * spec.white();
+        const double value =
+            pattern_level(spec, pattern, x / format.channels, y, dice) * spec.white();
         const auto whole = [&] { return std::lround(std::clamp<double>(value, 0, spec.white())); };
         if (format.sample_bytes == 1) view.row(y, plane)[x] = whole();
         if (format.sample_bytes == 2) view.row<std::uint16_t>(y, plane)[x] = whole();

@@ -9,7 +9,7 @@
 
 namespace fovea::test {
 
-enum class Pattern : std::uint8_t { noise, extremes, discs, white, sliver, non_finite };
+enum class Pattern : std::uint8_t { noise, extremes, discs, white, sliver, non_finite, eye };
 
 struct Case {
   ImageSpec spec;

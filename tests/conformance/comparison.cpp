@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <optional>
 #include <vector>
 
 #include "kernels/core/error.hpp"
@@ -35,6 +37,44 @@ std::string compare_extremum(const char* which, const Extremum& found, std::ptrd
   if (found.x == x && found.y == y && found.value == map[index]) return {};
   return fmt::format("the {} is given as {} at ({}, {}), but the map has {} at ({}, {}). ", which,
                      found.value, found.x, found.y, map[index], x, y);
+}
+
+std::string describe(const std::optional<Pupil>& pupil) {
+  if (!pupil) return "absent";
+  return fmt::format("({}, {}) with semi-axes {} and {} at {} degrees", pupil->x, pupil->y,
+                     pupil->a, pupil->b, pupil->angle_deg);
+}
+
+bool is_near(const Pupil& found, const Pupil& expected, double pixels) {
+  // How far a turn moves the outline. A circle's angle means nothing.
+  const double turn = (found.angle_deg - expected.angle_deg) * std::numbers::pi / 180;
+  return std::hypot(found.x - expected.x, found.y - expected.y) <= pixels &&
+         std::abs(found.a - expected.a) <= pixels && std::abs(found.b - expected.b) <= pixels &&
+         std::abs(std::sin(turn)) * (expected.a - expected.b) <= pixels;
+}
+
+std::string compare_pupil(const std::optional<Pupil>& found, const std::optional<Pupil>& expected,
+                          double pixels) {
+  if (found && expected ? is_near(*found, *expected, pixels) : !found && !expected) return {};
+  return fmt::format("the pupil is {}, not {}. ", describe(found), describe(expected));
+}
+
+std::string describe(const Spot& spot) {
+  return fmt::format("({}, {}) with radius {} and id {}", spot.x, spot.y, spot.radius, spot.id);
+}
+
+std::string compare_spots(const char* which, const std::vector<Spot>& found,
+                          const std::vector<Spot>& expected, double pixels) {
+  if (found.size() != expected.size()) {
+    return fmt::format("{} {}, not {}. ", found.size(), which, expected.size());
+  }
+  const auto wrong = std::ranges::mismatch(found, expected, [&](const Spot& a, const Spot& b) {
+    return std::hypot(a.x - b.x, a.y - b.y) <= pixels && std::abs(a.radius - b.radius) <= pixels &&
+           a.id == b.id;
+  });
+  if (wrong.in1 == found.end()) return {};
+  return fmt::format("{}[{}] is {}, not {}. ", which, wrong.in1 - found.begin(),
+                     describe(*wrong.in1), describe(*wrong.in2));
 }
 
 }  // namespace
@@ -74,6 +114,13 @@ std::string compare_extrema(const ConstImageView& map, const Findings& found,
   const auto highest = std::ranges::max_element(values) - values.begin();
   return compare_extremum("minimum", found.extrema[0].minimum, lowest, values, map.spec.width) +
          compare_extremum("maximum", found.extrema[0].maximum, highest, values, map.spec.width);
+}
+
+std::string compare_shapes(const Findings& found, const Findings& expected, double pixels) {
+  return compare_pupil(found.pupil, expected.pupil, pixels) +
+         compare_spots("reflections", found.reflections, expected.reflections, pixels) +
+         compare_spots("spots", found.spots, expected.spots, pixels) +
+         (found.spots_truncated == expected.spots_truncated ? "" : "spots_truncated differs. ");
 }
 
 }  // namespace fovea::test

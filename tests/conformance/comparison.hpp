@@ -14,4 +14,8 @@ std::string compare_image(const ConstImageView& input, const ConstImageView& out
 std::string compare_extrema(const ConstImageView& map, const Findings& found,
                             const Findings& expected);
 
+// The pupil, the reflections and the spots: the same ones in the same order, with the same ids, and
+// no further than `pixels` from where they are expected.
+std::string compare_shapes(const Findings& found, const Findings& expected, double pixels);
+
 }  // namespace fovea::test

@@ -1,8 +1,10 @@
-// Every stage in the registry, on every back end and SIMD target, against its reference.
+// Every stage in the registry, on every back end and SIMD target, against its reference. A
+// detector that has none is held to the CPU back end.
 // Test names are STAGE_TARGET, as in --gtest_filter='*sobel_opencl'.
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <tuple>
 
 #include "tests/conformance/cases.hpp"
@@ -13,27 +15,88 @@
 namespace fovea::test {
 namespace {
 
+// The decoy goes first, so that whatever is left unwritten or uncleared is wrong. Then comes the
+// input, twice.
+constexpr std::size_t kFramesPerCase = 3;
+
 struct SolvedCase {
   Case setting;
   Image input;
   Image decoy;
-  Expected expected;
+  Expected expected;                 // From the reference, if the stage has one.
+  std::vector<KeptResult> from_cpu;  // Otherwise, what the CPU back end makes of each frame.
 };
 
-// References are slow, so a stage's are kept while its targets take their turns.
+std::vector<KeptResult> run(const StageType& type, const SolvedCase& one,
+                            const std::shared_ptr<Device>& device) {
+  Collector collector;
+  Stream stream({.name = "conformance",
+                 .stages = {{type.name, one.setting.params}},
+                 .extra_stride = one.setting.extra_stride},
+                device, collector);
+  submit_image(stream, one.decoy.view());
+  stream.drain();
+  submit_image(stream, one.input.view());
+  submit_image(stream, one.input.view());
+  stream.drain();
+  EXPECT_EQ(collector.failures, std::vector<std::string>{});
+  return std::move(collector.results);
+}
+
+// NaNs and infinities must not harm the frames that follow them.
+Image make_decoy(const Case& one) {
+  const bool non_finite = one.spec.format == PixelFormat::float32 && one.pattern_seed % 2 == 0;
+  return make_image(one.spec, non_finite ? Pattern::non_finite : Pattern::noise, ~one.pattern_seed);
+}
+
+// References are slow, so a stage's are kept while its targets take their turns. Call it before a
+// SIMD target is forced.
 const std::vector<SolvedCase>& solved_cases(const StageType& type) {
   static std::string stage;
   static std::vector<SolvedCase> solved;
   if (std::exchange(stage, type.name) == type.name) return solved;
   solved.clear();
-  for (const Case& one : make_cases(type, seed())) {
-    Image input = make_image(one.spec, one.pattern, one.pattern_seed);
-    Expected expected = type.reference(input.view(), Params(type.name, type.params, one.params));
-    solved.push_back({one, std::move(input),
-                      make_image(one.spec, Pattern::noise, ~one.pattern_seed),
-                      std::move(expected)});
+  DeviceSet devices({.cpu_threads = 1});
+  for (const Case& setting : make_cases(type, seed())) {
+    SolvedCase one{setting, make_image(setting.spec, setting.pattern, setting.pattern_seed),
+                   make_decoy(setting)};
+    if (type.reference != nullptr) {
+      one.expected = type.reference(one.input.view(), {type.name, type.params, setting.params});
+    } else {
+      one.from_cpu = run(type, one, devices.open(BackendChoice::parse("cpu")));
+    }
+    solved.push_back(std::move(one));
   }
   return solved;
+}
+
+void check_against_reference(const StageType& type, const SolvedCase& one,
+                             const std::vector<KeptResult>& results) {
+  EXPECT_EQ(compare_shapes(results[1].findings, one.expected.findings, type.tolerance.pixels), "");
+  if (one.expected.planes[0].empty()) return;
+  const ConstImageView output = results[1].images.at(type.name).view();
+  EXPECT_EQ(compare_image(one.input.view(), output, one.expected, type.tolerance), "");
+  EXPECT_EQ(compare_extrema(output, results[1].findings, one.expected.findings), "");
+  EXPECT_TRUE(same_pixels(output, results[2].images.at(type.name).view()))
+      << "the same frame gave two results";
+}
+
+// Frame by frame, since the stage may carry state.
+void check_against_cpu(const StageType& type, const SolvedCase& one,
+                       const std::vector<KeptResult>& results) {
+  ASSERT_EQ(one.from_cpu.size(), results.size());
+  for (std::size_t frame = 0; frame < results.size(); ++frame) {
+    SCOPED_TRACE(frame);
+    const Findings& expected = one.from_cpu[frame].findings;
+    EXPECT_EQ(compare_shapes(results[frame].findings, expected, type.tolerance.pixels), "");
+  }
+}
+
+// Agreeing that there is nothing would prove nothing.
+bool can_fail(const SolvedCase& one) {
+  if (one.from_cpu.empty()) return true;
+  const Findings& findings = one.from_cpu.back().findings;
+  return findings.pupil || !findings.spots.empty();
 }
 
 std::vector<std::string> stage_names() {
@@ -43,50 +106,19 @@ std::vector<std::string> stage_names() {
 }
 
 class Conformance : public TargetFixture,
-                    public ::testing::WithParamInterface<std::tuple<std::string, Target>> {
- protected:
-  void SetUp() override { use(std::get<Target>(GetParam())); }
-  static const StageType& type() { return find_stage_type(std::get<std::string>(GetParam())); }
-
-  // The decoy goes first, so that whatever is left unwritten or uncleared is wrong.
-  std::vector<KeptResult> run(const Case& setting, const Image& decoy, const Image& input) {
-    Collector collector;
-    Stream stream({.name = "conformance",
-                   .stages = {{type().name, setting.params}},
-                   .extra_stride = setting.extra_stride},
-                  device(), collector);
-    submit_image(stream, decoy.view());
-    stream.drain();
-    submit_image(stream, input.view());
-    submit_image(stream, input.view());
-    stream.drain();
-    EXPECT_EQ(collector.failures, std::vector<std::string>{});
-    return std::move(collector.results);
-  }
-
-  void check(const SolvedCase& one, const Image& decoy) {
-    SCOPED_TRACE(one.setting.describe());
-    const std::vector<KeptResult> results = run(one.setting, decoy, one.input);
-    ASSERT_EQ(results.size(), 3U);
-    const ConstImageView output = results[1].images.at(type().name).view();
-    EXPECT_EQ(compare_image(one.input.view(), output, one.expected, type().tolerance), "");
-    EXPECT_EQ(compare_extrema(output, results[1].findings, one.expected.findings), "");
-    EXPECT_TRUE(same_pixels(output, results[2].images.at(type().name).view()))
-        << "the same frame gave two results";
-  }
-};
+                    public ::testing::WithParamInterface<std::tuple<std::string, Target>> {};
 
 TEST_P(Conformance, MatchesItsReference) {
-  const std::vector<SolvedCase>& cases = solved_cases(type());
-  ASSERT_FALSE(cases.empty());
+  const StageType& type = find_stage_type(std::get<std::string>(GetParam()));
+  const std::vector<SolvedCase>& cases = solved_cases(type);
+  ASSERT_TRUE(std::ranges::any_of(cases, can_fail)) << "no case gives it anything to find";
+  use(std::get<Target>(GetParam()));
+  if (IsSkipped()) return;
   for (const SolvedCase& one : cases) {
-    const bool is_float = one.setting.spec.format == PixelFormat::float32;
-    // NaNs and infinities must not harm the frames that follow them.
-    if (is_float && one.setting.pattern_seed % 2 == 0) {
-      check(one, make_image(one.setting.spec, Pattern::non_finite, one.setting.pattern_seed));
-    } else {
-      check(one, one.decoy);
-    }
+    SCOPED_TRACE(one.setting.describe());
+    const std::vector<KeptResult> results = run(type, one, device());
+    ASSERT_EQ(results.size(), kFramesPerCase);
+    (type.reference != nullptr ? check_against_reference : check_against_cpu)(type, one, results);
   }
 }
 
@@ -123,6 +155,22 @@ TEST(Comparison, NamesTheFirstWrongSample) {
   expected.planes[0][4] = 253;
   EXPECT_EQ(compare_image(image.view(), image.view(), expected, {1, 0}),
             "plane 0, row 1, sample 1 is 255, not 253 within 1");
+}
+
+TEST(Comparison, HoldsShapesToTheTolerance) {
+  const Findings expected{.pupil = Pupil{50, 40, 12, 10, 179.9}, .spots = {{5, 6, 2, 9, 1}}};
+  const auto differs = [&](const auto& change) {
+    Findings found = expected;
+    change(found);
+    return !compare_shapes(found, expected, 0.05).empty();
+  };
+  EXPECT_FALSE(differs([](Findings& found) { found.pupil->angle_deg = 0.1; }));
+  EXPECT_FALSE(differs([](Findings& found) { found.spots[0].x += 0.04; }));
+  EXPECT_TRUE(differs([](Findings& found) { found.pupil->angle_deg = 170; }));
+  EXPECT_TRUE(differs([](Findings& found) { found.pupil.reset(); }));
+  EXPECT_TRUE(differs([](Findings& found) { found.spots[0].x += 0.06; }));
+  EXPECT_TRUE(differs([](Findings& found) { found.spots[0].id = 2; }));
+  EXPECT_TRUE(differs([](Findings& found) { found.reflections.emplace_back(); }));
 }
 
 }  // namespace

@@ -45,7 +45,8 @@ TEST_F(Results, JsonHasZerosAndEmptyListsButNoAbsentFindings) {
             R"({"stream":"eye","frame_id":0,"frame_name":"","capture_time_ns":1800000000000000001,)"
             R"("ready_time_ns":0,"publish_time_ns":)" +
                 std::to_string(result.publish_time_ns()) +
-                R"(,"media_time_ns":0,"revision":1,"reflections":[],"spots":[],"extrema":[]})");
+                R"(,"media_time_ns":0,"revision":1,"reflections":[],"spots":[],"extrema":[],)"
+                R"("spots_truncated":false})");
 }
 
 TEST_F(Results, EveryFindingArrivesAndNoneOutlivesItsFrame) {
@@ -54,21 +55,24 @@ TEST_F(Results, EveryFindingArrivesAndNoneOutlivesItsFrame) {
               .bodies = Bodies{positions, -0.25, 1.5, 7, 100},
               .pupil = Pupil{1, 2, 4, 3, 90, 0.5},
               .reflections = {{1, 2, 3, 4}},
-              .spots = {{5, 6, 7, 8}}};
+              .spots = {{5, 6, 7, 8, 9}},
+              .spots_truncated = true};
   frame.truth = Findings{.spots = {{9, 9, 1, 0}}};
   EXPECT_THAT(
       to_json(message()),
       EndsWith(R"("pupil":{"x":1,"y":2,"a":4,"b":3,"angle_deg":90,"confidence":0.5},)"
-               R"("reflections":[{"x":1,"y":2,"radius":3,"score":4}],)"
-               R"("spots":[{"x":5,"y":6,"radius":7,"score":8}],)"
+               R"("reflections":[{"x":1,"y":2,"radius":3,"score":4,"id":0}],)"
+               R"("spots":[{"x":5,"y":6,"radius":7,"score":8,"id":9}],)"
                R"("extrema":[{"stage":"map","minimum":{"x":1,"y":2,"value":-3},)"
                R"("maximum":{"x":4,"y":5,"value":6}}],)"
                R"("bodies":{"count":1,"positions":[0.1,2,3],"total_energy":-0.25,"time":1.5,)"
                R"("step":7,"pixels_per_unit":100},)"
-               R"("truth":{"reflections":[],"spots":[{"x":9,"y":9,"radius":1,"score":0}]}})"));
+               R"("truth":{"reflections":[],"spots":[{"x":9,"y":9,"radius":1,"score":0,"id":0}]},)"
+               R"("spots_truncated":true})"));
   findings.clear();
   frame.truth.reset();
-  EXPECT_THAT(to_json(message()), EndsWith(R"(:1,"reflections":[],"spots":[],"extrema":[]})"));
+  EXPECT_THAT(to_json(message()), EndsWith(R"(:1,"reflections":[],"spots":[],"extrema":[],)"
+                                           R"("spots_truncated":false})"));
 }
 
 TEST_F(Results, AnyFileNameGivesAReadableMessage) {

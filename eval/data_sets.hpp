@@ -1,0 +1,67 @@
+// The frames that are measured, their labels, and the stage's settings for each set.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "eval/clip.hpp"
+#include "kernels/core/error.hpp"
+
+namespace fovea::eval {
+
+// The machine or the build lacks something. What needs it is skipped, with this message.
+class Unavailable : public Error {
+ public:
+  using Error::Error;
+};
+
+struct DataSet {
+  std::string name;
+  std::string source;  // A synthetic source, or a path under FOVEA_TEST_DATA.
+  StageSpec stage;
+
+  // Throws Unavailable.
+  Clip read() const;
+};
+
+DataSet eyes_dark();
+DataSet eyes_hard();
+DataSet human_video();
+DataSet mouse_video();
+DataSet rat_sequence();
+DataSet synthetic_eye(int seed, double noise);
+DataSet nuclei();
+DataSet particles();
+DataSet stack16();
+// Small, medium and large spots, all with this noise and a peak 20 times as high.
+std::vector<DataSet> synthetic_spots();
+
+constexpr double kUsualEyeNoise = 3;
+constexpr double kSpotNoise = 3;
+
+// Model-labelled, from enlarged frames.
+constexpr std::array<Blink, 3> kHumanBlinks{{{.touched = {17, 41}, .hidden = {18, 33}},
+                                             {.touched = {132, 151}, .hidden = {134, 145}},
+                                             {.touched = {204, 220}, .hidden = {206, 214}}}};
+
+// A row of labels.csv.
+struct Label {
+  std::string file;
+  Pupil ellipse;
+};
+
+// From the set's folder. Throws Unavailable, or Error for a row that cannot be read.
+std::vector<Label> read_labels(const DataSet& set);
+
+// Stills with one pupil each, and the stage that searches them.
+struct LabelledEyes {
+  Clip clip;  // Frames of one size are together, which spares the stream a new plan for each.
+  std::vector<Pupil> labels;
+  StageSpec stage;
+  double reach = 5;  // How far from the label a hit may be, in pixels.
+};
+
+LabelledEyes read_labelled_eyes(const DataSet& set);
+
+}  // namespace fovea::eval

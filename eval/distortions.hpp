@@ -1,0 +1,20 @@
+// Labelled eyes as another camera might have seen them.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "eval/data_sets.hpp"
+
+namespace fovea::eval {
+
+struct Distortion {
+  std::string name;
+  // Takes gray8 frames. The labels' centres, the radius range and the reach change along with them.
+  std::function<LabelledEyes(const LabelledEyes&)> apply;
+};
+
+std::vector<Distortion> distortions();
+
+}  // namespace fovea::eval

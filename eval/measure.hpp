@@ -1,0 +1,33 @@
+// What the evaluation measures. docs/accuracy.md gives the method.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "eval/figure.hpp"
+#include "pipeline/device_set.hpp"
+
+namespace fovea::eval {
+
+using Figures = std::vector<Figure>;
+
+struct Measure {
+  std::string name;
+  // Runs on the given device. Throws Unavailable if a data set or a library is missing.
+  std::function<Figures(const std::shared_ptr<Device>&)> run;
+};
+
+// These have goals, and their figures do not depend on the machine's speed.
+std::vector<Measure> pupil_measures();
+std::vector<Measure> spot_measures();
+std::vector<Measure> agreement_measures(const std::shared_ptr<Device>& other);
+
+// For a CPU device with one thread.
+std::vector<Measure> speed_measures();
+
+// Figures without goals: the pupil stage on frames and settings that it was not made with.
+std::vector<Measure> robustness_measures();
+
+}  // namespace fovea::eval

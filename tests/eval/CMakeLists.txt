@@ -1,0 +1,1 @@
+fovea_add_test(scoring SOURCES scoring_test.cpp LIBRARIES fovea_evaluation)

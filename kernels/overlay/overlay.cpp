@@ -29,11 +29,12 @@ struct MarkBatch {
 
 GpuRecipe stretch_recipe(const GpuTarget& target) {
   const ImageSpec& input = target.input.spec;
-  const GpuProgram program{{"overlay/stretch.cl"},
-                           {{"SAMPLE_BYTES", std::to_string(info(input.format).sample_bytes)},
-                            {"CHANNELS", std::to_string(info(input.format).channels)},
-                            {"GRID_SIDE", std::to_string(kContrastGridSide)},
-                            {"SAMPLES_PER_OUTLIER", std::to_string(kSamplesPerOutlier)}}};
+  const GpuProgram program{
+      {"overlay/stretch.cl"},
+      {{"SAMPLE_BYTES", std::to_string(info(input.format).sample_bytes)},
+       {"CHANNELS", std::to_string(info(input.format).channels)},
+       {"GRID_SIDE", std::to_string(kContrastGridSide)},
+       {"SAMPLES_PER_OUTLIER", std::to_string(samples_per_outlier(input.format))}}};
   const int in_stride = static_cast<int>(target.input.stride[0]);
   GpuRecipe recipe;
   const BufferId range = recipe.add_scratch(2 * sizeof(float));
@@ -57,7 +58,8 @@ GpuRecipe stretch_recipe(const GpuTarget& target) {
 class Overlay final : public Operation {
  public:
   Overlay(const StageInput& input, bool stretches, double line_width)
-      : output_{PixelFormat::rgb8, input.spec.width, input.spec.height},
+      : input_(input.spec),
+        output_{PixelFormat::rgb8, input.spec.width, input.spec.height},
         conversion_(stretches ? nullptr : make_conversion(input.spec, PixelFormat::rgb8)),
         marks_(input, line_width) {}
 
@@ -65,7 +67,7 @@ class Overlay final : public Operation {
   bool reads_findings() const override { return true; }
 
   CpuScratch cpu_scratch() const override {
-    return conversion_ ? conversion_->cpu_scratch() : CpuScratch{kStretchScratchBytes};
+    return conversion_ ? conversion_->cpu_scratch() : stretch_scratch(input_);
   }
 
   void run_cpu(const CpuRun& run, Findings& findings) override {
@@ -106,6 +108,7 @@ class Overlay final : public Operation {
   }
 
  private:
+  ImageSpec input_;
   ImageSpec output_;
   std::unique_ptr<Operation> conversion_;  // Null when the contrast is stretched.
   MarkList marks_;

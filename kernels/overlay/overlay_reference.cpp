@@ -34,7 +34,7 @@ std::pair<double, double> exact_range(const ConstImageView& image) {
   }
   if (samples.empty()) return {0, 0};
   std::ranges::sort(samples);
-  const std::size_t outliers = samples.size() / kSamplesPerOutlier;
+  const std::size_t outliers = samples.size() / samples_per_outlier(image.spec.format);
   return {samples[outliers], samples[samples.size() - 1 - outliers]};
 }
 

@@ -1,0 +1,66 @@
+// The arithmetic is that of marks.cl, step for step, so the bytes are the same.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "kernels/overlay/overlay.hpp"
+
+namespace fovea {
+namespace {
+
+constexpr int kStripRows = 32;
+constexpr int kOpaque = 255;
+
+// Rounds to even, without a call to the library. NaN gives 0.
+std::uint8_t to_byte(float level) {
+  constexpr float kIntegerBias = 1 << 23;
+  const float biased = std::min<float>(kOpaque, std::max(0.F, level)) + kIntegerBias;
+  return static_cast<std::uint8_t>(std::bit_cast<std::uint32_t>(biased));
+}
+
+float norm(float x, float y) { return std::sqrt(x * x + y * y); }
+
+float distance_to_cross(float arm, float dx, float dy) {
+  const float along = std::max(std::abs(dx), std::abs(dy));
+  return norm(std::max(along - arm, 0.F), std::min(std::abs(dx), std::abs(dy)));
+}
+
+// The distance from the unit circle over its gradient: exact for a circle, and near an ellipse.
+float distance_to_ellipse(const std::array<float, 4>& m, float dx, float dy) {
+  constexpr float kOffCentre = 1e-6F;  // The very centre has no gradient.
+  const float v = m[2] * dx + m[3] * dy;
+  const float u = dx == 0 && dy == 0 ? kOffCentre : m[0] * dx + m[1] * dy;
+  const float radius = norm(u, v);
+  return std::abs(radius - 1) * radius / norm(m[0] * u + m[2] * v, m[1] * u + m[3] * v);
+}
+
+void draw_row(const Mark& mark, int y, std::uint8_t* row) {
+  const float dy = static_cast<float>(y) - mark.y;
+  for (int x = mark.left; x <= mark.right; ++x) {
+    const float dx = static_cast<float>(x) - mark.x;
+    const float distance = mark.arm > 0 ? distance_to_cross(mark.arm, dx, dy)
+                                        : distance_to_ellipse(mark.to_circle, dx, dy);
+    const int opacity = to_byte((mark.reach - distance) * kOpaque);
+    if (opacity == 0) continue;
+    for (int channel = 0; channel < kRgbChannels; ++channel) {
+      const int ink = static_cast<std::uint8_t>(mark.color >> (16 - 8 * channel));
+      std::uint8_t& level = row[kRgbChannels * x + channel];
+      level = (level * (kOpaque - opacity) + ink * opacity + kOpaque / 2) / kOpaque;
+    }
+  }
+}
+
+}  // namespace
+
+void draw_on_cpu(const CpuRun& run, std::span<const Mark> marks) {
+  if (marks.empty()) return;
+  const int height = run.output.spec.height;
+  run.workers.for_each_strip(height, kStripRows, [&](int first, int end, int /*worker*/) {
+    for (const Mark& mark : marks) {
+      const int last = std::min(mark.bottom, end - 1);
+      for (int y = std::max(mark.top, first); y <= last; ++y) draw_row(mark, y, run.output.row(y));
+    }
+  });
+}
+
+}  // namespace fovea

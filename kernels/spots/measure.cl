@@ -1,0 +1,222 @@
+// Turns a peak into a spot, by Newton's method on the Laplacian of a Gaussian whose centre and
+// width are free. That is blind to a sloping background, and near the Cramér-Rao bound for a
+// Gaussian spot. The CPU compiles this file too, through portable.hpp.
+
+#define WINDOW 24
+#define ORDERS 5
+#define MOST_ITERATIONS 5
+#define SETTLED_STEP 0.01f
+// A kernel a little wider than the spot is less noisy. It must span samples, and fit the window.
+#define KERNEL_WIDENING 1.15f
+#define LEAST_KERNEL_VARIANCE 1.0f
+#define MOST_KERNEL_VARIANCE 6.8f
+#define KERNEL_REACH 5.0f
+// How far a spot's variance may lie from its level's, as a factor.
+#define VARIANCE_LEEWAY 2.4f
+// A Gaussian spot's height after a level's wider blur, as a multiple of its response.
+#define BLURRED_HEIGHT 2.4f
+#define LEAST_ROUNDNESS 0.35f
+// The share of the threshold that a spot must reach in its flattest direction. Near the border,
+// the mirror image doubles the noise and folds a slope into a ridge.
+#define FLATTEST_SHARE 0.5f
+#define FLATTEST_SHARE_AT_BORDER 1.4f
+#define LOCAL_NOISE_WINDOW 16
+// From the mean magnitude of a - b - c + d to a deviation, less an allowance for its own error.
+#define LOCAL_NOISE_SCALE (0.6267f * 0.9f)
+#define TWO_PI 6.2831853f
+
+// In the frame's pixels and levels. A peak that was rejected has a height of 0.
+typedef struct {
+  float x;
+  float y;
+  float radius;
+  float height;
+} Blob;
+
+// Derivatives of the smoothed window, in units of the kernel's deviation.
+typedef struct {
+  float xx;
+  float xy;
+  float yy;
+  float laplacian_x;
+  float laplacian_y;
+  float bilaplacian;
+} Derivatives;
+
+// exp(-u) for u >= 0. Libraries' versions differ between back ends.
+DEVICE float decay(float u) {
+  const float v = fmin(u, 32.0f) / 32.0f;
+  float power = 1.0f / (1.0f + v * (1.0f + v * (0.5f + v * (1.0f / 6.0f + v / 24.0f))));
+  UNROLL for (int i = 0; i < 5; ++i) power *= power;
+  return power;
+}
+
+// A Gaussian and its derivatives with respect to its centre, `z` deviations from there.
+DEVICE void hermite_weights(float z, float* weights) {
+  weights[0] = decay(0.5f * z * z);
+  weights[1] = z * weights[0];
+  UNROLL for (int n = 2; n < ORDERS; ++n) {
+    weights[n] = z * weights[n - 1] - (float)(n - 1) * weights[n - 2];
+  }
+}
+
+DEVICE Derivatives differentiate(const float* window, float centre_x, float centre_y, float sigma) {
+  float columns[ORDERS][WINDOW] = {{0.0f}};
+  float weights[ORDERS];
+  NO_UNROLL for (int y = 0; y < WINDOW; ++y) {
+    const float z = ((float)y - centre_y) / sigma;
+    if (fabs(z) > KERNEL_REACH) continue;
+    hermite_weights(z, weights);
+    UNROLL for (int n = 0; n < ORDERS; ++n) {
+      UNROLL for (int x = 0; x < WINDOW; ++x) columns[n][x] += weights[n] * window[y * WINDOW + x];
+    }
+  }
+  Derivatives sums = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
+  UNROLL for (int x = 0; x < WINDOW; ++x) {
+    const float z = ((float)x - centre_x) / sigma;
+    if (fabs(z) > KERNEL_REACH) continue;
+    hermite_weights(z, weights);
+    sums.xx += weights[2] * columns[0][x];
+    sums.xy += weights[1] * columns[1][x];
+    sums.yy += weights[0] * columns[2][x];
+    sums.laplacian_x += weights[3] * columns[0][x] + weights[1] * columns[2][x];
+    sums.laplacian_y += weights[0] * columns[3][x] + weights[2] * columns[1][x];
+    sums.bilaplacian +=
+        weights[4] * columns[0][x] + 2.0f * weights[2] * columns[2][x] + weights[0] * columns[4][x];
+  }
+  return sums;
+}
+
+// The lesser curvature over the mean one: 1 for a circle, 0 for a line or an edge.
+DEVICE float roundness_of(Derivatives at) {
+  const float along = (at.xx - at.yy) / (at.xx + at.yy);
+  const float across = 2.0f * at.xy / (at.xx + at.yy);
+  return 1.0f - sqrt(along * along + across * across);
+}
+
+// A spot in a window's own coordinates.
+typedef struct {
+  float x;
+  float y;
+  float variance;
+  float height;
+  float roundness;
+} Fit;
+
+// Improves `fit`. Its height stays 0 if there is no hill to climb.
+DEVICE Fit fit_window(const float* window, GLOBAL const Level* level, Fit fit) {
+  const float least_variance = level->spot_variance / VARIANCE_LEEWAY;
+  const float most_variance = level->spot_variance * VARIANCE_LEEWAY;
+  NO_UNROLL for (int iteration = 0; iteration < MOST_ITERATIONS; ++iteration) {
+    const float kernel_variance = clamp(KERNEL_WIDENING * fit.variance - level->base_variance,
+                                        LEAST_KERNEL_VARIANCE, MOST_KERNEL_VARIANCE);
+    const float sigma = sqrt(kernel_variance);
+    const Derivatives at = differentiate(window, fit.x, fit.y, sigma);
+    const float curvature = -(at.xx + at.yy);
+    if (curvature <= 0.0f || at.bilaplacian <= 0.0f) break;
+
+    const float step_x = clamp(-2.0f * at.laplacian_x / at.bilaplacian, -0.5f, 0.5f);
+    const float step_y = clamp(-2.0f * at.laplacian_y / at.bilaplacian, -0.5f, 0.5f);
+    fit.x += sigma * step_x;
+    fit.y += sigma * step_y;
+
+    // A blurred Gaussian's variance follows from the ratio of its second and fourth derivatives.
+    // On a disc, whole steps would swing to and fro.
+    const float blur = level->base_variance + kernel_variance;
+    const float seen = 4.0f * kernel_variance * curvature / at.bilaplacian - blur;
+    const float change = 0.6f * (clamp(seen, least_variance, most_variance) - fit.variance);
+    fit.variance += change;
+    const float spread = (fit.variance + blur) / kernel_variance;
+    fit.height = curvature * spread * spread / (2.0f * TWO_PI * fit.variance);
+    fit.roundness = roundness_of(at);
+    if (fabs(step_x) + fabs(step_y) + 0.25f * fabs(change) / fit.variance < SETTLED_STEP) break;
+  }
+  return fit;
+}
+
+// The deviation of the pixels' noise around one of them. Brighter parts of a frame are noisier.
+DEVICE float local_noise(GLOBAL const float* planes, Plane frame, int centre_x, int centre_y) {
+  const int columns = min(LOCAL_NOISE_WINDOW, frame.width - 1);
+  const int rows = min(LOCAL_NOISE_WINDOW, frame.height - 1);
+  const int left = clamp(centre_x - columns / 2, 0, frame.width - 1 - columns);
+  const int top = clamp(centre_y - rows / 2, 0, frame.height - 1 - rows);
+  float sum = 0.0f;
+  for (int y = top; y < top + rows; ++y) {
+    GLOBAL const float* row = planes + index_in(frame, left, y);
+    GLOBAL const float* below = row + frame.stride;
+    for (int x = 0; x < columns; ++x) sum += fabs((row[x] - below[x]) - (row[x + 1] - below[x + 1]));
+  }
+  return LOCAL_NOISE_SCALE * sum / (float)max(columns * rows, 1);
+}
+
+// The top of the parabola through a peak and its neighbours along one axis, in the level's samples.
+DEVICE float parabola_top(GLOBAL const float* planes, GLOBAL const Level* level, int x, int y,
+                          int dx, int dy) {
+  const Plane plane = level->sharp;
+  const float centre = response_at(planes, level, x, y);
+  const float fall_before = centre - response_at(planes, level, reflect(x - dx, plane.width),
+                                                 reflect(y - dy, plane.height));
+  const float fall_after = centre - response_at(planes, level, reflect(x + dx, plane.width),
+                                                reflect(y + dy, plane.height));
+  const float fall = fall_before + fall_after;
+  return (float)(x * dx + y * dy) + (fall > 0.0f ? 0.5f * (fall_before - fall_after) / fall : 0.0f);
+}
+
+// Fits the peak at (x, y) of `level`. The result is in the samples of the level's base.
+DEVICE Fit fit_peak(GLOBAL const float* planes, GLOBAL const Level* level, int x, int y, Peak peak) {
+  const Plane base = level->base;
+  const float to_base = (float)level->sharp.pitch / (float)base.pitch;
+  const float start_x = to_base * parabola_top(planes, level, x, y, 1, 0);
+  const float start_y = to_base * parabola_top(planes, level, x, y, 0, 1);
+  const int left = (int)start_x + 1 - WINDOW / 2;
+  const int top = (int)start_y + 1 - WINDOW / 2;
+
+  // Without the background, it matters little that the window cuts the kernel's tails.
+  const float background = planes[peak.at] - BLURRED_HEIGHT * peak.response;
+  float window[WINDOW * WINDOW];
+  NO_UNROLL for (int row = 0; row < WINDOW; ++row) {
+    GLOBAL const float* from = planes + index_in(base, 0, reflect(top + row, base.height));
+    for (int column = 0; column < WINDOW; ++column) {
+      window[row * WINDOW + column] = from[reflect(left + column, base.width)] - background;
+    }
+  }
+  Fit fit = {start_x - (float)left, start_y - (float)top, level->spot_variance, 0.0f, 0.0f};
+  fit = fit_window(window, level, fit);
+  fit.x += (float)left;
+  fit.y += (float)top;
+  return fit;
+}
+
+DEVICE bool near_border(float position, int size, float radius) {
+  return fmin(position, (float)(size - 1) - position) < radius;
+}
+
+DEVICE Blob measure_peak(GLOBAL const float* planes, GLOBAL const Level* levels,
+                         GLOBAL const float* noise, Search search, Peak peak) {
+  int index = search.first_level;
+  while (peak.at >= levels[index + 1].blurred.start) ++index;
+  GLOBAL const Level* level = levels + index;
+  const Plane plane = level->blurred;
+  const Plane frame = levels[0].sharp;
+  const int x = (peak.at - plane.start) % plane.stride;
+  const int y = (peak.at - plane.start) / plane.stride;
+
+  const Fit fit = fit_peak(planes, level, x, y, peak);
+  const float pitch = (float)level->base.pitch;
+  Blob blob = {clamp(pitch * fit.x, 0.0f, (float)(frame.width - 1)),
+               clamp(pitch * fit.y, 0.0f, (float)(frame.height - 1)),
+               pitch * sqrt(2.0f * fit.variance), fit.height};
+
+  const float noise_here = local_noise(planes, frame, x * plane.pitch, y * plane.pitch);
+  const float threshold = fmax(level_threshold(levels, noise, search, index),
+                               search.threshold * noise_here * level->noise_gain);
+  const bool at_side = near_border(blob.x, frame.width, blob.radius);
+  const bool at_end = near_border(blob.y, frame.height, blob.radius);
+  const float share = at_side || at_end ? FLATTEST_SHARE_AT_BORDER : FLATTEST_SHARE;
+  // In a corner, the mirror images make a peak of any slope.
+  if ((at_side && at_end) || fit.roundness < LEAST_ROUNDNESS || peak.response < threshold ||
+      peak.response * fit.roundness < share * threshold) {
+    blob.height = 0.0f;
+  }
+  return blob;
+}

@@ -1,0 +1,144 @@
+// The scale space: ever wider Gaussian blurs of the frame, which lie one after another in one array
+// of floats. A level is the difference of two neighbouring blurs, and a spot is a peak in it.
+// The CPU compiles this file too, through portable.hpp.
+
+#define BLUR_RADIUS 4
+// The level whose noise bounds that of the coarser ones.
+#define NOISE_LEVEL 2
+// Noise that was compressed, smoothed or demosaiced is stronger at coarse levels than fine ones
+// suggest. Whatever exceeds that by more than this factor is taken for a crowd of spots.
+#define MOST_NOISE_GROWTH 3.0f
+#define NOISE_GRID 96
+// A histogram of responses has four bins to each power of two, for both signs. After them come the
+// sums of blocks of bins, which shorten a search.
+#define NOISE_BIN_SHIFT 21
+#define NOISE_BINS 2048
+#define BINS_PER_BLOCK 32
+#define HISTOGRAM_SIZE (NOISE_BINS + NOISE_BINS / BINS_PER_BLOCK)
+#define SIGN_BIT 0x80000000u
+// Larger samples could overflow. Like NaNs, they count as zero.
+#define LARGEST_SAMPLE 1e15f
+// Differences below this share of a sample's value are rounding errors.
+#define ROUNDING_SHARE 2e-6f
+
+typedef struct {
+  int start;  // In floats, as is the stride.
+  int stride;
+  int width;
+  int height;
+  int pitch;  // The frame's pixels from one sample to the next.
+} Plane;
+
+typedef struct {
+  Plane sharp;
+  Plane blurred;
+  Plane halved;  // Every second sample of `blurred`, if the next level starts an octave.
+  Plane base;    // Where its spots are measured.
+  float taps[BLUR_RADIUS];  // From `sharp` to `blurred`, at distances 1 and up.
+  float base_variance;      // Of the blur that `base` has had, in its own samples.
+  float spot_variance;      // Of the Gaussian spot that it responds to most, likewise.
+  float noise_gain;         // Its deviation on white noise of deviation 1.
+} Level;
+
+typedef struct {
+  int levels;
+  int first_level;  // Peaks are sought from here to the last level but one.
+  int capacity;     // The most peaks that are measured.
+  float sign;       // Makes spots bright.
+  float threshold;  // In deviations of the noise.
+  float least_response;
+} Search;
+
+typedef struct {
+  float response;
+  int at;  // The index of its sample in the level's `blurred`.
+} Peak;
+
+DEVICE float usable_sample(float sample) { return fabs(sample) <= LARGEST_SAMPLE ? sample : 0.0f; }
+
+DEVICE int reflect(int index, int size) { return border_index(index, size, BORDER_REFLECT101); }
+
+DEVICE int index_in(Plane plane, int x, int y) { return plane.start + y * plane.stride + x; }
+
+DEVICE float response_at(GLOBAL const float* planes, GLOBAL const Level* level, int x, int y) {
+  return planes[index_in(level->sharp, x, y)] - planes[index_in(level->blurred, x, y)];
+}
+
+// Odd, so that the samples do not keep step with a codec's blocks.
+DEVICE int noise_step(int size) { return (size / NOISE_GRID) | 1; }
+
+// Bins are in the order of their values.
+DEVICE int noise_bin(float response) {
+  const uint bits = as_uint(response);
+  return (int)((bits >= SIGN_BIT ? ~bits : bits | SIGN_BIT) >> NOISE_BIN_SHIFT);
+}
+
+DEVICE int block_of(int bin) { return NOISE_BINS + bin / BINS_PER_BLOCK; }
+
+// The response that `share` of the histogram's `total` lie below.
+DEVICE float quantile(LOCAL const int* histogram, int total, float share) {
+  int rank = (int)(share * (float)total);
+  int bin = 0;
+  for (; rank >= histogram[block_of(bin)]; bin += BINS_PER_BLOCK) rank -= histogram[block_of(bin)];
+  for (; rank >= histogram[bin]; ++bin) rank -= histogram[bin];
+  const int within = (1 << NOISE_BIN_SHIFT) / histogram[bin] * rank;
+  const uint key = ((uint)bin << NOISE_BIN_SHIFT) + (uint)within;
+  return as_float(key >= SIGN_BIT ? key ^ SIGN_BIT : ~key);
+}
+
+// The deviation of a level's noise, from the distance between two quantiles. Scattered things of
+// either polarity disturb the middle ones least, and a crowd of spots the lower ones. The divisors
+// are the same distances in a normal distribution.
+DEVICE float noise_deviation(LOCAL const int* histogram) {
+  int total = 0;
+  for (int block = NOISE_BINS; block < HISTOGRAM_SIZE; ++block) total += histogram[block];
+  if (total == 0) return 0.0f;
+  const float pivot = quantile(histogram, total, 0.35f);
+  return fmin((quantile(histogram, total, 0.65f) - pivot) / 0.7706f,
+              (pivot - quantile(histogram, total, 0.05f)) / 1.2595f);
+}
+
+// The response that a peak of level `index` must exceed.
+DEVICE float level_threshold(GLOBAL const Level* levels, GLOBAL const float* noise, Search search,
+                             int index) {
+  float deviation = noise[index];
+  if (index > NOISE_LEVEL) {
+    const float if_white =
+        noise[NOISE_LEVEL] / levels[NOISE_LEVEL].noise_gain * levels[index].noise_gain;
+    deviation = clamp(deviation, if_white, MOST_NOISE_GROWTH * if_white);
+  }
+  return fmax(search.threshold * deviation, search.least_response);
+}
+
+// Whether a peak at a pixel of the frame beats the samples of `level` within `reach` pixels of it.
+DEVICE bool beats_level(GLOBAL const float* planes, GLOBAL const Level* level, Peak peak,
+                        int frame_x, int frame_y, int reach) {
+  const Plane plane = level->blurred;
+  const int left = (max(frame_x - reach, 0) + plane.pitch - 1) / plane.pitch;
+  const int top = (max(frame_y - reach, 0) + plane.pitch - 1) / plane.pitch;
+  const int right = min((frame_x + reach) / plane.pitch, plane.width - 1);
+  const int bottom = min((frame_y + reach) / plane.pitch, plane.height - 1);
+  for (int y = top; y <= bottom; ++y) {
+    for (int x = left; x <= right; ++x) {
+      const float other = response_at(planes, level, x, y);
+      if (other > peak.response) return false;
+      if (other == peak.response && index_in(plane, x, y) < peak.at) return false;
+    }
+  }
+  return true;
+}
+
+// A peak beats its neighbours in space and in scale. Two levels are compared within the coarser
+// one's pitch, so being neighbours is mutual, and no spot is lost between two octaves.
+DEVICE bool is_peak(GLOBAL const float* planes, GLOBAL const Level* levels, int index, int x, int y,
+                    Peak peak) {
+  GLOBAL const Level* level = levels + index;
+  const int pitch = level->sharp.pitch;
+  return peak.response > ROUNDING_SHARE * fabs(planes[peak.at]) &&
+         beats_level(planes, level, peak, x * pitch, y * pitch, pitch) &&
+         beats_level(planes, level + 1, peak, x * pitch, y * pitch, level[1].sharp.pitch) &&
+         (index == 0 || beats_level(planes, level - 1, peak, x * pitch, y * pitch, pitch));
+}
+
+// No two peaks have the same rank, and stronger ones have higher ranks.
+DEVICE uint64 peak_rank(Peak peak) { return (uint64)as_uint(peak.response) << 32 | ~(uint)peak.at; }

@@ -1,0 +1,209 @@
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <functional>
+
+#include "kernels/spots/spots.hpp"
+
+#define FOVEA_SIMD_FILE "kernels/spots/spots_cpu.cpp"
+#include "kernels/core/simd.hpp"
+#include "kernels/separable/samples_simd.hpp"
+
+FOVEA_SIMD_BEGIN
+namespace {
+
+using spots::Level;
+using spots::Peak;
+using spots::Plane;
+using spots::Pyramid;
+
+constexpr int kStripRows = 32;
+constexpr int kPeaksPerTask = 32;
+constexpr int kTaps = 2 * BLUR_RADIUS + 1;
+
+// The shared scratch, as detector_scratch() counts it.
+struct Workspace {
+  Workspace(const Pyramid& pyramid, const CpuRun& run)
+      : planes(run.shared<float>()),
+        noise(planes + pyramid.floats),
+        peaks(reinterpret_cast<Peak*>(noise + pyramid.search.levels)),
+        blobs(reinterpret_cast<spots::Blob*>(peaks + pyramid.possible_peaks)) {}
+
+  float* row(const Plane& plane, int y) const { return planes + spots::index_in(plane, 0, y); }
+
+  float* planes;
+  float* noise;
+  Peak* peaks;
+  spots::Blob* blobs;
+};
+
+template <typename Sample>
+void load_row(const Sample* from, int width, float sign, float* to) {
+  const FloatTag d;
+  for (int x = 0; x < width; x += float_lanes()) {
+    const Floats samples = load_samples(from + x);
+    const auto usable = hn::Le(hn::Abs(samples), hn::Set(d, LARGEST_SAMPLE));
+    hn::Store(hn::Mul(hn::Set(d, sign), hn::IfThenElseZero(usable, samples)), d, to + x);
+  }
+}
+
+void load_frame(const Pyramid& pyramid, const CpuRun& run, const Workspace& work) {
+  const Plane& frame = pyramid.levels[0].sharp;
+  const PixelFormat format = run.input.spec.format;
+  run.workers.for_each_strip(frame.height, kStripRows, [&](int first, int end, int) {
+    for (int y = first; y < end; ++y) {
+      const auto load = [&](const auto* from) {
+        load_row(from, frame.width, pyramid.search.sign, work.row(frame, y));
+      };
+      if (format == PixelFormat::gray8) load(run.input.row(y));
+      if (format == PixelFormat::gray16) load(run.input.row<std::uint16_t>(y));
+      if (format == PixelFormat::float32) load(run.input.row<float>(y));
+    }
+  });
+}
+
+// Nothing is fused, since not every target can do that.
+HWY_INLINE void blur_lines(const std::array<const float*, kTaps> lines, const Level level,
+                           float* to) {
+  const FloatTag d;
+  for (int x = 0; x < level.sharp.width; x += float_lanes()) {
+    const Floats centre = hn::LoadU(d, lines[BLUR_RADIUS] + x);
+    const Floats twice = hn::Add(centre, centre);
+    Floats change = hn::Zero(d);
+#pragma GCC unroll 4
+    for (int i = 1; i <= BLUR_RADIUS; ++i) {
+      const Floats pair = hn::Add(hn::LoadU(d, lines[BLUR_RADIUS - i] + x),
+                                  hn::LoadU(d, lines[BLUR_RADIUS + i] + x));
+      change = hn::Add(change, hn::Mul(hn::Set(d, level.taps[i - 1]), hn::Sub(pair, twice)));
+    }
+    hn::Store(hn::Add(centre, change), d, to + x);
+  }
+}
+
+// `line` has room for BLUR_RADIUS samples on either side.
+void blur_row(const Level& level, const Workspace& work, int y, float* line) {
+  const Plane& sharp = level.sharp;
+  std::array<const float*, kTaps> lines{};
+  for (int i = 0; i < kTaps; ++i) {
+    lines[i] = work.row(sharp, spots::reflect(y + i - BLUR_RADIUS, sharp.height));
+  }
+  blur_lines(lines, level, line);
+  for (int i = 1; i <= BLUR_RADIUS; ++i) {
+    for (const int x : {-i, sharp.width - 1 + i}) line[x] = line[spots::reflect(x, sharp.width)];
+  }
+  for (int i = 0; i < kTaps; ++i) lines[i] = line + i - BLUR_RADIUS;
+  float* blurred = work.row(level.blurred, y);
+  blur_lines(lines, level, blurred);
+
+  if (level.halved.width == 0 || y % 2 != 0) return;
+  float* halved = work.row(level.halved, y / 2);
+  for (std::ptrdiff_t x = 0; x < level.halved.width; ++x) halved[x] = blurred[2 * x];
+}
+
+// Perfectly flat parts, which are saturated or masked, say nothing of the noise.
+float measure_noise(const Level& level, const float* planes) {
+  std::array<int, HISTOGRAM_SIZE> histogram{};
+  const int step_x = spots::noise_step(level.sharp.width);
+  const int step_y = spots::noise_step(level.sharp.height);
+  for (int y = 0; y < level.sharp.height; y += step_y) {
+    for (int x = 0; x < level.sharp.width; x += step_x) {
+      const float response = spots::response_at(planes, &level, x, y);
+      if (response == 0) continue;
+      ++histogram[spots::noise_bin(response)];
+      ++histogram[spots::block_of(spots::noise_bin(response))];
+    }
+  }
+  return spots::noise_deviation(histogram.data());
+}
+
+// Vectors pass over what is too weak, or has a stronger sample above or below it.
+void find_row_peaks(const Pyramid& pyramid, const Workspace& work, int index, int y,
+                    std::atomic<int>& count) {
+  const FloatTag d;
+  const Level& level = pyramid.levels[index];
+  const Plane& plane = level.blurred;
+  const Floats threshold =
+      hn::Set(d, spots::level_threshold(pyramid.levels.data(), work.noise, pyramid.search, index));
+  const auto responses = [&](int x, int row) HWY_ATTR {
+    return hn::Sub(hn::Load(d, work.row(level.sharp, row) + x),
+                   hn::Load(d, work.row(plane, row) + x));
+  };
+  for (int left = 0; left < plane.width; left += float_lanes()) {
+    const Floats here = responses(left, y);
+    const auto strong = hn::Gt(here, threshold);
+    if (hn::AllFalse(d, strong)) continue;
+    const Floats rivals = hn::Max(responses(left, std::max(y - 1, 0)),
+                                  responses(left, std::min(y + 1, plane.height - 1)));
+    std::array<std::uint8_t, sizeof(std::uint64_t)> bytes{};
+    hn::StoreMaskBits(d, hn::And(strong, hn::Ge(here, rivals)), bytes.data());
+    for (auto lanes = std::bit_cast<std::uint64_t>(bytes); lanes != 0; lanes &= lanes - 1) {
+      const int x = left + std::countr_zero(lanes);
+      if (x >= plane.width) break;
+      const Peak peak{spots::response_at(work.planes, &level, x, y), spots::index_in(plane, x, y)};
+      if (spots::is_peak(work.planes, pyramid.levels.data(), index, x, y, peak)) {
+        work.peaks[count++] = peak;
+      }
+    }
+  }
+}
+
+// Flattened, so that the compiler vectorises the portable code for this target.
+HWY_FLATTEN void measure_peaks(const Pyramid& pyramid, const Workspace& work, int first, int end) {
+  for (int i = first; i < end; ++i) {
+    work.blobs[i] = spots::measure_peak(work.planes, pyramid.levels.data(), work.noise,
+                                        pyramid.search, work.peaks[i]);
+  }
+}
+
+spots::Detection detect_spots(const Pyramid& pyramid, const CpuRun& run) {
+  const Workspace work(pyramid, run);
+  const spots::Search& search = pyramid.search;
+  load_frame(pyramid, run, work);
+  for (const Level& level : pyramid.levels) {
+    run.workers.for_each_strip(level.sharp.height, kStripRows, [&](int first, int end, int worker) {
+      float* line = run.scratch<float>(worker) + kRowAlignmentPixels;
+      for (int y = first; y < end; ++y) blur_row(level, work, y, line);
+    });
+  }
+  run.workers.for_each(search.levels, [&](int index, int) {
+    work.noise[index] = measure_noise(pyramid.levels[index], work.planes);
+  });
+
+  std::atomic<int> count = 0;
+  for (int index = search.first_level; index < search.levels - 1; ++index) {
+    const int rows = pyramid.levels[index].sharp.height;
+    run.workers.for_each_strip(rows, kStripRows, [&](int first, int end, int) {
+      for (int y = first; y < end; ++y) find_row_peaks(pyramid, work, index, y, count);
+    });
+  }
+  const int chosen = std::min<int>(count, search.capacity);
+  std::ranges::nth_element(work.peaks, work.peaks + chosen, work.peaks + count, std::greater(),
+                           spots::peak_rank);
+  run.workers.for_each_strip(chosen, kPeaksPerTask, [&](int first, int end, int) {
+    measure_peaks(pyramid, work, first, end);
+  });
+  return {{work.blobs, work.blobs + chosen}, count > chosen};
+}
+
+}  // namespace
+FOVEA_SIMD_END
+
+#if HWY_ONCE
+namespace fovea {
+
+HWY_EXPORT(detect_spots);
+
+CpuScratch spots::detector_scratch(const Pyramid& pyramid) {
+  return {
+      .shared_bytes = (pyramid.floats + pyramid.search.levels) * sizeof(float) +
+                      pyramid.possible_peaks * sizeof(Peak) +
+                      pyramid.search.capacity * sizeof(Blob),
+      .worker_bytes = (pyramid.levels[0].sharp.stride + 2 * kRowAlignmentPixels) * sizeof(float)};
+}
+
+spots::Detection spots::detect_on_cpu(const Pyramid& pyramid, const CpuRun& run) {
+  return HWY_DYNAMIC_DISPATCH(detect_spots)(pyramid, run);
+}
+
+}  // namespace fovea
+#endif

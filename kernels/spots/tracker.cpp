@@ -1,0 +1,53 @@
+#include "kernels/spots/tracker.hpp"
+
+#include <algorithm>
+
+namespace fovea::spots {
+namespace {
+
+// Bounds the list of links in a crowd.
+constexpr std::ptrdiff_t kMostLinksPerSpot = 4;
+
+}  // namespace
+
+// Cheapest first. A track that has been missing must be nearer to win against one that has not.
+void Tracker::list_links(std::span<const Spot> spots) {
+  grid_.clear();
+  for (const Track& track : tracks_) grid_.add(track.place);
+  links_.clear();
+  for (int spot = 0; spot < std::ssize(spots); ++spot) {
+    const Point place{spots[spot].x, spots[spot].y};
+    const std::ptrdiff_t first = std::ssize(links_);
+    grid_.for_each_near(place, [&](int track) {
+      const double squared = squared_distance(place, tracks_[track].place);
+      if (squared > max_step_ * max_step_) return;
+      links_.push_back({squared * (1 + tracks_[track].missed_frames), spot, track});
+    });
+    if (std::ssize(links_) - first <= kMostLinksPerSpot) continue;
+    const auto end = links_.begin() + first + kMostLinksPerSpot;
+    std::nth_element(links_.begin() + first, end, links_.end());
+    links_.erase(end, links_.end());
+  }
+  std::ranges::sort(links_);
+}
+
+void Tracker::identify(std::span<Spot> spots) {
+  list_links(spots);
+  for (const Link& link : links_) {
+    Track& track = tracks_[link.track];
+    if (track.continued || spots[link.spot].id != 0) continue;
+    track.continued = true;
+    spots[link.spot].id = track.id;
+  }
+
+  for (Track& track : tracks_) ++track.missed_frames;
+  std::erase_if(tracks_, [&](const Track& track) {
+    return track.continued || track.missed_frames > memory_;
+  });
+  for (Spot& spot : spots) {
+    if (spot.id == 0) spot.id = ++last_id_;
+    tracks_.push_back({{spot.x, spot.y}, spot.id});
+  }
+}
+
+}  // namespace fovea::spots

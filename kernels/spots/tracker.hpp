@@ -1,0 +1,49 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/core/findings.hpp"
+#include "kernels/spots/point_grid.hpp"
+
+namespace fovea::spots {
+
+// Gives each spot the id of the nearest one in the frames before, or a new one. The operation owns
+// it, and calls it in frame order.
+class Tracker {
+ public:
+  // A spot keeps its id if it moves `max_step` at most, and is missing for `memory` frames at most.
+  Tracker(int width, int height, double max_step, int memory)
+      : max_step_(max_step), memory_(memory), grid_(width, height, max_step) {}
+
+  // The spots lie within the frame, and have no ids yet.
+  void identify(std::span<Spot> spots);
+
+ private:
+  struct Track {
+    Point place;
+    std::uint64_t id = 0;
+    int missed_frames = 0;
+    bool continued = false;
+  };
+  struct Link {
+    double cost = 0;
+    int spot = 0;
+    int track = 0;
+
+    auto operator<=>(const Link&) const = default;
+  };
+
+  void list_links(std::span<const Spot> spots);
+
+  double max_step_;
+  int memory_;
+  std::uint64_t last_id_ = 0;
+  std::vector<Track> tracks_;
+  PointGrid grid_;
+  std::vector<Link> links_;
+};
+
+}  // namespace fovea::spots

@@ -12,4 +12,4 @@ endif()
 
 find_package(CLI11 REQUIRED)
 add_executable(fovea-eval main.cpp report.cpp)
-target_link_libraries(fovea-eval PRIVATE fovea_evaluation CLI11::CLI11)
+target_link_libraries(fovea-eval PRIVATE fovea_evaluation CLI11::CLI11 spdlog::spdlog)

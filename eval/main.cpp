@@ -1,5 +1,8 @@
 // fovea-eval: measures the pupil and spots stages, and prints each figure beside its goal.
 
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
 #include <CLI/CLI.hpp>
 
 #include "eval/data_sets.hpp"
@@ -72,6 +75,7 @@ bool fill(const Table& table, Report& report) {
 }
 
 int run(const Options& options) {
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("eval"));
   DeviceSet devices({.cpu_threads = 1});
   Report report(options.markdown ? TableStyle::markdown : TableStyle::plain);
   int status = 0;

@@ -12,11 +12,17 @@ Figures agreement(const DataSet& set, const std::shared_ptr<Device>& other,
   const std::vector<Observation> ours = observe(clip, set.stage, device);
   const std::vector<Observation> theirs = observe(clip, set.stage, other);
   std::size_t agreeing = 0;
+  std::size_t empty = 0;
   for (std::size_t frame = 0; frame < clip.size(); ++frame) {
-    if (findings_agree(ours[frame].findings, theirs[frame].findings, kTolerancePx)) ++agreeing;
+    const Findings& findings = ours[frame].findings;
+    if (!findings_agree(findings, theirs[frame].findings, kTolerancePx)) continue;
+    ++agreeing;
+    if (!findings.pupil && findings.spots.empty()) ++empty;
   }
-  return {share_figure(fmt::format("frames within {} px", kTolerancePx), agreeing, clip.size(),
-                       at_least(0.99))};
+  Figure figure = share_figure(fmt::format("frames within {} px", kTolerancePx), agreeing,
+                               clip.size(), at_least(0.99));
+  if (empty > 0) figure.note += fmt::format("; in {} neither finds anything", empty);
+  return {figure};
 }
 
 }  // namespace

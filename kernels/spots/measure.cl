@@ -11,11 +11,13 @@
 #define LEAST_KERNEL_VARIANCE 1.0f
 #define MOST_KERNEL_VARIANCE 6.8f
 #define KERNEL_REACH 5.0f
-// How far a spot's variance may lie from its level's, as a factor.
-#define VARIANCE_LEEWAY 2.4f
+// How far a spot's variance may lie from its level's, as factors. A faint spot is found at a
+// level above its own, where there is less noise.
+#define VARIANCE_LEEWAY_DOWN 8.0f
+#define VARIANCE_LEEWAY_UP 2.4f
 // A Gaussian spot's height after a level's wider blur, as a multiple of its response.
 #define BLURRED_HEIGHT 2.4f
-#define LEAST_ROUNDNESS 0.35f
+#define LEAST_ROUNDNESS 0.3f
 // The share of the threshold that a spot must reach in its flattest direction. Near the border,
 // the mirror image doubles the noise and folds a slope into a ridge.
 #define FLATTEST_SHARE 0.5f
@@ -105,8 +107,8 @@ typedef struct {
 
 // Improves `fit`. Its height stays 0 if there is no hill to climb.
 DEVICE Fit fit_window(const float* window, GLOBAL const Level* level, Fit fit) {
-  const float least_variance = level->spot_variance / VARIANCE_LEEWAY;
-  const float most_variance = level->spot_variance * VARIANCE_LEEWAY;
+  const float least_variance = level->spot_variance / VARIANCE_LEEWAY_DOWN;
+  const float most_variance = level->spot_variance * VARIANCE_LEEWAY_UP;
   NO_UNROLL for (int iteration = 0; iteration < MOST_ITERATIONS; ++iteration) {
     const float kernel_variance = clamp(KERNEL_WIDENING * fit.variance - level->base_variance,
                                         LEAST_KERNEL_VARIANCE, MOST_KERNEL_VARIANCE);
@@ -144,7 +146,9 @@ DEVICE float local_noise(GLOBAL const float* planes, Plane frame, int centre_x, 
   for (int y = top; y < top + rows; ++y) {
     GLOBAL const float* row = planes + index_in(frame, left, y);
     GLOBAL const float* below = row + frame.stride;
-    for (int x = 0; x < columns; ++x) sum += fabs((row[x] - below[x]) - (row[x + 1] - below[x + 1]));
+    for (int x = 0; x < columns; ++x) {
+      sum += fabs((row[x] - below[x]) - (row[x + 1] - below[x + 1]));
+    }
   }
   return LOCAL_NOISE_SCALE * sum / (float)max(columns * rows, 1);
 }
@@ -163,7 +167,8 @@ DEVICE float parabola_top(GLOBAL const float* planes, GLOBAL const Level* level,
 }
 
 // Fits the peak at (x, y) of `level`. The result is in the samples of the level's base.
-DEVICE Fit fit_peak(GLOBAL const float* planes, GLOBAL const Level* level, int x, int y, Peak peak) {
+DEVICE Fit fit_peak(GLOBAL const float* planes, GLOBAL const Level* level, int x, int y,
+                    Peak peak) {
   const Plane base = level->base;
   const float to_base = (float)level->sharp.pitch / (float)base.pitch;
   const float start_x = to_base * parabola_top(planes, level, x, y, 1, 0);
@@ -192,7 +197,7 @@ DEVICE bool near_border(float position, int size, float radius) {
 }
 
 DEVICE Blob measure_peak(GLOBAL const float* planes, GLOBAL const Level* levels,
-                         GLOBAL const float* noise, Search search, Peak peak) {
+                         GLOBAL const Noise* noise, Search search, Peak peak) {
   int index = search.first_level;
   while (peak.at >= levels[index + 1].blurred.start) ++index;
   GLOBAL const Level* level = levels + index;

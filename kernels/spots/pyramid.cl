@@ -6,8 +6,13 @@
 // The level whose noise bounds that of the coarser ones.
 #define NOISE_LEVEL 2
 // Noise that was compressed, smoothed or demosaiced is stronger at coarse levels than fine ones
-// suggest. Whatever exceeds that by more than this factor is taken for a crowd of spots.
-#define MOST_NOISE_GROWTH 3.0f
+// suggest. Whatever exceeds that by more than one of these factors is taken for a crowd of spots.
+// The larger one holds if the level's upper tail is no longer than that of noise, give or take.
+#define MOST_NOISE_GROWTH 2.5f
+#define MOST_NORMAL_NOISE_GROWTH 8.0f
+#define LONGEST_NORMAL_TAIL 1.25f
+// A clump responds a little more than the spots that it is made of, and must not hide them.
+#define COARSER_HANDICAP 0.82f
 #define NOISE_GRID 96
 // A histogram of responses has four bins to each power of two, for both signs. After them come the
 // sums of blocks of bins, which shorten a search.
@@ -54,6 +59,12 @@ typedef struct {
   int at;  // The index of its sample in the level's `blurred`.
 } Peak;
 
+// Of one level in one frame.
+typedef struct {
+  float deviation;
+  float most_growth;
+} Noise;
+
 DEVICE float usable_sample(float sample) { return fabs(sample) <= LARGEST_SAMPLE ? sample : 0.0f; }
 
 DEVICE int reflect(int index, int size) { return border_index(index, size, BORDER_REFLECT101); }
@@ -86,33 +97,37 @@ DEVICE float quantile(LOCAL const int* histogram, int total, float share) {
   return as_float(key >= SIGN_BIT ? key ^ SIGN_BIT : ~key);
 }
 
-// The deviation of a level's noise, from the distance between two quantiles. Scattered things of
+// A level's noise, from the distance between two quantiles. Scattered things of
 // either polarity disturb the middle ones least, and a crowd of spots the lower ones. The divisors
 // are the same distances in a normal distribution.
-DEVICE float noise_deviation(LOCAL const int* histogram) {
+DEVICE Noise noise_of(LOCAL const int* histogram) {
   int total = 0;
   for (int block = NOISE_BINS; block < HISTOGRAM_SIZE; ++block) total += histogram[block];
-  if (total == 0) return 0.0f;
+  Noise noise = {0.0f, MOST_NOISE_GROWTH};
+  if (total == 0) return noise;
   const float pivot = quantile(histogram, total, 0.35f);
-  return fmin((quantile(histogram, total, 0.65f) - pivot) / 0.7706f,
-              (pivot - quantile(histogram, total, 0.05f)) / 1.2595f);
+  noise.deviation = fmin((quantile(histogram, total, 0.65f) - pivot) / 0.7706f,
+                         (pivot - quantile(histogram, total, 0.05f)) / 1.2595f);
+  const float tail = (quantile(histogram, total, 0.95f) - pivot) / 2.0302f;
+  if (tail < LONGEST_NORMAL_TAIL * noise.deviation) noise.most_growth = MOST_NORMAL_NOISE_GROWTH;
+  return noise;
 }
 
 // The response that a peak of level `index` must exceed.
-DEVICE float level_threshold(GLOBAL const Level* levels, GLOBAL const float* noise, Search search,
+DEVICE float level_threshold(GLOBAL const Level* levels, GLOBAL const Noise* noise, Search search,
                              int index) {
-  float deviation = noise[index];
+  float deviation = noise[index].deviation;
   if (index > NOISE_LEVEL) {
     const float if_white =
-        noise[NOISE_LEVEL] / levels[NOISE_LEVEL].noise_gain * levels[index].noise_gain;
-    deviation = clamp(deviation, if_white, MOST_NOISE_GROWTH * if_white);
+        noise[NOISE_LEVEL].deviation / levels[NOISE_LEVEL].noise_gain * levels[index].noise_gain;
+    deviation = clamp(deviation, if_white, noise[index].most_growth * if_white);
   }
   return fmax(search.threshold * deviation, search.least_response);
 }
 
-// Whether a peak at a pixel of the frame beats the samples of `level` within `reach` pixels of it.
-DEVICE bool beats_level(GLOBAL const float* planes, GLOBAL const Level* level, Peak peak,
-                        int frame_x, int frame_y, int reach) {
+// Whether a sample of `level` within `reach` pixels of a pixel of the frame outranks `bar`.
+DEVICE bool has_rival(GLOBAL const float* planes, GLOBAL const Level* level, Peak bar, int frame_x,
+                      int frame_y, int reach) {
   const Plane plane = level->blurred;
   const int left = (max(frame_x - reach, 0) + plane.pitch - 1) / plane.pitch;
   const int top = (max(frame_y - reach, 0) + plane.pitch - 1) / plane.pitch;
@@ -121,23 +136,27 @@ DEVICE bool beats_level(GLOBAL const float* planes, GLOBAL const Level* level, P
   for (int y = top; y <= bottom; ++y) {
     for (int x = left; x <= right; ++x) {
       const float other = response_at(planes, level, x, y);
-      if (other > peak.response) return false;
-      if (other == peak.response && index_in(plane, x, y) < peak.at) return false;
+      if (other > bar.response) return true;
+      if (other == bar.response && index_in(plane, x, y) < bar.at) return true;
     }
   }
-  return true;
+  return false;
 }
 
-// A peak beats its neighbours in space and in scale. Two levels are compared within the coarser
-// one's pitch, so being neighbours is mutual, and no spot is lost between two octaves.
-DEVICE bool is_peak(GLOBAL const float* planes, GLOBAL const Level* levels, int index, int x, int y,
-                    Peak peak) {
-  GLOBAL const Level* level = levels + index;
-  const int pitch = level->sharp.pitch;
-  return peak.response > ROUNDING_SHARE * fabs(planes[peak.at]) &&
-         beats_level(planes, level, peak, x * pitch, y * pitch, pitch) &&
-         beats_level(planes, level + 1, peak, x * pitch, y * pitch, level[1].sharp.pitch) &&
-         (index == 0 || beats_level(planes, level - 1, peak, x * pitch, y * pitch, pitch));
+// A peak beats its neighbours in space and in scale, apart from those that may be noise. Two levels
+// are compared within the coarser one's pitch, so that no spot is lost between two octaves.
+DEVICE bool is_peak(GLOBAL const float* planes, GLOBAL const Level* levels,
+                    GLOBAL const Noise* noise, Search search, int index, int x, int y, Peak peak) {
+  const int pitch = levels[index].sharp.pitch;
+  if (peak.response <= ROUNDING_SHARE * fabs(planes[peak.at])) return false;
+  if (has_rival(planes, levels + index, peak, x * pitch, y * pitch, pitch)) return false;
+  for (int other = index + 1; other >= max(index - 1, 0); other -= 2) {
+    const float to_beat = other > index ? peak.response / COARSER_HANDICAP : peak.response;
+    const Peak bar = {fmax(to_beat, level_threshold(levels, noise, search, other)), peak.at};
+    const int reach = max(pitch, levels[other].sharp.pitch);
+    if (has_rival(planes, levels + other, bar, x * pitch, y * pitch, reach)) return false;
+  }
+  return true;
 }
 
 // No two peaks have the same rank, and stronger ones have higher ranks.

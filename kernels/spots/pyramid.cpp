@@ -106,11 +106,9 @@ Pyramid::Pyramid(const ImageSpec& input, const DetectorSettings& settings) {
             .sign = settings.dark ? -1.0F : 1.0F,
             .threshold = static_cast<float>(settings.threshold),
             .least_response = input.format == PixelFormat::float32 ? 0 : kLeastIntegerResponse};
-  // A block of 2x2 samples holds one peak at most, even across two neighbouring levels.
+  // A block of 2x2 samples holds one peak at most.
   for (int index = first; index < search.levels - 1; ++index) {
     const Plane& plane = levels[index].sharp;
-    const bool shares_blocks = (index - first) % 2 == 1 && levels[index - 1].halved.width == 0;
-    if (shares_blocks) continue;
     possible_peaks += std::size_t{1} * divide_up(plane.width, 2) * divide_up(plane.height, 2);
   }
   search.capacity = static_cast<int>(std::min<std::size_t>(settings.most_peaks, possible_peaks));

@@ -64,7 +64,7 @@ void blur_level(GLOBAL float* planes, Level level) {
 // One group to a level. It also empties the list of peaks.
 KERNEL(GROUP_THREADS, 1)
 void measure_noise(GLOBAL const float* RESTRICT planes, GLOBAL const Level* RESTRICT levels,
-                   GLOBAL float* RESTRICT noise, GLOBAL int* RESTRICT peak_count) {
+                   GLOBAL Noise* RESTRICT noise, GLOBAL int* RESTRICT peak_count) {
   SHARED int histogram[HISTOGRAM_SIZE];
   GLOBAL const Level* level = levels + group_x();
   for (int bin = local_x(); bin < HISTOGRAM_SIZE; bin += GROUP_THREADS) histogram[bin] = 0;
@@ -80,14 +80,14 @@ void measure_noise(GLOBAL const float* RESTRICT planes, GLOBAL const Level* REST
     atomic_add_local(histogram + block_of(noise_bin(response)), 1);
   }
   group_barrier();
-  if (local_x() == 0) noise[group_x()] = noise_deviation(histogram);
+  if (local_x() == 0) noise[group_x()] = noise_of(histogram);
   if (global_x() == 0) *peak_count = 0;
 }
 
 // A group searches a tile of one level. `peaks` has room for as many as there can be.
 KERNEL(THREADS_X, THREADS_Y)
 void find_peaks(GLOBAL const float* RESTRICT planes, GLOBAL const Level* RESTRICT levels,
-                GLOBAL const float* RESTRICT noise, Search search, GLOBAL Peak* RESTRICT peaks,
+                GLOBAL const Noise* RESTRICT noise, Search search, GLOBAL Peak* RESTRICT peaks,
                 GLOBAL int* RESTRICT peak_count) {
   const int index = search.first_level + group_z();
   const Plane plane = levels[index].blurred;
@@ -97,7 +97,7 @@ void find_peaks(GLOBAL const float* RESTRICT planes, GLOBAL const Level* RESTRIC
   const float threshold = level_threshold(levels, noise, search, index);
   for (int y = top + local_y(); y < min(top + TILE_ROWS, plane.height); y += THREADS_Y) {
     const Peak peak = {response_at(planes, levels + index, x, y), index_in(plane, x, y)};
-    if (peak.response > threshold && is_peak(planes, levels, index, x, y, peak)) {
+    if (peak.response > threshold && is_peak(planes, levels, noise, search, index, x, y, peak)) {
       peaks[atomic_add_global(peak_count, 1)] = peak;
     }
   }
@@ -141,7 +141,7 @@ void choose_peaks(GLOBAL const Peak* RESTRICT peaks, GLOBAL const int* RESTRICT 
 
 KERNEL(THREADS_X, 1)
 void measure_peaks(GLOBAL const float* RESTRICT planes, GLOBAL const Level* RESTRICT levels,
-                   GLOBAL const float* RESTRICT noise, Search search,
+                   GLOBAL const Noise* RESTRICT noise, Search search,
                    GLOBAL const Peak* RESTRICT chosen, GLOBAL const int* RESTRICT peak_count,
                    GLOBAL Blob* RESTRICT blobs) {
   if (global_x() >= min(*peak_count, search.capacity)) return;

@@ -18,8 +18,8 @@ constexpr double kLargestRadius = 256;
 constexpr double kMostSpots = 100000;
 // A measured radius may lie outside the range by this factor, so that spots at its ends are steady.
 constexpr double kRadiusLeeway = 1.25;
-// Some peaks prove to be lines or parts of other spots, so more than `max_spots` are measured.
-constexpr int kPeaksPerSpot = 2;
+// Most spots have a peak at two levels, and some peaks prove to be lines or parts of other spots.
+constexpr int kPeaksPerSpot = 3;
 constexpr int kSparePeaks = 256;
 
 DetectorSettings detector_settings(const Params& params) {

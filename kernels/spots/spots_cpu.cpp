@@ -25,14 +25,14 @@ constexpr int kTaps = 2 * BLUR_RADIUS + 1;
 struct Workspace {
   Workspace(const Pyramid& pyramid, const CpuRun& run)
       : planes(run.shared<float>()),
-        noise(planes + pyramid.floats),
+        noise(reinterpret_cast<spots::Noise*>(planes + pyramid.floats)),
         peaks(reinterpret_cast<Peak*>(noise + pyramid.search.levels)),
         blobs(reinterpret_cast<spots::Blob*>(peaks + pyramid.possible_peaks)) {}
 
   float* row(const Plane& plane, int y) const { return planes + spots::index_in(plane, 0, y); }
 
   float* planes;
-  float* noise;
+  spots::Noise* noise;
   Peak* peaks;
   spots::Blob* blobs;
 };
@@ -101,7 +101,7 @@ void blur_row(const Level& level, const Workspace& work, int y, float* line) {
 }
 
 // Perfectly flat parts, which are saturated or masked, say nothing of the noise.
-float measure_noise(const Level& level, const float* planes) {
+spots::Noise measure_noise(const Level& level, const float* planes) {
   std::array<int, HISTOGRAM_SIZE> histogram{};
   const int step_x = spots::noise_step(level.sharp.width);
   const int step_y = spots::noise_step(level.sharp.height);
@@ -113,7 +113,7 @@ float measure_noise(const Level& level, const float* planes) {
       ++histogram[spots::block_of(spots::noise_bin(response))];
     }
   }
-  return spots::noise_deviation(histogram.data());
+  return spots::noise_of(histogram.data());
 }
 
 // Vectors pass over what is too weak, or has a stronger sample above or below it.
@@ -140,7 +140,8 @@ void find_row_peaks(const Pyramid& pyramid, const Workspace& work, int index, in
       const int x = left + std::countr_zero(lanes);
       if (x >= plane.width) break;
       const Peak peak{spots::response_at(work.planes, &level, x, y), spots::index_in(plane, x, y)};
-      if (spots::is_peak(work.planes, pyramid.levels.data(), index, x, y, peak)) {
+      if (spots::is_peak(work.planes, pyramid.levels.data(), work.noise, pyramid.search, index, x,
+                         y, peak)) {
         work.peaks[count++] = peak;
       }
     }
@@ -195,7 +196,7 @@ HWY_EXPORT(detect_spots);
 
 CpuScratch spots::detector_scratch(const Pyramid& pyramid) {
   return {
-      .shared_bytes = (pyramid.floats + pyramid.search.levels) * sizeof(float) +
+      .shared_bytes = pyramid.floats * sizeof(float) + pyramid.search.levels * sizeof(Noise) +
                       pyramid.possible_peaks * sizeof(Peak) +
                       pyramid.search.capacity * sizeof(Blob),
       .worker_bytes = (pyramid.levels[0].sharp.stride + 2 * kRowAlignmentPixels) * sizeof(float)};

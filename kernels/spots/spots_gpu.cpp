@@ -32,7 +32,7 @@ DetectionBuffers add_detector(const Pyramid& pyramid, const ImageLayout& input, 
   const Search& search = pyramid.search;
   const BufferId planes = recipe.add_scratch(pyramid.floats * sizeof(float));
   const BufferId levels = recipe.add_filled(pyramid.levels);
-  const BufferId noise = recipe.add_scratch(search.levels * sizeof(float));
+  const BufferId noise = recipe.add_scratch(search.levels * sizeof(Noise));
   const BufferId peaks = recipe.add_scratch(pyramid.possible_peaks * sizeof(Peak));
   const BufferId chosen = recipe.add_scratch(search.capacity * sizeof(Peak));
   const BufferId peak_count = recipe.add_mirrored(sizeof(int));

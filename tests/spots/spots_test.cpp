@@ -1,0 +1,250 @@
+// The spots stage on drawn frames, whose truth is known.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numbers>
+
+#include "kernels/core/error.hpp"
+#include "kernels/core/random.hpp"
+#include "kernels/core/stage.hpp"
+#include "tests/support/collector.hpp"
+#include "tests/support/targets.hpp"
+
+namespace fovea::test {
+namespace {
+
+constexpr int kWidth = 321;
+constexpr int kHeight = 243;
+
+// A frame's levels before they are rounded.
+struct Drawing {
+  using Shade = std::function<double(int x, int y)>;
+
+  explicit Drawing(double background) : levels(std::size_t{kWidth} * kHeight, background) {}
+
+  Drawing& add(const Shade& shade) {
+    for (int i = 0; i < kWidth * kHeight; ++i) levels[i] += shade(i % kWidth, i / kWidth);
+    return *this;
+  }
+
+  Drawing& add_noise(double deviation) {
+    return add([&, dice = Random(1)](int, int) mutable { return deviation * dice.normal(); });
+  }
+
+  Drawing& add(const std::vector<Spot>& spots, double sign = 1) {
+    for (const Spot& spot : spots) {
+      const int reach = static_cast<int>(4 * spot.radius) + 1;
+      const auto x0 = static_cast<int>(spot.x);
+      const auto y0 = static_cast<int>(spot.y);
+      for (int y = std::max(0, y0 - reach); y < std::min(kHeight, y0 + reach); ++y) {
+        for (int x = std::max(0, x0 - reach); x < std::min(kWidth, x0 + reach); ++x) {
+          const double distance = std::hypot(x - spot.x, y - spot.y) / spot.radius;
+          levels[y * kWidth + x] += sign * spot.score * std::exp(-distance * distance);
+        }
+      }
+    }
+    return *this;
+  }
+
+  Image image(PixelFormat format = PixelFormat::gray16, double gain = 1) const {
+    Image result({format, kWidth, kHeight});
+    const ImageView view = result.view();
+    const double white = view.spec.white();
+    for (int i = 0; i < kWidth * kHeight; ++i) {
+      const auto [y, x] = std::div(i, kWidth);
+      const auto whole = std::lround(std::clamp(gain * levels[i], 0.0, white));
+      if (format == PixelFormat::gray8) view.row(y)[x] = whole;
+      if (format == PixelFormat::gray16) view.row<std::uint16_t>(y)[x] = whole;
+      if (format == PixelFormat::float32)
+        view.row<float>(y)[x] = static_cast<float>(gain * levels[i]);
+    }
+    return result;
+  }
+
+  std::vector<double> levels;
+};
+
+// One to each cell of a grid, somewhere within a pixel of its middle.
+std::vector<Spot> lattice(double radius, double peak, int spacing) {
+  Random dice(2);
+  std::vector<Spot> spots;
+  for (int y = spacing / 2; y + spacing / 2 < kHeight; y += spacing) {
+    for (int x = spacing / 2; x + spacing / 2 < kWidth; x += spacing) {
+      spots.push_back({x + dice.uniform(-0.5, 0.5), y + dice.uniform(-0.5, 0.5), radius, peak});
+    }
+  }
+  return spots;
+}
+
+double distance(const Spot& a, const Spot& b) { return std::hypot(a.x - b.x, a.y - b.y); }
+
+const Spot& nearest(const std::vector<Spot>& spots, const Spot& to) {
+  return *std::ranges::min_element(spots, {}, [&](const Spot& spot) { return distance(spot, to); });
+}
+
+void expect_found(const std::vector<Spot>& found, const std::vector<Spot>& truth, double pixels) {
+  ASSERT_EQ(found.size(), truth.size());
+  for (const Spot& spot : truth) {
+    const Spot& match = nearest(found, spot);
+    EXPECT_LT(distance(match, spot), pixels) << spot.x << ", " << spot.y;
+    EXPECT_NEAR(match.radius / spot.radius, 1, 0.2) << spot.x << ", " << spot.y;
+  }
+}
+
+class Spots : public TargetTest {
+ protected:
+  std::vector<KeptResult> run(std::vector<StageSpec> stages, std::span<const Image> frames) {
+    Collector collector;
+    Stream stream({.name = "spots", .stages = std::move(stages)}, device(), collector);
+    for (const Image& frame : frames) submit_image(stream, frame.view());
+    stream.drain();
+    EXPECT_EQ(collector.failures, std::vector<std::string>{});
+    return std::move(collector.results);
+  }
+
+  Findings find(const Image& frame, const ParamMap& params = {}) {
+    return run({{"spots", params}}, std::span(&frame, 1)).at(0).findings;
+  }
+};
+
+TEST_P(Spots, CentresComeNearTheCramerRaoBound) {
+  constexpr double kPeak = 60;
+  constexpr double kNoise = 3;
+  // Along one axis, whatever the spot's width.
+  const double bound = kNoise / kPeak * std::sqrt(2 / std::numbers::pi);
+  for (const double sigma : {1.2, 2.0, 3.0, 4.0}) {
+    SCOPED_TRACE(sigma);
+    const auto truth = lattice(sigma * std::numbers::sqrt2, kPeak, static_cast<int>(9 * sigma) + 2);
+    const auto found = find(Drawing(500).add(truth).add_noise(kNoise).image()).spots;
+    ASSERT_NO_FATAL_FAILURE(expect_found(found, truth, 0.3));
+    double squares = 0;
+    for (const Spot& spot : truth) squares += std::pow(distance(nearest(found, spot), spot), 2);
+    EXPECT_LT(std::sqrt(squares / 2 / static_cast<double>(truth.size())), 1.5 * bound);
+  }
+}
+
+TEST_P(Spots, NoSizeFallsBetweenTwoLevels) {
+  constexpr int kSizes = 12;
+  std::vector<Spot> truth = lattice(0, 100, 80);
+  ASSERT_EQ(truth.size(), kSizes);
+  for (int i = 0; i < kSizes; ++i) truth[i].radius = 1.5 * std::pow(1.21, i);
+  const auto found = find(Drawing(20).add(truth).add_noise(1).image()).spots;
+  expect_found(found, truth, 0.1);
+  for (const Spot& spot : found) EXPECT_NEAR(spot.score, 100, 5);
+
+  const auto some =
+      find(Drawing(20).add(truth).image(), {{"radius_min", 3.7}, {"radius_max", 6.0}});
+  expect_found(some.spots, {truth.begin() + 4, truth.begin() + 9}, 0.1);
+}
+
+TEST_P(Spots, OneSettingSuitsEveryFormatGainAndSlope) {
+  const auto truth = lattice(3, 40, 40);
+  Drawing drawing(50);
+  drawing.add(truth).add_noise(2).add([](int x, int y) { return 0.3 * x + 0.2 * y; });
+  expect_found(find(drawing.image(PixelFormat::gray8)).spots, truth, 0.25);
+  expect_found(find(drawing.image(PixelFormat::gray16, 250)).spots, truth, 0.25);
+  expect_found(find(drawing.image(PixelFormat::float32, 1e-6)).spots, truth, 0.25);
+  drawing.add([](int, int) { return 60000; });
+  expect_found(find(drawing.image()).spots, truth, 0.25);
+}
+
+TEST_P(Spots, PolarityChoosesWhichAreFound) {
+  const std::vector<Spot> bright{{80.3, 100, 4, 50}};
+  const std::vector<Spot> dark{{200, 60.6, 4, 50}};
+  const Image frame = Drawing(128).add(bright).add(dark, -1).add_noise(2).image();
+  expect_found(find(frame).spots, bright, 0.2);
+  expect_found(find(frame, {{"polarity", "dark"}}).spots, dark, 0.2);
+}
+
+TEST_P(Spots, FindsNothingWhereThereIsNothingRound) {
+  Random dice(3);
+  const std::map<std::string, Drawing> drawings{
+      {"black", Drawing(0)},
+      {"white", Drawing(255)},
+      {"noise", Drawing(128).add_noise(20)},
+      {"steps", Drawing(20).add([](int x, int y) { return 0.05 * x + 0.03 * y; })},
+      {"half saturated",
+       Drawing(100).add_noise(5).add([](int x, int) { return x < 200 ? 999 : 0; })},
+      {"uneven noise",
+       Drawing(128).add([&](int x, int) { return (2 + 0.03 * x) * dice.normal(); })},
+      {"line", Drawing(50).add_noise(2).add([](int x, int) { return x / 3 == 50 ? 100 : 0; })},
+      {"hot pixel",
+       Drawing(50).add_noise(2).add([](int x, int y) { return x == 99 && y == 70 ? 150 : 0; })}};
+  for (const auto& [name, drawing] : drawings) {
+    EXPECT_EQ(find(drawing.image(PixelFormat::gray8)).spots.size(), 0U) << name;
+  }
+}
+
+TEST_P(Spots, SmoothedNoiseIsStillNoise) {
+  const Image frame = Drawing(30000).add_noise(3000).image();
+  const auto results = run({{"gaussian", {{"sigma", 1.5}}}, {"spots"}}, std::span(&frame, 1));
+  EXPECT_EQ(results.at(0).findings.spots.size(), 0U);
+}
+
+TEST_P(Spots, ALimitKeepsTheStrongestAndSaysSo) {
+  std::vector<Spot> truth = lattice(2, 0, 14);
+  for (std::size_t i = 0; i < truth.size(); ++i)
+    truth[i].score = 9000 - 10.0 * static_cast<double>(i);
+  const Image frame = Drawing(500).add(truth).add_noise(1).image();
+  const Findings all = find(frame, {{"max_spots", std::ssize(truth)}});
+  EXPECT_FALSE(all.spots_truncated);
+  ASSERT_EQ(all.spots.size(), truth.size());
+  EXPECT_TRUE(std::ranges::is_sorted(all.spots, std::greater(), &Spot::score));
+
+  // With the smaller limit, the device has to choose too.
+  for (const std::int64_t limit : {300, 10}) {
+    const Findings cut = find(frame, {{"max_spots", limit}});
+    EXPECT_TRUE(cut.spots_truncated);
+    ASSERT_EQ(std::ssize(cut.spots), limit);
+    for (int i = 0; i < limit; ++i) EXPECT_EQ(distance(cut.spots[i], all.spots[i]), 0);
+  }
+}
+
+TEST_P(Spots, EqualSpotsComeInRowOrderEvenWhenCut) {
+  std::vector<Spot> truth = lattice(2, 200, 12);
+  for (Spot& spot : truth) spot = {std::round(spot.x), std::round(spot.y), spot.radius, spot.score};
+  const Image frame = Drawing(10).add(truth).image();
+  const Findings cut = find(frame, {{"max_spots", std::int64_t{20}}});
+  EXPECT_TRUE(cut.spots_truncated);
+  ASSERT_EQ(cut.spots.size(), 20U);
+  EXPECT_TRUE(std::ranges::is_sorted(
+      cut.spots, {}, [](const Spot& spot) { return std::tuple(-spot.score, spot.y, spot.x); }));
+  EXPECT_LT(cut.spots.back().y, kHeight / 2);
+}
+
+TEST_P(Spots, IdsFollowSpotsThatMoveAndChangeRank) {
+  std::vector<Image> frames;
+  for (int i = 0; i < 6; ++i) {
+    std::vector<Spot> spots{{50.0 + 6 * i, 60, 3, 100.0 - 10 * i}};
+    if (i != 3) spots.push_back({200, 150.0 - 2 * i, 3, 75});
+    frames.push_back(Drawing(20).add(spots).image());
+  }
+  const auto results = run({{"spots"}}, frames);
+  ASSERT_EQ(results.size(), frames.size());
+  for (const KeptResult& result : results) {
+    for (const Spot& spot : result.findings.spots) EXPECT_EQ(spot.id, spot.x < 150 ? 1U : 2U);
+  }
+  EXPECT_EQ(results.back().findings.spots.at(0).id, 2U);
+  EXPECT_EQ(find(frames[0], {{"track", false}}).spots.at(0).id, 0U);
+}
+
+TEST_P(Spots, ReportsSourcePixels) {
+  const std::vector<Spot> truth{{140.4, 90.7, 9, 100}};
+  const Image frame = Drawing(20).add(truth).add_noise(1).image();
+  const ParamMap third{{"width", std::int64_t{kWidth / 3}}, {"height", std::int64_t{kHeight / 3}}};
+  const auto results = run({{"resize", third}, {"spots"}}, std::span(&frame, 1));
+  expect_found(results.at(0).findings.spots, truth, 0.15);
+}
+
+FOVEA_ON_EVERY_BACKEND(Spots);
+
+TEST(SpotsSettings, RadiiMustBeInOrder) {
+  const StageType& type = find_stage_type("spots");
+  EXPECT_THROW(type.check({type.name, type.params, {{"radius_min", 20.0}}}), SettingError);
+}
+
+}  // namespace
+}  // namespace fovea::test

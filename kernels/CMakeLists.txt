@@ -17,3 +17,7 @@ fovea_embed(fovea_kernels embedded_gpu_file ${CMAKE_CURRENT_SOURCE_DIR} ${gpu_so
 target_include_directories(fovea_kernels PUBLIC ${PROJECT_SOURCE_DIR}
                                          PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(fovea_kernels PUBLIC fmt::fmt PRIVATE PkgConfig::HWY)
+
+# These rely on the compiler's vectoriser, which needs -O3, and a sqrt and compares that cannot trap.
+set_source_files_properties(pupil/pupil_cpu.cpp pupil/outline_fit.cpp
+                            PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")

@@ -1,0 +1,192 @@
+#include "kernels/pupil/search.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+#include <utility>
+
+namespace fovea::pupil {
+namespace {
+
+// Seeds above this many times the largest pupil can only be an iris, and get a few places.
+constexpr float kLargestPupilSeed = 1.25F;
+constexpr int kIrisSeeds = 2;
+// The lightest seed's score is divided by one more than this.
+constexpr float kLightSeedCost = 2.0F;
+constexpr float kSameSeedDistance = 0.6F;
+constexpr float kSameSeedRatio = 1.6F;
+constexpr float kSameOutline = 0.15F;
+// The frame's own ellipse is taken unless its support is this much below that on level 0.
+constexpr float kFrameSupportSlack = 0.1F;
+constexpr float kRadiusMinSlack = 0.8F;
+constexpr float kRadiusMaxSlack = 1.05F;
+
+class Candidates {
+ public:
+  void add(const Candidate& candidate) { items_[count_++] = candidate; }
+  std::size_t size() const { return count_; }
+  Candidate* begin() { return items_.data(); }
+  Candidate* end() { return items_.data() + count_; }
+
+ private:
+  std::array<Candidate, kMaxProbes> items_;
+  std::size_t count_ = 0;
+};
+
+bool is_same_seed(const Ellipse& one, const Ellipse& other) {
+  const auto [smaller, larger] = std::minmax(one.a, other.a);
+  return larger < kSameSeedRatio * smaller && one.distance_to(other) < kSameSeedDistance * larger;
+}
+
+// The best distinct seeds, as circles, with the darker ones preferred.
+Candidates choose_seeds(std::span<const Seed> found, const Settings& settings) {
+  std::array<Seed, MAX_SEEDS> copies{};
+  const std::span seeds(copies.begin(),
+                        std::ranges::copy_if(found, copies.begin(), [](const Seed& seed) {
+                          return seed.score > 0;
+                        }).out);
+  Candidates chosen;
+  if (seeds.empty()) return chosen;
+  const auto [darkest, lightest] = std::ranges::minmax(seeds, {}, &Seed::level);
+  const float range = std::max(lightest.level - darkest.level, 1e-20F);
+  for (Seed& seed : seeds) seed.score /= 1 + kLightSeedCost * (seed.level - darkest.level) / range;
+  std::ranges::sort(seeds, std::greater{}, &Seed::score);
+
+  int irises = 0;
+  for (const Seed& seed : seeds) {
+    const Ellipse circle{seed.x, seed.y, seed.radius, seed.radius};
+    const auto is_same = [&](const Candidate& other) {
+      return is_same_seed(circle, other.ellipse);
+    };
+    if (std::ranges::any_of(chosen, is_same)) continue;
+    if (seed.radius > kLargestPupilSeed * settings.radius_max && ++irises > kIrisSeeds) continue;
+    chosen.add({circle});
+    if (chosen.size() == kMaxProbes) break;
+  }
+  return chosen;
+}
+
+// Probes and refits all candidates at once. Those that lose their outline, or that come to the same
+// one as a better candidate, are dropped.
+template <typename Update>
+Candidates probe_all(FrameView& frame, Candidates candidates, Reach reach, Reading reading,
+                     const Update& update) {
+  std::array<Probe, kMaxProbes> probes{};
+  std::ranges::transform(candidates, probes.begin(), [&](const Candidate& one) {
+    return make_probe(one.ellipse, reach, reading);
+  });
+  const auto results = frame.cast(std::span(probes).first(candidates.size()));
+  Candidates kept;
+  for (std::size_t index = 0; Candidate candidate : candidates) {
+    if (const auto fit = fit_outline(probes[index], results[index], reach)) {
+      update(candidate, fit->ellipse,
+             reach == Reach::close ? weigh_evidence(*fit, results[index]) : Evidence{});
+      const auto is_same = [&](const Candidate& other) {
+        return candidate.ellipse.mismatch(other.ellipse) < kSameOutline;
+      };
+      if (std::ranges::none_of(kept, is_same)) kept.add(candidate);
+    }
+    ++index;
+  }
+  return kept;
+}
+
+void take_level_fit(Candidate& candidate, const Ellipse& ellipse, const Evidence& evidence) {
+  candidate.ellipse = ellipse;
+  candidate.on_level = evidence;
+}
+
+void take_frame_fit(Candidate& candidate, const Ellipse& ellipse, const Evidence& evidence) {
+  if (evidence.support > candidate.on_level.support - kFrameSupportSlack)
+    candidate.ellipse = ellipse;
+  candidate.on_frame = evidence;
+}
+
+// A pupil lies near the middle of an iris some times its size, and is darker by about its own
+// contrast.
+float lies_within(const Candidate& pupil, const Candidate& iris) {
+  constexpr float kSmallestShare = 0.2F;
+  constexpr float kLargestShare = 0.7F;
+  constexpr float kFarthest = 0.75F;
+  constexpr float kFaintest = 0.1F;
+  const float radius = pupil.ellipse.radius();
+  if (radius < kSmallestShare * iris.ellipse.a || radius > kLargestShare * iris.ellipse.radius() ||
+      pupil.ellipse.distance_to(iris.ellipse) > kFarthest * iris.ellipse.radius() ||
+      pupil.on_level.contrast <= 0 || iris.on_level.contrast <= 0) {
+    return 0;
+  }
+  const float darker = (iris.on_level.level - pupil.on_level.level) / pupil.on_level.contrast;
+  return std::clamp(2 * darker - 0.3F, 0.F, 1.F) *
+         std::min(pupil.on_level.contrast / (kFaintest * iris.on_level.contrast), 1.F) *
+         iris.on_level.support * iris.on_level.closure;
+}
+
+void relate_to_irises(Candidates& candidates) {
+  for (Candidate& candidate : candidates) {
+    for (const Candidate& other : candidates) {
+      candidate.within_iris = std::max(candidate.within_iris, lies_within(candidate, other));
+    }
+  }
+}
+
+void compare_contrasts(Candidates& candidates) {
+  float strongest = 0;
+  for (const Candidate& one : candidates) strongest = std::max(strongest, one.on_level.contrast);
+  for (Candidate& one : candidates)
+    one.prominence = strongest > 0 ? one.on_level.contrast / strongest : 0;
+}
+
+}  // namespace
+
+// The log of the odds is a weighted sum. docs/tracking.md says how the weights were chosen.
+float Candidate::log_odds() const {
+  constexpr float kBias = 6.0F;
+  constexpr float kIrisWeight = 7;
+  constexpr float kFullSharpness = 0.9F;
+  constexpr float kLeastRoughness = 0.05F;
+  // A smaller outline has so few pixels that it fits by chance more easily.
+  constexpr float kAmpleRadius = 12;
+  constexpr float kLeastMeasure = 0.02F;
+  const std::initializer_list<std::pair<float, float>> weighted_measures{
+      {3, on_level.support},
+      {6, on_frame.support},
+      {5, on_frame.closure},
+      {2, on_frame.evenness},
+      {2.5F, std::min(on_frame.sharpness, kFullSharpness)},
+      {-2, on_frame.roughness + kLeastRoughness},
+      {4, ellipse.b / ellipse.a},
+      {3, std::min(ellipse.radius() / kAmpleRadius, 1.F)},
+      {1.25F, prominence}};
+  float sum = kBias + kIrisWeight * within_iris;
+  for (const auto& [weight, measure] : weighted_measures) {
+    sum += weight * std::log(std::max(measure, kLeastMeasure));
+  }
+  return sum;
+}
+
+bool is_allowed(const Ellipse& ellipse, const Settings& settings) {
+  const Region& region = settings.region;
+  const float x = ellipse.x - static_cast<float>(region.left) + 0.5F;
+  const float y = ellipse.y - static_cast<float>(region.top) + 0.5F;
+  return ellipse.radius() >= kRadiusMinSlack * settings.radius_min &&
+         ellipse.radius() <= kRadiusMaxSlack * settings.radius_max && x >= 0 && y >= 0 &&
+         x <= static_cast<float>(region.width) && y <= static_cast<float>(region.height);
+}
+
+std::optional<Candidate> search(FrameView& frame, const Settings& settings) {
+  Candidates candidates = choose_seeds(frame.find_seeds(), settings);
+  for (const Reach reach : {Reach::wide, Reach::wide, Reach::close}) {
+    candidates = probe_all(frame, candidates, reach, Reading::level, take_level_fit);
+  }
+  relate_to_irises(candidates);
+
+  Candidates allowed;
+  for (const Candidate& candidate : candidates) {
+    if (is_allowed(candidate.ellipse, settings)) allowed.add(candidate);
+  }
+  allowed = probe_all(frame, allowed, Reach::close, Reading::frame, take_frame_fit);
+  compare_contrasts(allowed);
+  if (allowed.size() == 0) return std::nullopt;
+  return *std::ranges::max_element(allowed, {}, &Candidate::log_odds);
+}
+
+}  // namespace fovea::pupil

@@ -10,7 +10,7 @@
 #define KERNEL_WIDENING 1.15f
 #define LEAST_KERNEL_VARIANCE 1.0f
 #define MOST_KERNEL_VARIANCE 6.8f
-#define KERNEL_REACH 5.0f
+#define TAIL_SQUARED 64.0f
 // How far a spot's variance may lie from its level's, as factors. A faint spot is found at a
 // level above its own, where there is less noise.
 #define VARIANCE_LEEWAY_DOWN 8.0f
@@ -45,46 +45,55 @@ typedef struct {
   float bilaplacian;
 } Derivatives;
 
-// exp(-u) for u >= 0. Libraries' versions differ between back ends.
+// exp(-u) for u >= 0, as a 32nd power. Libraries' versions differ between back ends.
 DEVICE float decay(float u) {
-  const float v = fmin(u, 32.0f) / 32.0f;
-  float power = 1.0f / (1.0f + v * (1.0f + v * (0.5f + v * (1.0f / 6.0f + v / 24.0f))));
+  const float v = u * (1.0f / 32.0f);
+  float power = 1.0f / (1.0f + v * (1.0f + v * (0.5f + v * (1.0f / 6.0f + v * (1.0f / 24.0f)))));
   UNROLL for (int i = 0; i < 5; ++i) power *= power;
   return power;
 }
 
-// A Gaussian and its derivatives with respect to its centre, `z` deviations from there.
-DEVICE void hermite_weights(float z, float* weights) {
-  weights[0] = decay(0.5f * z * z);
-  weights[1] = z * weights[0];
-  UNROLL for (int n = 2; n < ORDERS; ++n) {
-    weights[n] = z * weights[n - 1] - (float)(n - 1) * weights[n - 2];
+// A Gaussian and its derivatives with respect to its centre, along one axis of the window.
+DEVICE void hermite_weights(float centre, float sigma, float weights[ORDERS][WINDOW]) {
+  const float per_sample = 1.0f / sigma;
+  for (int i = 0; i < WINDOW; ++i) {
+    const float z = ((float)i - centre) * per_sample;
+    const float squared = z * z;
+    // Tails that went on falling would reach denormal numbers, which are slow.
+    const float limited = 0.5f * (squared + TAIL_SQUARED - fabs(squared - TAIL_SQUARED));
+    const float gaussian = decay(0.5f * limited);
+    weights[0][i] = gaussian;
+    weights[1][i] = gaussian * z;
+    weights[2][i] = gaussian * (squared - 1.0f);
+    weights[3][i] = gaussian * z * (squared - 3.0f);
+    weights[4][i] = gaussian * (squared * (squared - 6.0f) + 3.0f);
   }
 }
 
-DEVICE Derivatives differentiate(const float* window, float centre_x, float centre_y, float sigma) {
-  float columns[ORDERS][WINDOW] = {{0.0f}};
-  float weights[ORDERS];
+// Sums each column of the window, weighted along y.
+DEVICE void weigh_columns(const float* window, const float* weights, float* columns) {
+  float sums[WINDOW] = {0.0f};
   NO_UNROLL for (int y = 0; y < WINDOW; ++y) {
-    const float z = ((float)y - centre_y) / sigma;
-    if (fabs(z) > KERNEL_REACH) continue;
-    hermite_weights(z, weights);
-    UNROLL for (int n = 0; n < ORDERS; ++n) {
-      UNROLL for (int x = 0; x < WINDOW; ++x) columns[n][x] += weights[n] * window[y * WINDOW + x];
-    }
+    UNROLL for (int x = 0; x < WINDOW; ++x) sums[x] += weights[y] * window[y * WINDOW + x];
   }
+  UNROLL for (int x = 0; x < WINDOW; ++x) columns[x] = sums[x];
+}
+
+DEVICE Derivatives differentiate(const float* window, float centre_x, float centre_y, float sigma) {
+  float weights[ORDERS][WINDOW];
+  float columns[ORDERS][WINDOW];
+  hermite_weights(centre_y, sigma, weights);
+  NO_UNROLL for (int n = 0; n < ORDERS; ++n) weigh_columns(window, weights[n], columns[n]);
+  hermite_weights(centre_x, sigma, weights);
   Derivatives sums = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
-  UNROLL for (int x = 0; x < WINDOW; ++x) {
-    const float z = ((float)x - centre_x) / sigma;
-    if (fabs(z) > KERNEL_REACH) continue;
-    hermite_weights(z, weights);
-    sums.xx += weights[2] * columns[0][x];
-    sums.xy += weights[1] * columns[1][x];
-    sums.yy += weights[0] * columns[2][x];
-    sums.laplacian_x += weights[3] * columns[0][x] + weights[1] * columns[2][x];
-    sums.laplacian_y += weights[0] * columns[3][x] + weights[2] * columns[1][x];
-    sums.bilaplacian +=
-        weights[4] * columns[0][x] + 2.0f * weights[2] * columns[2][x] + weights[0] * columns[4][x];
+  NO_UNROLL for (int x = 0; x < WINDOW; ++x) {
+    sums.xx += weights[2][x] * columns[0][x];
+    sums.xy += weights[1][x] * columns[1][x];
+    sums.yy += weights[0][x] * columns[2][x];
+    sums.laplacian_x += weights[3][x] * columns[0][x] + weights[1][x] * columns[2][x];
+    sums.laplacian_y += weights[0][x] * columns[3][x] + weights[2][x] * columns[1][x];
+    sums.bilaplacian += weights[4][x] * columns[0][x] + 2.0f * weights[2][x] * columns[2][x] +
+                        weights[0][x] * columns[4][x];
   }
   return sums;
 }
@@ -181,8 +190,11 @@ DEVICE Fit fit_peak(GLOBAL const float* planes, GLOBAL const Level* level, int x
   float window[WINDOW * WINDOW];
   NO_UNROLL for (int row = 0; row < WINDOW; ++row) {
     GLOBAL const float* from = planes + index_in(base, 0, reflect(top + row, base.height));
-    for (int column = 0; column < WINDOW; ++column) {
-      window[row * WINDOW + column] = from[reflect(left + column, base.width)] - background;
+    float* to = window + row * WINDOW;
+    if (left >= 0 && left + WINDOW <= base.width) {
+      for (int i = 0; i < WINDOW; ++i) to[i] = from[left + i] - background;
+    } else {
+      for (int i = 0; i < WINDOW; ++i) to[i] = from[reflect(left + i, base.width)] - background;
     }
   }
   Fit fit = {start_x - (float)left, start_y - (float)top, level->spot_variance, 0.0f, 0.0f};

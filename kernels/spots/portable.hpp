@@ -26,7 +26,7 @@ inline uint as_uint(float value) { return std::bit_cast<uint>(value); }
 #define DEVICE inline
 #define GLOBAL
 #define LOCAL
-#define UNROLL
+#define UNROLL _Pragma("GCC unroll 8")
 #define NO_UNROLL
 // clang-format off
 #include "kernels/gpu/border.cl"

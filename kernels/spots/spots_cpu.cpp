@@ -116,7 +116,7 @@ spots::Noise measure_noise(const Level& level, const float* planes) {
   return spots::noise_of(histogram.data());
 }
 
-// Vectors pass over what is too weak, or has a stronger sample above or below it.
+// is_peak() is slow, so it never sees what is too weak or has a stronger sample next to it.
 void find_row_peaks(const Pyramid& pyramid, const Workspace& work, int index, int y,
                     std::atomic<int>& count) {
   const FloatTag d;
@@ -140,6 +140,10 @@ void find_row_peaks(const Pyramid& pyramid, const Workspace& work, int index, in
       const int x = left + std::countr_zero(lanes);
       if (x >= plane.width) break;
       const Peak peak{spots::response_at(work.planes, &level, x, y), spots::index_in(plane, x, y)};
+      const auto loses_to = [&](int beside) {
+        return spots::response_at(work.planes, &level, beside, y) > peak.response;
+      };
+      if (loses_to(std::max(x - 1, 0)) || loses_to(std::min(x + 1, plane.width - 1))) continue;
       if (spots::is_peak(work.planes, pyramid.levels.data(), work.noise, pyramid.search, index, x,
                          y, peak)) {
         work.peaks[count++] = peak;

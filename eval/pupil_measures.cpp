@@ -40,6 +40,7 @@ Figures synthetic_eye_errors(double noise, const std::shared_ptr<Device>& device
   RootMeanSquare semi_axes;
   int visible = 0;
   int missed = 0;
+  std::string first_miss;
   for (int seed = 1; seed <= kEyeSeeds; ++seed) {
     const DataSet set = synthetic_eye(seed, noise);
     const Clip clip = set.read();
@@ -53,14 +54,14 @@ Figures synthetic_eye_errors(double noise, const std::shared_ptr<Device>& device
         semi_axes.add(found->a - truth->a);
         semi_axes.add(found->b - truth->b);
       } else {
-        ++missed;
+        if (missed++ == 0) first_miss = fmt::format(", first frame {} of seed {}", frame, seed);
       }
     }
   }
   return {{"RMS error of the centre", centre.value(), Unit::pixels, at_most(0.1)},
           {"RMS error of the semi-axes", semi_axes.value(), Unit::pixels, at_most(0.2)},
           {"fully visible pupils missed", 1.0 * missed, Unit::count, exactly(0),
-           fmt::format("of {}", visible)}};
+           fmt::format("of {}{}", visible, first_miss)}};
 }
 
 std::string list_frames(const std::vector<FrameRange>& ranges) {

@@ -1,6 +1,7 @@
 """Fixtures for tests of the built program. For the messages, use `from protocol import pb`."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,14 @@ def binary():
     path = Path(os.environ.get("FOVEA_BINARY", ROOT / "build/fovea")).resolve()
     assert path.is_file(), f"{path} is not built; run scripts/test, or set FOVEA_BINARY"
     return path
+
+
+@pytest.fixture(params=["cpu", "opencl", "cuda"])
+def backend(request, binary):
+    devices = subprocess.run([binary, "devices"], capture_output=True, text=True, check=True)
+    if request.param != "cpu" and f"{request.param}:0" not in devices.stdout:
+        pytest.skip(f"`fovea devices` lists no {request.param} device")
+    return request.param
 
 
 @pytest.fixture(scope="session")

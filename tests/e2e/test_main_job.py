@@ -1,6 +1,5 @@
 """An eye through every kind of stage, beside an n-body simulation, on each back end."""
 
-import subprocess
 import time
 from collections import defaultdict
 
@@ -33,14 +32,6 @@ stages = [
 [streams.stars]
 source = "nbody:?bodies={BODIES}"
 """
-
-
-@pytest.fixture(params=["cpu", "opencl", "cuda"])
-def backend(request, binary):
-    devices = subprocess.run([binary, "devices"], capture_output=True, text=True, check=True)
-    if request.param != "cpu" and f"{request.param}:0" not in devices.stdout:
-        pytest.skip(f"`fovea devices` lists no {request.param} device")
-    return request.param
 
 
 @pytest.fixture(params=["video", "synthetic"])

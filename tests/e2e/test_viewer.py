@@ -18,15 +18,25 @@ source = "discs"
 loop = true
 fps = 10
 stages = [{ type = "crop", x = 60, y = 20 }, { type = "radial_symmetry", radii = [12] }]
+
+[streams.pupils]
+source = "discs"
+loop = true
+fps = 10
+stages = [{ type = "pupil" }, { type = "crop", x = 60, y = 20 }]
+
+[streams.beads]
+source = "synthetic:spots?width=160&height=120&count=5&fps=10"
+stages = [{ type = "spots" }]
 """
 
 # Of a canvas: a checksum, how many pixels are lit and how many coloured, and the middles of those
-# that have the grey of a disc and of those that have the blue of a minimum's mark.
+# that have the grey of a disc, the blue of a minimum's mark and the green of a pupil's.
 MEASURE = """window.measure = (label) => {
   const canvas = document.querySelector(`canvas[aria-label="${label}"]`);
   if (!canvas) return { checksum: 0, lit: 0 };
   const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  const disc = [], mark = [];
+  const disc = [], mark = [], pupil = [];
   let checksum = 0, lit = 0, colored = 0;
   for (let i = 0; i < data.length / 4; i++) {
     const red = data[4 * i], blue = data[4 * i + 2];
@@ -35,10 +45,11 @@ MEASURE = """window.measure = (label) => {
     colored += Math.abs(red - blue) > 50;
     if (red === blue && Math.abs(red - 40) < 5) disc.push(i);
     if (blue - red > 100) mark.push(i);
+    if (data[4 * i + 1] - Math.max(red, blue) > 100) pupil.push(i);
   }
   const middle = (pixels) => [(i) => i % width, (i) => i / width].map(
     (along) => pixels.reduce((sum, i) => sum + along(i), 0) / pixels.length);
-  return { checksum, lit, colored, disc: middle(disc), mark: middle(mark) };
+  return { checksum, lit, colored, disc: middle(disc), mark: middle(mark), pupil: middle(pupil) };
 }"""
 
 
@@ -113,6 +124,19 @@ def check_marks_lie_on_their_own_frames(browser):
         assert picture["mark"] == pytest.approx(picture["disc"], abs=25)
 
 
+def check_trackers(browser):
+    open_stream(browser, "pupils")
+    browser.click(".tabs a[data-output=crop]")
+    for picture in moving_pictures(browser, "pupils: crop"):
+        assert picture["pupil"] == pytest.approx(picture["disc"], abs=3)
+    browser.wait_for(rf"/pupil \d.*confidence/.test({browser.find('figcaption')}.innerText)")
+
+    open_stream(browser, "beads")
+    browser.find(".tabs")
+    assert next_picture(browser, "beads: source")["colored"] > 100
+    browser.wait_for(f"{browser.find('figcaption')}.innerText.includes('5 spots')")
+
+
 def check_bodies_rotate(browser, daemon):
     """With the daemon gone, only the drag can change the picture."""
     open_stream(browser, "stars")
@@ -138,6 +162,7 @@ def test_the_viewer(serve, browser, tmp_path):
     check_choice_of_stage(browser)
     check_controls(browser, daemon.connect())
     check_marks_lie_on_their_own_frames(browser)
+    check_trackers(browser)
     check_bodies_rotate(browser, daemon)
 
     serve(config=CONFIG, port=daemon.port)

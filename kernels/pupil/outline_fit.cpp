@@ -26,11 +26,11 @@ constexpr float kFineTolerance = 0.05F;
 constexpr float kLeastTolerancePixels = 1.0F;
 constexpr float kLeastCosine = 0.8F;
 // Pulls towards a circle, which decides the shape where much of the outline is hidden.
-constexpr float kRoundnessPull = 0.4F;
+constexpr float kRoundnessPull = 0.8F;
 constexpr float kFineRoundnessPull = 0.05F;
 constexpr float kTripleRoundnessPull = 0.02F;
 constexpr float kDirectionWeight = 0.1F;
-constexpr float kFlatnessCost = 0.3F;
+constexpr float kFlatnessCost = 0.5F;
 constexpr float kFlattest = 0.35F;  // b / a
 constexpr float kSmallestRadius = 0.45F;
 constexpr float kLargestRadius = 1.9F;

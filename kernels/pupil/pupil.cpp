@@ -14,7 +14,7 @@ namespace {
 constexpr double kSmallestRadius = 2;
 constexpr double kLargestRadius = 4096;
 // The default radii, as shares of the region's shorter side.
-constexpr double kDefaultMinShare = 1.0 / 60;
+constexpr double kDefaultMinShare = 1.0 / 80;
 constexpr double kDefaultMaxShare = 0.4;
 constexpr double kLeastDefaultMin = 3;
 
@@ -138,7 +138,7 @@ StageType pupil_stage() {
       .params =
           {
               ParamSpec::number("radius_min", 0, 0, kLargestRadius,
-                                "The smallest pupil, in pixels; 0 is 1/60 of the region's shorter "
+                                "The smallest pupil, in pixels; 0 is 1/80 of the region's shorter "
                                 "side, but at least 3."),
               ParamSpec::number(
                   "radius_max", 0, 0, kLargestRadius,

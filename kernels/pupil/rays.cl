@@ -3,14 +3,14 @@
 // Samples are negated for a bright pupil, so that here a pupil is always dark.
 
 // A reflection is brighter than the surround by this many times the pupil's contrast.
-#define GLINT_CONTRASTS 2.0f
+#define GLINT_CONTRASTS 1.3f
 // Around a bright pupil, a reflection is below the pupil's level by this many.
 #define SUNKEN_GLINT_CONTRASTS 0.5f
-#define GLINT_SPREAD_SAMPLES 2
-#define OUTER_SLOPE_WEIGHT 0.7f
+#define GLINT_SPREAD_SAMPLES 3
+#define OUTER_SLOPE_WEIGHT 1.0f
 // How much an edge loses if its inside is brighter than the pupil, as with the iris's own edge.
 #define BRIGHT_INSIDE_COST 3.0f
-#define BRIGHT_INSIDE_ALLOWANCE 0.1f
+#define BRIGHT_INSIDE_ALLOWANCE 0.3f
 #define RAY_ANGLE (6.2831853f / RAYS)
 // An edge needs the rise on either side of it, and a rise three samples on either side.
 #define FIRST_EDGE 4

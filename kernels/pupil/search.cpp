@@ -17,6 +17,9 @@ constexpr float kSameSeedRatio = 1.6F;
 constexpr float kSameOutline = 0.15F;
 // The frame's own ellipse is taken unless its support is this much below that on level 0.
 constexpr float kFrameSupportSlack = 0.1F;
+// Of the frame's shorter side, and in pixels. See Candidate::ample_radius.
+constexpr float kAmpleRadiusShare = 0.028F;
+constexpr float kLeastAmpleRadius = 4.5F;
 constexpr float kRadiusMinSlack = 0.8F;
 constexpr float kRadiusMaxSlack = 1.05F;
 
@@ -51,6 +54,8 @@ Candidates choose_seeds(std::span<const Seed> found, const Settings& settings) {
   for (Seed& seed : seeds) seed.score /= 1 + kLightSeedCost * (seed.level - darkest.level) / range;
   std::ranges::sort(seeds, std::greater{}, &Seed::score);
 
+  const auto side = static_cast<float>(std::min(settings.input.width, settings.input.height));
+  const float ample_radius = std::max(kAmpleRadiusShare * side, kLeastAmpleRadius);
   int irises = 0;
   for (const Seed& seed : seeds) {
     const Ellipse circle{seed.x, seed.y, seed.radius, seed.radius};
@@ -59,7 +64,7 @@ Candidates choose_seeds(std::span<const Seed> found, const Settings& settings) {
     };
     if (std::ranges::any_of(chosen, is_same)) continue;
     if (seed.radius > kLargestPupilSeed * settings.radius_max && ++irises > kIrisSeeds) continue;
-    chosen.add({circle});
+    chosen.add({.ellipse = circle, .ample_radius = ample_radius});
     if (chosen.size() == kMaxProbes) break;
   }
   return chosen;
@@ -101,29 +106,35 @@ void take_frame_fit(Candidate& candidate, const Ellipse& ellipse, const Evidence
   candidate.on_frame = evidence;
 }
 
-// A pupil lies near the middle of an iris some times its size, and is darker by about its own
-// contrast.
-float lies_within(const Candidate& pupil, const Candidate& iris) {
-  constexpr float kSmallestShare = 0.2F;
+// From 0 to 1. A pupil lies near the middle of its iris, and is darker by about its own contrast.
+float nesting(const Candidate& pupil, const Candidate& iris) {
   constexpr float kLargestShare = 0.7F;
   constexpr float kFarthest = 0.75F;
   constexpr float kFaintest = 0.1F;
-  const float radius = pupil.ellipse.radius();
-  if (radius < kSmallestShare * iris.ellipse.a || radius > kLargestShare * iris.ellipse.radius() ||
+  if (pupil.ellipse.radius() > kLargestShare * iris.ellipse.radius() ||
       pupil.ellipse.distance_to(iris.ellipse) > kFarthest * iris.ellipse.radius() ||
       pupil.on_level.contrast <= 0 || iris.on_level.contrast <= 0) {
     return 0;
   }
   const float darker = (iris.on_level.level - pupil.on_level.level) / pupil.on_level.contrast;
   return std::clamp(2 * darker - 0.3F, 0.F, 1.F) *
-         std::min(pupil.on_level.contrast / (kFaintest * iris.on_level.contrast), 1.F) *
-         iris.on_level.support * iris.on_level.closure;
+         std::min(pupil.on_level.contrast / (kFaintest * iris.on_level.contrast), 1.F);
 }
 
-void relate_to_irises(Candidates& candidates) {
-  for (Candidate& candidate : candidates) {
-    for (const Candidate& other : candidates) {
-      candidate.within_iris = std::max(candidate.within_iris, lies_within(candidate, other));
+void relate_pupils_to_irises(Candidates& candidates) {
+  // A smaller thing in an iris is as likely to be a clump of lashes, so it gains nothing.
+  constexpr float kSmallestShare = 0.2F;
+  // What a fit to texture, or to the gap beside a reflection, can reach.
+  constexpr float kChanceSupport = 0.7F;
+  for (Candidate& inner : candidates) {
+    for (Candidate& outer : candidates) {
+      const float nested = nesting(inner, outer);
+      if (inner.ellipse.radius() >= kSmallestShare * outer.ellipse.a) {
+        inner.within_iris =
+            std::max(inner.within_iris, nested * outer.on_level.support * outer.on_level.closure);
+      }
+      outer.holds_pupil =
+          std::max(outer.holds_pupil, nested * (inner.on_level.support - kChanceSupport));
     }
   }
 }
@@ -139,28 +150,32 @@ void compare_contrasts(Candidates& candidates) {
 
 // The log of the odds is a weighted sum. docs/tracking.md says how the weights were chosen.
 float Candidate::log_odds() const {
-  constexpr float kBias = 6.0F;
-  constexpr float kIrisWeight = 7;
+  constexpr float kBias = 3.5F;
+  constexpr float kIrisWeight = 7.5F;
+  constexpr float kHeldPupilWeight = 40;
   constexpr float kFullSharpness = 0.9F;
   constexpr float kLeastRoughness = 0.05F;
-  // A smaller outline has so few pixels that it fits by chance more easily.
-  constexpr float kAmpleRadius = 12;
   constexpr float kLeastMeasure = 0.02F;
   const std::initializer_list<std::pair<float, float>> weighted_measures{
-      {3, on_level.support},
-      {6, on_frame.support},
-      {5, on_frame.closure},
-      {2, on_frame.evenness},
-      {2.5F, std::min(on_frame.sharpness, kFullSharpness)},
-      {-2, on_frame.roughness + kLeastRoughness},
+      {4, support()},
+      {4, on_frame.support},
+      {3.5F, on_frame.closure},
+      {1.5F, on_frame.evenness},
+      {3.5F, std::min(on_frame.sharpness, kFullSharpness)},
+      {-2.5F, on_level.roughness + kLeastRoughness},
       {4, ellipse.b / ellipse.a},
-      {3, std::min(ellipse.radius() / kAmpleRadius, 1.F)},
-      {1.25F, prominence}};
-  float sum = kBias + kIrisWeight * within_iris;
+      {4, std::min(ellipse.radius() / ample_radius, 1.F)},
+      {1, prominence}};
+  float sum = kBias + kIrisWeight * within_iris - kHeldPupilWeight * holds_pupil;
   for (const auto& [weight, measure] : weighted_measures) {
     sum += weight * std::log(std::max(measure, kLeastMeasure));
   }
   return sum;
+}
+
+float Candidate::confidence() const {
+  constexpr float kHarmlessGap = 0.17F;
+  return presence() * std::min(support() + kHarmlessGap, 1.F);
 }
 
 bool is_allowed(const Ellipse& ellipse, const Settings& settings) {
@@ -177,7 +192,7 @@ std::optional<Candidate> search(FrameView& frame, const Settings& settings) {
   for (const Reach reach : {Reach::wide, Reach::wide, Reach::close}) {
     candidates = probe_all(frame, candidates, reach, Reading::level, take_level_fit);
   }
-  relate_to_irises(candidates);
+  relate_pupils_to_irises(candidates);
 
   Candidates allowed;
   for (const Candidate& candidate : candidates) {

@@ -6,8 +6,8 @@
 namespace fovea::pupil {
 namespace {
 
-constexpr float kLeastConfidence = 0.5F;
-constexpr float kSureConfidence = 0.9F;
+constexpr float kLeastPresence = 0.5F;
+constexpr float kSurePresence = 0.9F;
 // An outline with this much support is the whole pupil, whatever was seen before.
 constexpr float kClearSupport = 0.85F;
 // Following goes on while the outline has this much support, and an even inside.
@@ -19,9 +19,11 @@ constexpr int kFollowAttempts = 3;
 // Pupils change size slowly. An unclear one whose minor axis is off by more than this factor is
 // the sliver under a lid, or something else.
 constexpr float kLargestSizeChange = 1.15F;
+constexpr float kSizeChangePerFrame = 0.005F;
 // Longer than a blink at 120 frames a second.
 constexpr int kMemoryFrames = 60;
-// The fine fit is taken if it keeps this share of the support. A blurred edge may not.
+// The fine fit is for a sharp edge, and is taken if it keeps this share of the support.
+constexpr float kFineSharpness = 0.6F;
 constexpr float kFineSupportShare = 0.75F;
 
 // Reflections are sought this far from the pupil's centre: in major semi-axes, or as a share of the
@@ -30,11 +32,14 @@ constexpr float kGlintReachRadii = 2.5F;
 constexpr float kGlintReachShare = 0.15F;
 constexpr float kLargestGlintShare = 0.2F;  // Of the reach.
 constexpr float kLeastGlintContrasts = 1;
-constexpr float kDimmestGlintShare = 0.5F;  // Of the brightest.
+// Lamps are alike, so a much dimmer or smaller glint than the rest is a sparkle on a wet lid.
+constexpr float kDimmestGlintShare = 0.5F;
+constexpr float kSmallestGlintShare = 0.4F;
 
-bool is_similar_size(const Ellipse& one, const Ellipse& other) {
+bool is_similar_size(const Ellipse& one, const Ellipse& other, int frames_between) {
   const auto [smaller, larger] = std::minmax(one.b, other.b);
-  return larger <= kLargestSizeChange * smaller;
+  return larger <=
+         (kLargestSizeChange + kSizeChangePerFrame * static_cast<float>(frames_between)) * smaller;
 }
 
 struct Sighting {
@@ -51,10 +56,11 @@ std::optional<Sighting> look(FrameView& frame, const Ellipse& around, Reach reac
 }
 
 Ellipse sharpen(FrameView& frame, const Candidate& candidate) {
+  if (candidate.on_frame.sharpness < kFineSharpness) return candidate.ellipse;
   const auto fine = look(frame, candidate.ellipse, Reach::fine);
-  const float support = std::max(candidate.on_frame.support, candidate.on_level.support);
-  return fine && fine->evidence.support >= kFineSupportShare * support ? fine->fit.ellipse
-                                                                       : candidate.ellipse;
+  return fine && fine->evidence.support >= kFineSupportShare * candidate.support()
+             ? fine->fit.ellipse
+             : candidate.ellipse;
 }
 
 void find_reflections(FrameView& frame, const Candidate& pupil, const Settings& settings,
@@ -77,6 +83,10 @@ void find_reflections(FrameView& frame, const Candidate& pupil, const Settings& 
     if (std::hypot(glint.x - ellipse.x, glint.y - ellipse.y) > reach) continue;
     reflections.push_back({glint.x, glint.y, glint.radius, glint.peak});
   }
+  if (reflections.empty()) return;
+  const double largest = std::ranges::max(reflections, {}, &Spot::radius).radius;
+  std::erase_if(reflections,
+                [&](const Spot& spot) { return spot.radius < kSmallestGlintShare * largest; });
   std::ranges::sort(reflections, {}, [&](const Spot& spot) {
     return std::hypot(spot.x - ellipse.x, spot.y - ellipse.y);
   });
@@ -109,11 +119,12 @@ std::optional<Candidate> Tracker::follow(FrameView& frame) const {
     auto seen = look(frame, around, Reach::close);
     const bool holds = seen && seen->evidence.support >= kFollowSupport;
     if (holds && seen->fit.ellipse.mismatch(around) < kSettledMismatch) {
-      const Candidate followed{seen->fit.ellipse, seen->evidence, seen->evidence,
-                               previous_->within_iris, previous_->prominence};
-      const bool same = is_similar_size(followed.ellipse, previous_->ellipse) &&
+      Candidate followed = *previous_;
+      followed.ellipse = seen->fit.ellipse;
+      followed.on_level = followed.on_frame = seen->evidence;
+      const bool same = is_similar_size(followed.ellipse, previous_->ellipse, 0) &&
                         followed.on_frame.evenness >= kFollowEvenness &&
-                        followed.confidence() >= kSureConfidence &&
+                        followed.presence() >= kSurePresence &&
                         is_allowed(followed.ellipse, settings_);
       return same ? std::optional(followed) : std::nullopt;
     }
@@ -125,15 +136,15 @@ std::optional<Candidate> Tracker::follow(FrameView& frame) const {
 }
 
 bool Tracker::is_credible(const Candidate& candidate) const {
-  if (candidate.confidence() < kLeastConfidence) return false;
+  if (candidate.presence() < kLeastPresence) return false;
   return !last_clear_ || candidate.on_frame.support >= kClearSupport ||
-         is_similar_size(candidate.ellipse, *last_clear_);
+         is_similar_size(candidate.ellipse, *last_clear_, frames_since_clear_);
 }
 
 void Tracker::remember(const std::optional<Candidate>& found) {
-  const bool sure = found && found->confidence() >= kSureConfidence;
+  const bool sure = found && found->presence() >= kSurePresence;
   previous_ = sure ? found : std::nullopt;
-  if (sure && found->on_frame.support >= kClearSupport) {
+  if (sure && found->on_frame.support >= kFollowSupport) {
     last_clear_ = found->ellipse;
     frames_since_clear_ = 0;
   } else if (last_clear_ && ++frames_since_clear_ > kMemoryFrames) {

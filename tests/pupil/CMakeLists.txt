@@ -1,0 +1,1 @@
+fovea_add_test(pupil SOURCES pupil_test.cpp LIBRARIES fovea_test_support fovea_sources)

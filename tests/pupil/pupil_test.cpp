@@ -1,0 +1,231 @@
+// The pupil stage against the synthetic eye's truth. fovea-eval covers real frames.
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <functional>
+
+#include "daemon/sources/synthetic_scene.hpp"
+#include "kernels/core/error.hpp"
+#include "kernels/core/random.hpp"
+#include "tests/support/collector.hpp"
+#include "tests/support/targets.hpp"
+
+namespace fovea::test {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+struct Clip {
+  std::vector<Image> frames;
+  std::vector<Findings> truth;
+};
+
+// Half the usual size, to be quick. Its first blink is at frames 18 to 26 or so.
+Clip eye_clip(int first, int end, EyeSettings settings = {.blink_interval_s = 1}) {
+  settings.scene.width = 320;
+  settings.scene.height = 240;
+  const auto scene = make_eye_scene(settings);
+  Clip clip;
+  for (int id = first; id < end; ++id) {
+    clip.frames.emplace_back(scene->spec());
+    clip.truth.push_back(scene->paint(id, clip.frames.back().view()));
+  }
+  return clip;
+}
+
+template <typename Sample>
+Image mapped(const Image& image, PixelFormat format, const std::function<double(int)>& level) {
+  Image result({format, image.spec().width, image.spec().height});
+  for (int y = 0; y < image.spec().height; ++y) {
+    for (int x = 0; x < image.spec().width; ++x) {
+      result.view().row<Sample>(y)[x] = static_cast<Sample>(level(image.view().row(y)[x]));
+    }
+  }
+  return result;
+}
+
+void expect_near(const std::optional<Pupil>& found, const Pupil& truth, double pixels) {
+  ASSERT_TRUE(found);
+  EXPECT_LT(std::hypot(found->x - truth.x, found->y - truth.y), pixels);
+  EXPECT_NEAR(found->a, truth.a, 2 * pixels);
+  EXPECT_NEAR(found->b, truth.b, 2 * pixels);
+  EXPECT_GE(found->confidence, 0.8);
+}
+
+class Pupils : public TargetTest {
+ protected:
+  std::vector<Findings> run(const std::vector<Image>& frames, std::vector<StageSpec> stages) {
+    Collector collector;
+    collector.choose_demand = [](const FrameInfo&) { return Demand{.findings = true}; };
+    Stream stream({.stages = std::move(stages)}, device(), collector);
+    for (const Image& frame : frames) submit_image(stream, frame.view());
+    stream.drain();
+    EXPECT_EQ(collector.results.size(), frames.size());
+    std::vector<Findings> findings;
+    for (const KeptResult& result : collector.results) findings.push_back(result.findings);
+    return findings;
+  }
+
+  Findings run_one(Image frame, const ParamMap& params = {}) {
+    std::vector<Image> frames;
+    frames.push_back(std::move(frame));
+    return run(frames, {{"pupil", params}}).at(0);
+  }
+};
+
+TEST_P(Pupils, FollowsTheEyeLosesItInABlinkAndHasItBackAtOnce) {
+  const Clip clip = eye_clip(10, 36);
+  for (const bool track : {true, false}) {
+    const std::vector<Findings> found = run(clip.frames, {{"pupil", {{"track", track}}}});
+    int closed = 0;
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      SCOPED_TRACE(fmt::format("frame {}, track {}", i, track));
+      const std::optional<Pupil>& truth = clip.truth[i].pupil;
+      if (truth && truth->confidence > 0.999) expect_near(found[i].pupil, *truth, 0.3);
+      if (truth) continue;
+      ++closed;
+      EXPECT_FALSE(found[i].pupil);
+      EXPECT_TRUE(found[i].reflections.empty());
+    }
+    EXPECT_GT(closed, 0);
+    EXPECT_TRUE(found.back().pupil);
+  }
+}
+
+TEST_P(Pupils, ReportsTheReflections) {
+  Clip clip = eye_clip(0, 1);
+  const std::vector<Spot> found = run_one(std::move(clip.frames[0])).reflections;
+  ASSERT_EQ(found.size(), 2);
+  for (const Spot& truth : clip.truth[0].reflections) {
+    EXPECT_TRUE(std::ranges::any_of(found, [&](const Spot& spot) {
+      return std::hypot(spot.x - truth.x, spot.y - truth.y) < 0.5;
+    }));
+  }
+}
+
+TEST_P(Pupils, SearchesAgainWhenThePupilIsSomewhereElse) {
+  Clip clip = eye_clip(0, 1);
+  Image moved(clip.frames[0].spec());
+  constexpr int kShift = 90;
+  for (int y = 0; y < moved.spec().height; ++y) {
+    const std::uint8_t* row = clip.frames[0].view().row(y);
+    std::rotate_copy(row, row + kShift, row + moved.spec().width, moved.view().row(y));
+  }
+  clip.frames.push_back(std::move(moved));
+  Pupil truth = *clip.truth[0].pupil;
+  truth.x -= kShift;
+  expect_near(run(clip.frames, {{"pupil"}}).at(1).pupil, truth, 0.3);
+}
+
+TEST_P(Pupils, GainOffsetAndTypeDoNotMatter) {
+  const Clip clip = eye_clip(0, 1);
+  const Pupil& truth = *clip.truth[0].pupil;
+  const Image& frame = clip.frames[0];
+  expect_near(
+      run_one(mapped<std::uint16_t>(frame, PixelFormat::gray16, [](int v) { return 30000 + v; }))
+          .pupil,
+      truth, 0.3);
+  expect_near(
+      run_one(mapped<float>(frame, PixelFormat::float32, [](int v) { return v * 1e-4 - 1; })).pupil,
+      truth, 0.3);
+  expect_near(
+      run_one(mapped<std::uint8_t>(frame, PixelFormat::gray8, [](int v) { return v / 12.0; }))
+          .pupil,
+      truth, 0.3);
+}
+
+TEST_P(Pupils, FindsABrightPupilWithBrighterReflections) {
+  const Clip clip = eye_clip(0, 1);
+  constexpr int kReflectionLevel = 235;
+  const Findings found = run_one(
+      mapped<std::uint8_t>(clip.frames[0], PixelFormat::gray8,
+                           [](int v) { return v > kReflectionLevel ? 255 : (255 - v) * 0.6; }),
+      {{"polarity", "bright"}});
+  expect_near(found.pupil, *clip.truth[0].pupil, 0.4);
+  EXPECT_FALSE(found.reflections.empty());
+}
+
+TEST_P(Pupils, TakesThePupilAndNotTheIrisWhateverItsSize) {
+  for (const double size : {0.1, 0.7}) {
+    SCOPED_TRACE(size);
+    Clip clip = eye_clip(0, 1, {.pupil_size = size, .reflections = 0});
+    expect_near(run_one(std::move(clip.frames[0])).pupil, *clip.truth[0].pupil, 0.3);
+  }
+}
+
+TEST_P(Pupils, LooksOnlyInTheRegionAndTheRangeOfRadii) {
+  const Clip clip = eye_clip(0, 1);
+  const Pupil& truth = *clip.truth[0].pupil;
+  const auto with = [&](const ParamMap& params) {
+    return run(clip.frames, {{"pupil", params}}).at(0).pupil;
+  };
+  expect_near(with({{"roi_x", std::round(truth.x) - 40},
+                    {"roi_y", std::round(truth.y) - 30},
+                    {"roi_width", 90.0},
+                    {"roi_height", 70.0}}),
+              truth, 0.3);
+  EXPECT_FALSE(with({{"roi_width", std::round(truth.x) - 60}}));
+  EXPECT_FALSE(with({{"radius_max", truth.b / 2}}));
+}
+
+TEST_P(Pupils, ReportsSourcePixelsAfterCropAndResize) {
+  const Clip clip = eye_clip(0, 1);
+  const std::vector<StageSpec> stages{{"crop", {{"x", 40.0}, {"y", 20.0}}},
+                                      {"resize", {{"width", 350.0}, {"height", 220.0}}},
+                                      {"pupil"}};
+  expect_near(run(clip.frames, stages).at(0).pupil, *clip.truth[0].pupil, 0.3);
+}
+
+TEST_P(Pupils, BlankSaturatedAndNoiseFramesHaveNone) {
+  Random random(seed());
+  std::vector<Image> frames;
+  for (const auto& [width, height] : {std::pair{1, 1}, {7, 300}, {200, 150}}) {
+    const Image black({PixelFormat::gray8, width, height});
+    for (const int spread : {0, 2, 10, 256}) {
+      for (const int base : {0, 256 - std::max(spread, 1)}) {
+        frames.push_back(mapped<std::uint8_t>(black, PixelFormat::gray8, [&](int) {
+          return base + std::floor(spread * random.uniform());
+        }));
+      }
+    }
+    frames.push_back(mapped<float>(black, PixelFormat::float32, [](int) { return NAN; }));
+  }
+  for (const Findings& found : run(frames, {{"pupil"}})) EXPECT_FALSE(found.pupil);
+}
+
+TEST_P(Pupils, GivesTheSameBitsAsTheCpu) {
+  const Clip clip = eye_clip(14, 30, {.blink_interval_s = 1, .noise = 8});
+  const std::vector<Findings> found = run(clip.frames, {{"pupil"}});
+  TearDown();
+  use({"cpu", "cpu"});
+  const auto figures = [](const std::vector<Findings>& all) {
+    std::vector<double> values;
+    for (const Findings& one : all) {
+      const Pupil pupil = one.pupil.value_or(Pupil{});
+      values.insert(values.end(), {pupil.x, pupil.y, pupil.a, pupil.b, pupil.confidence});
+      for (const Spot& spot : one.reflections) values.insert(values.end(), {spot.x, spot.y});
+    }
+    return values;
+  };
+  EXPECT_EQ(figures(found), figures(run(clip.frames, {{"pupil"}})));
+}
+
+FOVEA_ON_EVERY_TARGET(Pupils);
+
+TEST(PupilSettings, ErrorsNameTheFix) {
+  EXPECT_THAT(
+      [] {
+        resolve_stages({{"pupil", {{"radius_min", 30.0}, {"radius_max", 20.0}}}});
+      },
+      ThrowsMessage<SettingError>(HasSubstr("radius_min (30) must not be above radius_max (20)")));
+  EXPECT_THAT(
+      [] {
+        resolve_stages({{"pupil", {{"radius_min", 0.5}}}});
+      },
+      ThrowsMessage<SettingError>(HasSubstr("at least 2 pixels, or 0")));
+}
+
+}  // namespace
+}  // namespace fovea::test

@@ -9,7 +9,7 @@ constexpr float kLeastInlierAgreement = 0.3F;
 // An edge weaker than this share of the typical one counts for less.
 constexpr float kFullWeightShare = 0.25F;
 // Where a reflection or the frame's edge hides the outline, this much of the loss is forgiven.
-constexpr float kHiddenAllowance = 0.6F;
+constexpr float kHiddenAllowance = 0.8F;
 // Rays that are compared for roughness are this far apart, so that they share no samples.
 constexpr int kRoughnessSpacing = 2;
 

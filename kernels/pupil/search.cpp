@@ -12,7 +12,7 @@ constexpr float kLargestPupilSeed = 1.25F;
 constexpr int kIrisSeeds = 2;
 // The lightest seed's score is divided by one more than this.
 constexpr float kLightSeedCost = 2.0F;
-constexpr float kSameSeedDistance = 0.6F;
+constexpr float kSameSeedDistance = 0.4F;
 constexpr float kSameSeedRatio = 1.6F;
 constexpr float kSameOutline = 0.15F;
 // The frame's own ellipse is taken unless its support is this much below that on level 0.
@@ -150,7 +150,7 @@ void compare_contrasts(Candidates& candidates) {
 
 // The log of the odds is a weighted sum. docs/tracking.md says how the weights were chosen.
 float Candidate::log_odds() const {
-  constexpr float kBias = 3.5F;
+  constexpr float kBias = 3.2F;
   constexpr float kIrisWeight = 7.5F;
   constexpr float kHeldPupilWeight = 40;
   constexpr float kFullSharpness = 0.9F;

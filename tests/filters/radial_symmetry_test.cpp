@@ -67,7 +67,7 @@ TEST_P(RadialSymmetry, APointHasTheValueWorkedOutByHand) {
 }
 
 TEST_P(RadialSymmetry, WeakEdgesDoNotVoteAndTheFirstOfEqualsIsReported) {
-  const Extrema found = extrema(two_discs(CV_8U, 128, 8));
+  const Extrema found = extrema(two_discs(CV_8U, 128, 8), {{"beta", 0.05}});
   for (const Extremum& extremum : {found.minimum, found.maximum}) {
     EXPECT_EQ(extremum.value, 0);
     EXPECT_EQ(position(extremum), cv::Point2d(0, 0));

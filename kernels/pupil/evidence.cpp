@@ -60,6 +60,7 @@ Evidence weigh_evidence(const Fit& fit, const ProbeResult& result) {
 
   Evidence evidence{.sharpness = weight / contrast,
                     .roughness = changes.quantile(0.5F) / contrast,
+                    .depth = level / contrast,
                     .level = result.dark + level,
                     .contrast = contrast};
   float hidden = 0;

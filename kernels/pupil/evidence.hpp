@@ -13,6 +13,7 @@ struct Evidence {
   float evenness = 0;   // The share of the inside that is as dark as the pupil.
   float sharpness = 0;  // The step at the edge, over the contrast.
   float roughness = 0;  // How much the surround varies from ray to ray, over the contrast.
+  float depth = 0;      // How much darker it gets towards the middle, over the contrast.
   float level = 0;      // Just inside the outline, in the samples' units.
   float contrast = 0;
 };

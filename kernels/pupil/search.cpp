@@ -108,7 +108,7 @@ void take_frame_fit(Candidate& candidate, const Ellipse& ellipse, const Evidence
 
 // From 0 to 1. A pupil lies near the middle of its iris, and is darker by about its own contrast.
 float nesting(const Candidate& pupil, const Candidate& iris) {
-  constexpr float kLargestShare = 0.7F;
+  constexpr float kLargestShare = 0.9F;
   constexpr float kFarthest = 0.75F;
   constexpr float kFaintest = 0.1F;
   if (pupil.ellipse.radius() > kLargestShare * iris.ellipse.radius() ||
@@ -116,9 +116,64 @@ float nesting(const Candidate& pupil, const Candidate& iris) {
       pupil.on_level.contrast <= 0 || iris.on_level.contrast <= 0) {
     return 0;
   }
+  // The levels of an iris that its pupil nearly fills are those of the pupil.
+  constexpr float kUnmistakableSupport = 0.85F;
   const float darker = (iris.on_level.level - pupil.on_level.level) / pupil.on_level.contrast;
-  return std::clamp(2 * darker - 0.3F, 0.F, 1.F) *
+  const bool unmistakable = pupil.on_level.support >= kUnmistakableSupport;
+  return (unmistakable ? 1 : std::clamp(2 * darker - 0.3F, 0.F, 1.F)) *
          std::min(pupil.on_level.contrast / (kFaintest * iris.on_level.contrast), 1.F);
+}
+
+// Among bright things, a small one in a clear outline is a reflection on the pupil.
+Candidates without_glints(Candidates candidates) {
+  constexpr float kLargestGlintShare = 0.27F;
+  constexpr float kClearSupport = 0.7F;
+  Candidates kept;
+  for (const Candidate& inner : candidates) {
+    const auto holds_it = [&](const Candidate& outer) {
+      return outer.on_level.support >= kClearSupport &&
+             inner.ellipse.radius() < kLargestGlintShare * outer.ellipse.radius() &&
+             inner.ellipse.distance_to(outer.ellipse) < outer.ellipse.a;
+    };
+    if (std::ranges::none_of(candidates, holds_it)) kept.add(inner);
+  }
+  return kept;
+}
+
+// A pupil that nearly fills its iris shares that one's seed, and the rays prefer the stronger edge.
+// So the boldest outline is probed again from inside, where its own edge is out of reach.
+void look_within_boldest(FrameView& frame, Candidates& candidates) {
+  constexpr float kInnerShare = 0.68F;
+  constexpr float kLeastSupport = 0.7F;
+  if (candidates.size() == 0) return;
+  const auto boldness = [](const Candidate& one) {
+    return one.on_level.support >= kLeastSupport ? one.on_level.support * one.on_level.contrast : 0;
+  };
+  const Candidate outer = *std::ranges::max_element(candidates, {}, boldness);
+  Candidates inner;
+  inner.add(outer);
+  inner.begin()->ellipse.a *= kInnerShare;
+  inner.begin()->ellipse.b *= kInnerShare;
+  inner = probe_all(frame, inner, Reach::close, Reading::level, take_level_fit);
+  if (inner.size() == 0 || inner.begin()->on_level.support < kLeastSupport) return;
+
+  const auto is_same = [&](const Candidate& other) {
+    return inner.begin()->ellipse.mismatch(other.ellipse) < kSameOutline;
+  };
+  if (std::ranges::any_of(candidates, is_same)) return;
+  if (candidates.size() < kMaxProbes) {
+    candidates.add(*inner.begin());
+  } else {
+    *std::ranges::min_element(candidates, {}, &Candidate::support) = *inner.begin();
+  }
+}
+
+Candidates only_allowed(Candidates candidates, const Settings& settings) {
+  Candidates allowed;
+  for (const Candidate& candidate : candidates) {
+    if (is_allowed(candidate.ellipse, settings)) allowed.add(candidate);
+  }
+  return allowed;
 }
 
 void relate_pupils_to_irises(Candidates& candidates) {
@@ -126,6 +181,9 @@ void relate_pupils_to_irises(Candidates& candidates) {
   constexpr float kSmallestShare = 0.2F;
   // What a fit to texture, or to the gap beside a reflection, can reach.
   constexpr float kChanceSupport = 0.7F;
+  // Where the two edges run together, the outer one is a better answer than none.
+  constexpr float kFillingShare = 0.7F;
+  constexpr float kFillingWeight = 0.25F;
   for (Candidate& inner : candidates) {
     for (Candidate& outer : candidates) {
       const float nested = nesting(inner, outer);
@@ -133,8 +191,10 @@ void relate_pupils_to_irises(Candidates& candidates) {
         inner.within_iris =
             std::max(inner.within_iris, nested * outer.on_level.support * outer.on_level.closure);
       }
-      outer.holds_pupil =
-          std::max(outer.holds_pupil, nested * (inner.on_level.support - kChanceSupport));
+      const bool fills = inner.ellipse.radius() > kFillingShare * outer.ellipse.radius();
+      const float clarity =
+          (inner.on_level.support - kChanceSupport) * (fills ? kFillingWeight : 1);
+      outer.holds_pupil = std::max(outer.holds_pupil, nested * clarity);
     }
   }
 }
@@ -192,13 +252,13 @@ std::optional<Candidate> search(FrameView& frame, const Settings& settings) {
   for (const Reach reach : {Reach::wide, Reach::wide, Reach::close}) {
     candidates = probe_all(frame, candidates, reach, Reading::level, take_level_fit);
   }
+  look_within_boldest(frame, candidates);
+  if (settings.bright) candidates = without_glints(candidates);
   relate_pupils_to_irises(candidates);
 
-  Candidates allowed;
-  for (const Candidate& candidate : candidates) {
-    if (is_allowed(candidate.ellipse, settings)) allowed.add(candidate);
-  }
-  allowed = probe_all(frame, allowed, Reach::close, Reading::frame, take_frame_fit);
+  candidates = probe_all(frame, only_allowed(candidates, settings), Reach::close, Reading::frame,
+                         take_frame_fit);
+  Candidates allowed = only_allowed(candidates, settings);
   compare_contrasts(allowed);
   if (allowed.size() == 0) return std::nullopt;
   return *std::ranges::max_element(allowed, {}, &Candidate::log_odds);

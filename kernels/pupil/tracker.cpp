@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "kernels/pupil/reflections.hpp"
+
 namespace fovea::pupil {
 namespace {
 
@@ -16,30 +18,29 @@ constexpr float kFollowEvenness = 0.6F;
 // A probe's levels hold only if the outline was within this of where it expected.
 constexpr float kSettledMismatch = 0.1F;
 constexpr int kFollowAttempts = 3;
-// Pupils change size slowly. An unclear one whose minor axis is off by more than this factor is
-// the sliver under a lid, or something else.
-constexpr float kLargestSizeChange = 1.15F;
-constexpr float kSizeChangePerFrame = 0.005F;
-// Longer than a blink at 120 frames a second.
+// It is searched for again if it has become this much darker inside: it may be the iris.
+constexpr float kLargestDeepening = 0.15F;
+// And in any case after this many frames, so that no mistake lasts.
+constexpr int kLongestFollow = 240;
+// A pupil that has been followed for this long is in a video, and is remembered through a blink,
+// which takes under kMemoryFrames at 120 frames a second.
+constexpr int kFramesToRemember = 3;
 constexpr int kMemoryFrames = 60;
+// Limits on the ratio of minor axes. Pupils change size slowly, and one that has shrunk at once is
+// the sliver under a lid.
+constexpr float kLargestStep = 1.15F;
+constexpr float kShrinkingPerFrame = 0.005F;
+constexpr float kLargestGrowth = 1.5F;
+// A pupil of another size is believed once it has kept that size for a few frames.
+constexpr float kSteadyStep = 1.04F;
+constexpr int kFramesToBelieve = 3;
+constexpr float kFarthestMove = 4;  // In radii, for a pupil of another size.
 // The fine fit is for a sharp edge, and is taken if it keeps this share of the support.
 constexpr float kFineSharpness = 0.6F;
 constexpr float kFineSupportShare = 0.75F;
 
-// Reflections are sought this far from the pupil's centre: in major semi-axes, or as a share of the
-// region's shorter side if that is more, since a narrow pupil does not bring them closer.
-constexpr float kGlintReachRadii = 2.5F;
-constexpr float kGlintReachShare = 0.15F;
-constexpr float kLargestGlintShare = 0.2F;  // Of the reach.
-constexpr float kLeastGlintContrasts = 1;
-// Lamps are alike, so a much dimmer or smaller glint than the rest is a sparkle on a wet lid.
-constexpr float kDimmestGlintShare = 0.5F;
-constexpr float kSmallestGlintShare = 0.4F;
-
-bool is_similar_size(const Ellipse& one, const Ellipse& other, int frames_between) {
-  const auto [smaller, larger] = std::minmax(one.b, other.b);
-  return larger <=
-         (kLargestSizeChange + kSizeChangePerFrame * static_cast<float>(frames_between)) * smaller;
+bool is_within(float ratio, const Ellipse& one, const Ellipse& other) {
+  return one.b <= ratio * other.b && other.b <= ratio * one.b;
 }
 
 struct Sighting {
@@ -63,41 +64,15 @@ Ellipse sharpen(FrameView& frame, const Candidate& candidate) {
              : candidate.ellipse;
 }
 
-void find_reflections(FrameView& frame, const Candidate& pupil, const Settings& settings,
-                      std::vector<Spot>& reflections) {
-  const Ellipse& ellipse = pupil.ellipse;
-  const Evidence& evidence = pupil.on_frame;
-  const auto side = static_cast<float>(std::min(settings.region.width, settings.region.height));
-  const float reach = std::max(kGlintReachRadii * ellipse.a, kGlintReachShare * side);
-  const int cell = static_cast<int>(std::ceil(2 * reach / GLINT_GRID));
-  // A bright pupil's level is negated, and is itself what a reflection must stand out from.
-  const float surround = settings.bright ? -evidence.level : evidence.level + evidence.contrast;
-  const float least_height =
-      kLeastGlintContrasts * evidence.contrast / (settings.bright ? 4.F : 1.F);
-  const auto glints =
-      frame.find_glints({static_cast<int>(ellipse.x) - cell * GLINT_GRID / 2,
-                         static_cast<int>(ellipse.y) - cell * GLINT_GRID / 2, cell, surround,
-                         surround + least_height, kLargestGlintShare * reach});
-  for (const Glint& glint : glints) {
-    if (glint.peak <= 0 || glint.peak < kDimmestGlintShare * glints[0].peak) break;
-    if (std::hypot(glint.x - ellipse.x, glint.y - ellipse.y) > reach) continue;
-    reflections.push_back({glint.x, glint.y, glint.radius, glint.peak});
-  }
-  if (reflections.empty()) return;
-  const double largest = std::ranges::max(reflections, {}, &Spot::radius).radius;
-  std::erase_if(reflections,
-                [&](const Spot& spot) { return spot.radius < kSmallestGlintShare * largest; });
-  std::ranges::sort(reflections, {}, [&](const Spot& spot) {
-    return std::hypot(spot.x - ellipse.x, spot.y - ellipse.y);
-  });
-}
-
 }  // namespace
 
 void Tracker::process(FrameView& frame, Findings& findings) {
   std::optional<Candidate> found = follow(frame);
+  followed_frames_ = found ? followed_frames_ + 1 : 0;
   if (!found) found = search(frame, settings_);
-  if (found && !is_credible(*found)) found.reset();
+  if (found && found->presence() < kLeastPresence) found.reset();
+  note_steadiness(found);
+  if (found && followed_frames_ == 0 && !is_credible(*found)) found.reset();
   findings.pupil.reset();
   findings.reflections.clear();
   if (found) {
@@ -113,7 +88,7 @@ void Tracker::process(FrameView& frame, Findings& findings) {
 
 // Rays alone, from the last outline. If that has moved far, a starburst catches up with it.
 std::optional<Candidate> Tracker::follow(FrameView& frame) const {
-  if (!previous_) return std::nullopt;
+  if (!previous_ || followed_frames_ >= kLongestFollow) return std::nullopt;
   Ellipse around = previous_->ellipse;
   for (int attempt = 0; attempt < kFollowAttempts; ++attempt) {
     auto seen = look(frame, around, Reach::close);
@@ -122,7 +97,8 @@ std::optional<Candidate> Tracker::follow(FrameView& frame) const {
       Candidate followed = *previous_;
       followed.ellipse = seen->fit.ellipse;
       followed.on_level = followed.on_frame = seen->evidence;
-      const bool same = is_similar_size(followed.ellipse, previous_->ellipse, 0) &&
+      const bool same = is_within(kLargestStep, followed.ellipse, previous_->ellipse) &&
+                        followed.on_frame.depth <= depth_when_found_ + kLargestDeepening &&
                         followed.on_frame.evenness >= kFollowEvenness &&
                         followed.presence() >= kSurePresence &&
                         is_allowed(followed.ellipse, settings_);
@@ -135,20 +111,44 @@ std::optional<Candidate> Tracker::follow(FrameView& frame) const {
   return std::nullopt;
 }
 
+void Tracker::note_steadiness(const std::optional<Candidate>& found) {
+  const bool steady = found && last_offer_ && is_within(kSteadyStep, found->ellipse, *last_offer_);
+  steady_frames_ = steady ? steady_frames_ + 1 : 1;
+  last_offer_ = found ? std::optional(found->ellipse) : std::nullopt;
+}
+
+bool Tracker::has_remembered_size(const Ellipse& ellipse) const {
+  const float shrinking = kLargestStep + kShrinkingPerFrame * static_cast<float>(memory_age_);
+  return ellipse.b * shrinking >= memory_->ellipse.b &&
+         ellipse.b <= kLargestGrowth * memory_->ellipse.b;
+}
+
+bool Tracker::is_near_memory(const Ellipse& ellipse) const {
+  return ellipse.distance_to(memory_->ellipse) <= kFarthestMove * memory_->ellipse.radius();
+}
+
 bool Tracker::is_credible(const Candidate& candidate) const {
-  if (candidate.presence() < kLeastPresence) return false;
-  return !last_clear_ || candidate.on_frame.support >= kClearSupport ||
-         is_similar_size(candidate.ellipse, *last_clear_, frames_since_clear_);
+  if (!memory_ || has_remembered_size(candidate.ellipse)) return true;
+  const bool convincing =
+      candidate.on_frame.support >= kClearSupport || steady_frames_ >= kFramesToBelieve;
+  // Far away, it is a mole or a nostril unless it has as much of an iris as the pupil had.
+  return convincing &&
+         (is_near_memory(candidate.ellipse) || 2 * candidate.within_iris >= memory_->within_iris);
 }
 
 void Tracker::remember(const std::optional<Candidate>& found) {
-  const bool sure = found && found->presence() >= kSurePresence;
+  // Something unlike the remembered pupil is not followed, so that each frame looks for that again.
+  const bool sure =
+      found && found->presence() >= kSurePresence &&
+      (!memory_ || has_remembered_size(found->ellipse) || is_near_memory(found->ellipse));
   previous_ = sure ? found : std::nullopt;
-  if (sure && found->on_frame.support >= kFollowSupport) {
-    last_clear_ = found->ellipse;
-    frames_since_clear_ = 0;
-  } else if (last_clear_ && ++frames_since_clear_ > kMemoryFrames) {
-    last_clear_.reset();
+  if (sure && followed_frames_ == 0) depth_when_found_ = found->on_frame.depth;
+  const bool established = memory_ || followed_frames_ >= kFramesToRemember;
+  if (sure && established && found->on_frame.support >= kFollowSupport) {
+    memory_ = found;
+    memory_age_ = 0;
+  } else if (memory_ && ++memory_age_ > kMemoryFrames) {
+    memory_.reset();
   }
 }
 

@@ -16,13 +16,23 @@ class Tracker {
 
  private:
   std::optional<Candidate> follow(FrameView& frame) const;
+  void note_steadiness(const std::optional<Candidate>& found);
+  bool has_remembered_size(const Ellipse& ellipse) const;
+  bool is_near_memory(const Ellipse& ellipse) const;
   bool is_credible(const Candidate& candidate) const;
   void remember(const std::optional<Candidate>& found);
 
   Settings settings_;
-  std::optional<Candidate> previous_;  // The frame before, if it is worth following.
-  std::optional<Ellipse> last_clear_;  // The whole pupil, as last seen.
-  int frames_since_clear_ = 0;
+
+  std::optional<Candidate> previous_;  // In the frame before, if it is worth following.
+  int followed_frames_ = 0;            // Since the last search.
+  float depth_when_found_ = 0;
+
+  std::optional<Candidate> memory_;  // The whole pupil, as last seen.
+  int memory_age_ = 0;
+
+  std::optional<Ellipse> last_offer_;  // What the frame before had, credible or not.
+  int steady_frames_ = 0;              // For how long its size has held.
 };
 
 }  // namespace fovea::pupil

@@ -46,6 +46,29 @@ Image mapped(const Image& image, PixelFormat format, const std::function<double(
   return result;
 }
 
+struct Disc {
+  double x, y, radius, level;
+  Pupil truth() const { return {x, y, radius, radius}; }
+};
+
+// Each disc over those before it, with a soft edge and a little noise.
+Image discs(double background, const std::vector<Disc>& shapes) {
+  Random random(1);
+  Image image({PixelFormat::gray8, 320, 240});
+  for (int y = 0; y < image.spec().height; ++y) {
+    for (int x = 0; x < image.spec().width; ++x) {
+      double level = background;
+      for (const Disc& disc : shapes) {
+        const double cover =
+            std::clamp(disc.radius + 0.5 - std::hypot(x - disc.x, y - disc.y), 0.0, 1.0);
+        level = std::lerp(level, disc.level, cover);
+      }
+      image.view().row(y)[x] = std::lround(std::min(level + random.uniform(-3, 3), 255.0));
+    }
+  }
+  return image;
+}
+
 void expect_near(const std::optional<Pupil>& found, const Pupil& truth, double pixels) {
   ASSERT_TRUE(found);
   EXPECT_LT(std::hypot(found->x - truth.x, found->y - truth.y), pixels);
@@ -153,6 +176,39 @@ TEST_P(Pupils, TakesThePupilAndNotTheIrisWhateverItsSize) {
     Clip clip = eye_clip(0, 1, {.pupil_size = size, .reflections = 0});
     expect_near(run_one(std::move(clip.frames[0])).pupil, *clip.truth[0].pupil, 0.3);
   }
+}
+
+TEST_P(Pupils, TakesADilatedPupilAndNotItsIris) {
+  const Disc pupil{150.3, 121.6, 50, 20};
+  expect_near(run_one(discs(200, {{150, 121, 70, 60}, pupil})).pupil, pupil.truth(), 0.5);
+}
+
+TEST_P(Pupils, AReflectionIsNeitherABrightPupilNorLostOnALightSurround) {
+  const Disc glint{155, 125, 5, 255};
+  for (const bool bright : {true, false}) {
+    const Disc pupil{150.3, 121.6, 25, bright ? 180.0 : 20.0};
+    const Findings found = run_one(discs(bright ? 60 : 180, {pupil, glint}),
+                                   {{"polarity", bright ? "bright" : "dark"}});
+    expect_near(found.pupil, pupil.truth(), 0.3);
+    ASSERT_EQ(found.reflections.size(), 1);
+    EXPECT_NEAR(found.reflections[0].x, glint.x, 0.3);
+    EXPECT_NEAR(found.reflections[0].y, glint.y, 0.3);
+  }
+}
+
+TEST_P(Pupils, AMoleIsNotTakenForThePupilInABlinkOrAfterIt) {
+  const Disc mole{280, 200, 9, 40};
+  const Disc iris{110, 100, 55, 100};
+  const Disc pupil{110.4, 99.7, 20, 20};
+  const std::vector<bool> open{true, true, true, true, true, false, false, false, false, true};
+  std::vector<Image> frames;
+  frames.reserve(open.size());
+  for (const bool is_open : open)
+    frames.push_back(is_open ? discs(180, {mole, iris, pupil}) : discs(180, {mole}));
+  const std::vector<Findings> found = run(frames, {{"pupil"}});
+  for (std::size_t i = 0; i < open.size(); ++i)
+    EXPECT_EQ(found.at(i).pupil.has_value(), open[i]) << i;
+  expect_near(found.back().pupil, pupil.truth(), 0.3);
 }
 
 TEST_P(Pupils, LooksOnlyInTheRegionAndTheRangeOfRadii) {

@@ -10,6 +10,8 @@
 #define KERNEL_WIDENING 1.15f
 #define LEAST_KERNEL_VARIANCE 1.0f
 #define MOST_KERNEL_VARIANCE 6.8f
+// A disc reads too large through a kernel that is too narrow by more than this factor.
+#define KERNEL_SHORTFALL 1.15f
 #define TAIL_SQUARED 64.0f
 // How far a spot's variance may lie from its level's, as factors. A faint spot is found at a
 // level above its own, where there is less noise.
@@ -18,6 +20,12 @@
 // A Gaussian spot's height after a level's wider blur, as a multiple of its response.
 #define BLURRED_HEIGHT 2.4f
 #define LEAST_ROUNDNESS 0.3f
+// On the rim of something larger, the image slopes and its Laplacian is a ridge. A spot on a slope
+// shows only the one, and a long spot only the other. The steeper the slope, the rounder the
+// Laplacian has to be.
+#define LEAST_RIM_SLOPE 0.2f
+#define GENTLE_RIM_ROUNDNESS 0.3f
+#define STEEP_RIM_ROUNDNESS 0.6f
 // The share of the threshold that a spot must reach in its flattest direction. Near the border,
 // the mirror image doubles the noise and folds a slope into a ridge.
 #define FLATTEST_SHARE 0.5f
@@ -37,12 +45,16 @@ typedef struct {
 
 // Derivatives of the smoothed window, in units of the kernel's deviation.
 typedef struct {
+  float x;
+  float y;
   float xx;
   float xy;
   float yy;
   float laplacian_x;
   float laplacian_y;
-  float bilaplacian;
+  float laplacian_xx;
+  float laplacian_xy;
+  float laplacian_yy;
 } Derivatives;
 
 // exp(-u) for u >= 0, as a 32nd power. Libraries' versions differ between back ends.
@@ -85,24 +97,34 @@ DEVICE Derivatives differentiate(const float* window, float centre_x, float cent
   hermite_weights(centre_y, sigma, weights);
   NO_UNROLL for (int n = 0; n < ORDERS; ++n) weigh_columns(window, weights[n], columns[n]);
   hermite_weights(centre_x, sigma, weights);
-  Derivatives sums = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
+  Derivatives sums = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
   NO_UNROLL for (int x = 0; x < WINDOW; ++x) {
+    sums.x += weights[1][x] * columns[0][x];
+    sums.y += weights[0][x] * columns[1][x];
     sums.xx += weights[2][x] * columns[0][x];
     sums.xy += weights[1][x] * columns[1][x];
     sums.yy += weights[0][x] * columns[2][x];
     sums.laplacian_x += weights[3][x] * columns[0][x] + weights[1][x] * columns[2][x];
     sums.laplacian_y += weights[0][x] * columns[3][x] + weights[2][x] * columns[1][x];
-    sums.bilaplacian += weights[4][x] * columns[0][x] + 2.0f * weights[2][x] * columns[2][x] +
-                        weights[0][x] * columns[4][x];
+    sums.laplacian_xx += weights[4][x] * columns[0][x] + weights[2][x] * columns[2][x];
+    sums.laplacian_xy += weights[3][x] * columns[1][x] + weights[1][x] * columns[3][x];
+    sums.laplacian_yy += weights[0][x] * columns[4][x] + weights[2][x] * columns[2][x];
   }
   return sums;
 }
 
 // The lesser curvature over the mean one: 1 for a circle, 0 for a line or an edge.
-DEVICE float roundness_of(Derivatives at) {
-  const float along = (at.xx - at.yy) / (at.xx + at.yy);
-  const float across = 2.0f * at.xy / (at.xx + at.yy);
+DEVICE float roundness_of(float xx, float xy, float yy) {
+  const float along = (xx - yy) / (xx + yy);
+  const float across = 2.0f * xy / (xx + yy);
   return 1.0f - sqrt(along * along + across * across);
+}
+
+DEVICE bool on_rim(Derivatives at) {
+  const float slope = sqrt(at.x * at.x + at.y * at.y) / fabs(at.xx + at.yy);
+  const float roundness = roundness_of(at.laplacian_xx, at.laplacian_xy, at.laplacian_yy);
+  return slope > LEAST_RIM_SLOPE &&
+         roundness < clamp(slope, GENTLE_RIM_ROUNDNESS, STEEP_RIM_ROUNDNESS);
 }
 
 // A spot in a window's own coordinates.
@@ -114,32 +136,37 @@ typedef struct {
   float roundness;
 } Fit;
 
+DEVICE float best_kernel_variance(GLOBAL const Level* level, Fit fit) {
+  return KERNEL_WIDENING * fit.variance - level->base_variance;
+}
+
 // Improves `fit`. Its height stays 0 if there is no hill to climb.
 DEVICE Fit fit_window(const float* window, GLOBAL const Level* level, Fit fit) {
   const float least_variance = level->spot_variance / VARIANCE_LEEWAY_DOWN;
   const float most_variance = level->spot_variance * VARIANCE_LEEWAY_UP;
   NO_UNROLL for (int iteration = 0; iteration < MOST_ITERATIONS; ++iteration) {
-    const float kernel_variance = clamp(KERNEL_WIDENING * fit.variance - level->base_variance,
-                                        LEAST_KERNEL_VARIANCE, MOST_KERNEL_VARIANCE);
+    const float kernel_variance =
+        clamp(best_kernel_variance(level, fit), LEAST_KERNEL_VARIANCE, MOST_KERNEL_VARIANCE);
     const float sigma = sqrt(kernel_variance);
     const Derivatives at = differentiate(window, fit.x, fit.y, sigma);
     const float curvature = -(at.xx + at.yy);
-    if (curvature <= 0.0f || at.bilaplacian <= 0.0f) break;
+    const float bilaplacian = at.laplacian_xx + at.laplacian_yy;
+    if (curvature <= 0.0f || bilaplacian <= 0.0f) break;
 
-    const float step_x = clamp(-2.0f * at.laplacian_x / at.bilaplacian, -0.5f, 0.5f);
-    const float step_y = clamp(-2.0f * at.laplacian_y / at.bilaplacian, -0.5f, 0.5f);
+    const float step_x = clamp(-2.0f * at.laplacian_x / bilaplacian, -0.5f, 0.5f);
+    const float step_y = clamp(-2.0f * at.laplacian_y / bilaplacian, -0.5f, 0.5f);
     fit.x += sigma * step_x;
     fit.y += sigma * step_y;
 
     // A blurred Gaussian's variance follows from the ratio of its second and fourth derivatives.
     // On a disc, whole steps would swing to and fro.
     const float blur = level->base_variance + kernel_variance;
-    const float seen = 4.0f * kernel_variance * curvature / at.bilaplacian - blur;
+    const float seen = 4.0f * kernel_variance * curvature / bilaplacian - blur;
     const float change = 0.6f * (clamp(seen, least_variance, most_variance) - fit.variance);
     fit.variance += change;
     const float spread = (fit.variance + blur) / kernel_variance;
     fit.height = curvature * spread * spread / (2.0f * TWO_PI * fit.variance);
-    fit.roundness = roundness_of(at);
+    fit.roundness = on_rim(at) ? 0.0f : roundness_of(at.xx, at.xy, at.yy);
     if (fabs(step_x) + fabs(step_y) + 0.25f * fabs(change) / fit.variance < SETTLED_STEP) break;
   }
   return fit;
@@ -175,10 +202,10 @@ DEVICE float parabola_top(GLOBAL const float* planes, GLOBAL const Level* level,
   return (float)(x * dx + y * dy) + (fall > 0.0f ? 0.5f * (fall_before - fall_after) / fall : 0.0f);
 }
 
-// Fits the peak at (x, y) of `level`. The result is in the samples of the level's base.
-DEVICE Fit fit_peak(GLOBAL const float* planes, GLOBAL const Level* level, int x, int y,
-                    Peak peak) {
-  const Plane base = level->base;
+// Fits the peak at (x, y) of `level`, in the base of `scale` and in its samples.
+DEVICE Fit fit_peak(GLOBAL const float* planes, GLOBAL const Level* level,
+                    GLOBAL const Level* scale, int x, int y, Peak peak) {
+  const Plane base = scale->base;
   const float to_base = (float)level->sharp.pitch / (float)base.pitch;
   const float start_x = to_base * parabola_top(planes, level, x, y, 1, 0);
   const float start_y = to_base * parabola_top(planes, level, x, y, 0, 1);
@@ -197,8 +224,8 @@ DEVICE Fit fit_peak(GLOBAL const float* planes, GLOBAL const Level* level, int x
       for (int i = 0; i < WINDOW; ++i) to[i] = from[reflect(left + i, base.width)] - background;
     }
   }
-  Fit fit = {start_x - (float)left, start_y - (float)top, level->spot_variance, 0.0f, 0.0f};
-  fit = fit_window(window, level, fit);
+  Fit fit = {start_x - (float)left, start_y - (float)top, scale->spot_variance, 0.0f, 0.0f};
+  fit = fit_window(window, scale, fit);
   fit.x += (float)left;
   fit.y += (float)top;
   return fit;
@@ -218,8 +245,17 @@ DEVICE Blob measure_peak(GLOBAL const float* planes, GLOBAL const Level* levels,
   const int x = (peak.at - plane.start) % plane.stride;
   const int y = (peak.at - plane.start) / plane.stride;
 
-  const Fit fit = fit_peak(planes, level, x, y, peak);
-  const float pitch = (float)level->base.pitch;
+  // A spot that outgrows the window is fitted again an octave up.
+  GLOBAL const Level* scale = level;
+  Fit fit;
+  NO_UNROLL for (;; ++scale) {
+    fit = fit_peak(planes, level, scale, x, y, peak);
+    if (scale != level || level[1].base.pitch == level->base.pitch ||
+        best_kernel_variance(level, fit) <= KERNEL_SHORTFALL * MOST_KERNEL_VARIANCE) {
+      break;
+    }
+  }
+  const float pitch = (float)scale->base.pitch;
   Blob blob = {clamp(pitch * fit.x, 0.0f, (float)(frame.width - 1)),
                clamp(pitch * fit.y, 0.0f, (float)(frame.height - 1)),
                pitch * sqrt(2.0f * fit.variance), fit.height};

@@ -11,6 +11,10 @@
 #define MOST_NOISE_GROWTH 2.5f
 #define MOST_NORMAL_NOISE_GROWTH 8.0f
 #define LONGEST_NORMAL_TAIL 1.25f
+// The middle 98% of a normal distribution span 1.815 times its middle 80%, and uneven noise spans
+// more. A level that spans clearly less, allowing for its number of samples, is full of spots.
+#define WIDEST_CROWDED_SPAN 1.7f
+#define SPAN_UNCERTAINTY 12.0f
 // A clump responds a little more than the spots that it is made of, and must not hide them.
 #define COARSER_HANDICAP 0.82f
 #define NOISE_GRID 96
@@ -63,6 +67,7 @@ typedef struct {
 typedef struct {
   float deviation;
   float most_growth;
+  int crowded;  // If so, `deviation` is that of the spots.
 } Noise;
 
 DEVICE float usable_sample(float sample) { return fabs(sample) <= LARGEST_SAMPLE ? sample : 0.0f; }
@@ -103,23 +108,35 @@ DEVICE float quantile(LOCAL const int* histogram, int total, float share) {
 DEVICE Noise noise_of(LOCAL const int* histogram) {
   int total = 0;
   for (int block = NOISE_BINS; block < HISTOGRAM_SIZE; ++block) total += histogram[block];
-  Noise noise = {0.0f, MOST_NOISE_GROWTH};
+  Noise noise = {0.0f, MOST_NOISE_GROWTH, 0};
   if (total == 0) return noise;
   const float pivot = quantile(histogram, total, 0.35f);
   noise.deviation = fmin((quantile(histogram, total, 0.65f) - pivot) / 0.7706f,
                          (pivot - quantile(histogram, total, 0.05f)) / 1.2595f);
   const float tail = (quantile(histogram, total, 0.95f) - pivot) / 2.0302f;
   if (tail < LONGEST_NORMAL_TAIL * noise.deviation) noise.most_growth = MOST_NORMAL_NOISE_GROWTH;
+  const float outer = quantile(histogram, total, 0.99f) - quantile(histogram, total, 0.01f);
+  const float inner = quantile(histogram, total, 0.9f) - quantile(histogram, total, 0.1f);
+  if (outer < (WIDEST_CROWDED_SPAN - SPAN_UNCERTAINTY / sqrt((float)total)) * inner) {
+    noise.crowded = 1;
+  }
   return noise;
+}
+
+// The deviation of level `to`, if that of level `from` is all white noise.
+DEVICE float white_deviation(GLOBAL const Level* levels, GLOBAL const Noise* noise, int from,
+                             int to) {
+  return noise[from].deviation / levels[from].noise_gain * levels[to].noise_gain;
 }
 
 // The response that a peak of level `index` must exceed.
 DEVICE float level_threshold(GLOBAL const Level* levels, GLOBAL const Noise* noise, Search search,
                              int index) {
   float deviation = noise[index].deviation;
-  if (index > NOISE_LEVEL) {
-    const float if_white =
-        noise[NOISE_LEVEL].deviation / levels[NOISE_LEVEL].noise_gain * levels[index].noise_gain;
+  if (noise[index].crowded != 0) {
+    deviation = fmin(deviation, MOST_NOISE_GROWTH * white_deviation(levels, noise, 0, index));
+  } else if (index > NOISE_LEVEL) {
+    const float if_white = white_deviation(levels, noise, NOISE_LEVEL, index);
     deviation = clamp(deviation, if_white, noise[index].most_growth * if_white);
   }
   return fmax(search.threshold * deviation, search.least_response);

@@ -49,6 +49,21 @@ struct Drawing {
     return *this;
   }
 
+  Drawing& add_discs(const std::vector<Spot>& discs) {
+    for (const Spot& disc : discs) {
+      const int reach = static_cast<int>(disc.radius) + 2;
+      const auto x0 = static_cast<int>(disc.x);
+      const auto y0 = static_cast<int>(disc.y);
+      for (int y = std::max(0, y0 - reach); y < std::min(kHeight, y0 + reach + 1); ++y) {
+        for (int x = std::max(0, x0 - reach); x < std::min(kWidth, x0 + reach + 1); ++x) {
+          const double depth = disc.radius - std::hypot(x - disc.x, y - disc.y);
+          levels[y * kWidth + x] += disc.score * std::clamp(depth + 0.5, 0.0, 1.0);
+        }
+      }
+    }
+    return *this;
+  }
+
   Image image(PixelFormat format = PixelFormat::gray16, double gain = 1) const {
     Image result({format, kWidth, kHeight});
     const ImageView view = result.view();
@@ -138,6 +153,33 @@ TEST_P(Spots, NoSizeFallsBetweenTwoLevels) {
   const auto some =
       find(Drawing(20).add(truth).image(), {{"radius_min", 3.7}, {"radius_max", 6.0}});
   expect_found(some.spots, {truth.begin() + 4, truth.begin() + 9}, 0.1);
+}
+
+TEST_P(Spots, ACrowdIsNotTakenForNoise) {
+  for (const auto& [radius, spacing] : {std::pair{3, 8}, {5, 13}, {8, 22}}) {
+    SCOPED_TRACE(radius);
+    const auto truth = lattice(radius, 150, spacing);
+    const auto found = find(Drawing(30).add_discs(truth).add_noise(3).image()).spots;
+    ASSERT_EQ(found.size(), truth.size());
+    for (const Spot& disc : truth) EXPECT_LT(distance(nearest(found, disc), disc), 1);
+  }
+}
+
+TEST_P(Spots, TheRimOfALargerDiscIsNotSpots) {
+  for (const double radius : {25, 30, 40, 60}) {
+    const Image frame = Drawing(30).add_discs({{160.3, 120.6, radius, 150}}).add_noise(2).image();
+    EXPECT_EQ(find(frame).spots.size(), 0U) << radius;
+  }
+}
+
+TEST_P(Spots, DiscsOfEverySizeReadAlike) {
+  std::vector<Spot> truth = lattice(0, 150, 48);
+  for (int i = 0; i < std::ssize(truth); ++i) truth[i].radius = 3 + 0.25 * i;
+  const auto found = find(Drawing(30).add_discs(truth).add_noise(2).image()).spots;
+  ASSERT_EQ(found.size(), truth.size());
+  for (const Spot& disc : truth) {
+    EXPECT_NEAR(nearest(found, disc).radius / disc.radius, 1, 0.06) << disc.radius;
+  }
 }
 
 TEST_P(Spots, OneSettingSuitsEveryFormatGainAndSlope) {

@@ -1,7 +1,7 @@
-add_executable(fovea-bench cuda_graph.cpp kernel_bench.cpp kernel_cases.cpp main.cpp npp_peer.cpp
-                           opencv_peer.cpp report.cpp timing.cpp)
+add_executable(fovea-bench cuda_graph.cpp kernel_bench.cpp kernel_cases.cpp latency_bench.cpp
+                           main.cpp nbody_bench.cpp npp_peer.cpp opencv_peer.cpp report.cpp timing.cpp)
 find_package(CLI11 REQUIRED)
-target_link_libraries(fovea-bench PRIVATE fovea_pipeline CLI11::CLI11)
+target_link_libraries(fovea-bench PRIVATE fovea_pipeline fovea_sources CLI11::CLI11)
 
 if(TARGET fovea_opencv)
   target_link_libraries(fovea-bench PRIVATE fovea_opencv)

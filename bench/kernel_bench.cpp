@@ -142,14 +142,14 @@ class Rig {
     constexpr int kVectorBytes = 16;
     constexpr int kThreads = 256;
     const int count = static_cast<int>(bytes / kVectorBytes);
-    const GpuLaunch shape{
-        {{"gpu/copy.cl"}}, "copy_vectors", {divide_up(count, kThreads), 1, 1}, {kThreads, 1}};
+    const GpuLaunch shape{{{"yardsticks/copy.cl"}},
+                          "copy_vectors",
+                          {divide_up(count, kThreads), 1, 1},
+                          {kThreads, 1}};
     const auto kernel = dynamic_cast<GpuDevice&>(device_).module(shape.program).kernel(shape.entry);
-    const auto argument = [](const auto& value) { return std::as_bytes(std::span(&value, 1)); };
     return median_us(device_, queue(), sets_, [&](int set) {
       kernel->launch(queue(), shape,
-                     std::array{argument(buffers[set].handle),
-                                argument(buffers[sets_ + set].handle), argument(count)});
+                     kernel_arguments(buffers[set].handle, buffers[sets_ + set].handle, count));
     });
   }
 
@@ -173,7 +173,7 @@ class Rig {
 
 Row time_kernel_case(const KernelCase& one, Device& device, int cpu_threads) {
   Rig rig(one, device);
-  Row row{one.name, device.description().backend, device.description().name, rig.time_ours()};
+  Row row{.ours_us = rig.time_ours()};
   for (const Peer& peer : rig.peers(cpu_threads)) {
     try {
       const double time_us = rig.time_peer(peer);

@@ -37,17 +37,15 @@ KernelCase filter_case(PixelFormat format, int count) {
   return one;
 }
 
-// Six radii from 1.3% to 12% of the height, as an eye tracker would use.
-KernelCase radial_symmetry_case(int width, int height) {
+}  // namespace
+
+StageSpec six_radii(int height) {
   constexpr int kRadii = 6;
   std::vector<double> radii(kRadii);
   for (int i = 0; i < kRadii; ++i)
     radii[i] = std::round(height * std::lerp(0.013, 0.12, i / (kRadii - 1.0)));
-  return {
-      "radial_symmetry 6 radii", {gray8, width, height}, {{"radial_symmetry", {{"radii", radii}}}}};
+  return {"radial_symmetry", {{"radii", radii}}};
 }
-
-}  // namespace
 
 std::vector<KernelCase> kernel_cases() {
   const StageSpec sobel{"sobel", {{"border", "replicate"}}};
@@ -70,8 +68,9 @@ std::vector<KernelCase> kernel_cases() {
       cases.push_back(std::move(one));
     }
   }
-  cases.push_back(radial_symmetry_case(1920, 1080));
-  cases.push_back(radial_symmetry_case(640, 480));
+  for (const auto& [width, height] : {std::pair{1920, 1080}, {640, 480}}) {
+    cases.push_back({"radial_symmetry 6 radii", {gray8, width, height}, {six_radii(height)}});
+  }
   for (KernelCase& one : cases)
     one.name += fmt::format(" {}x{}", one.input.width, one.input.height);
   return cases;

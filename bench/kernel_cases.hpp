@@ -20,4 +20,7 @@ struct KernelCase {
 
 std::vector<KernelCase> kernel_cases();
 
+// Radial symmetry from 1.3% to 12% of the height, as an eye tracker would use it.
+StageSpec six_radii(int height);
+
 }  // namespace fovea::bench

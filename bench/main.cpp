@@ -2,8 +2,11 @@
 
 #include <CLI/CLI.hpp>
 #include <fstream>
+#include <functional>
 
 #include "bench/kernel_bench.hpp"
+#include "bench/latency_bench.hpp"
+#include "bench/nbody_bench.hpp"
 #include "kernels/core/error.hpp"
 
 namespace fovea::bench {
@@ -29,6 +32,28 @@ std::vector<std::string> default_backends(DeviceSet& devices) {
   return names;
 }
 
+struct Case {
+  std::string name;
+  std::function<Row()> measure;
+};
+
+std::vector<Case> cases_for(const std::shared_ptr<Device>& device, int threads) {
+  std::vector<Case> cases;
+  for (const KernelCase& one : kernel_cases()) {
+    cases.push_back({one.name, [=] { return time_kernel_case(one, *device, threads); }});
+  }
+  if (info(*device).is_gpu) {
+    for (const int count : {16384, 65536}) {
+      cases.push_back(
+          {fmt::format("nbody {} bodies", count), [=] { return time_nbody(count, *device); }});
+    }
+  }
+  for (const LatencyCase& one : latency_cases()) {
+    cases.push_back({one.name, [=] { return time_latency(one, device); }});
+  }
+  return cases;
+}
+
 int run(const Options& options) {
   DeviceSet devices({.cpu_threads = options.threads});
   std::vector<Row> rows;
@@ -38,11 +63,14 @@ int run(const Options& options) {
     const std::shared_ptr<Device> device = devices.open(BackendChoice::parse(backend));
     print_heading(fmt::format("{}: {}{}", info(*device).id(), info(*device).name,
                               device->is_host() ? fmt::format(", using {}", options.threads) : ""));
-    for (const KernelCase& one : kernel_cases()) {
+    for (const Case& one : cases_for(device, options.threads)) {
       if (one.name.find(options.filter) == std::string::npos) continue;
       try {
-        rows.push_back(time_kernel_case(one, *device, options.threads));
-        print_row(rows.back());
+        Row& row = rows.emplace_back(one.measure());
+        row.name = one.name;
+        row.backend = info(*device).backend;
+        row.device = info(*device).name;
+        print_row(row);
       } catch (const Error& error) {
         fmt::print(stderr, "{} FAILED: {}\n", one.name, error.what());
         status = 1;

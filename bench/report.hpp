@@ -7,7 +7,7 @@
 
 namespace fovea::bench {
 
-// One case on one device. Times are medians.
+// One case on one device. Times are medians. The caller of a measurement fills in the names.
 struct Row {
   std::string name;
   std::string backend;
@@ -16,6 +16,7 @@ struct Row {
   std::string peer;  // Empty when none could run.
   std::optional<double> peer_us;
   std::optional<double> floor_us;
+  std::optional<double> p99_us;  // Ours, where single frames are timed.
 };
 
 void print_heading(const std::string& title);

@@ -1,10 +1,19 @@
 #pragma once
 
+#include <array>
 #include <functional>
+#include <span>
 
 #include "pipeline/device.hpp"
 
 namespace fovea::bench {
+
+// For GpuKernel::launch(). The values must outlive the call.
+template <typename... Values>
+std::array<std::span<const std::byte>, sizeof...(Values)> kernel_arguments(
+    const Values&... values) {
+  return {std::as_bytes(std::span(&values, 1))...};
+}
 
 // Enqueues one repetition, on the given set of buffers.
 using Repetition = std::function<void(int set)>;

@@ -1,5 +1,5 @@
 // The kernel dialect as C++, so that the CPU back end can compile a .cl file's DEVICE functions and
-// get the very same bits. Such a file keeps its kernels under #ifndef FOVEA_HOST.
+// get the very same bits. Such a file has no kernels, or keeps them under #ifndef FOVEA_HOST.
 #pragma once
 
 #include <bit>
@@ -12,6 +12,7 @@
 #define LOCAL
 #define RESTRICT __restrict__
 #define UNROLL _Pragma("GCC unroll 64")
+#define NO_UNROLL
 
 namespace fovea::dialect {
 
@@ -19,6 +20,7 @@ namespace fovea::dialect {
 using uchar = std::uint8_t;
 using ushort = std::uint16_t;
 using uint = std::uint32_t;
+using uint64 = std::uint64_t;
 // NOLINTEND(readability-identifier-naming)
 
 // Unlike the C library's, these vectorise. They differ from it only for NaN.
@@ -26,10 +28,18 @@ DEVICE float fmin(float a, float b) { return a < b ? a : b; }
 DEVICE float fmax(float a, float b) { return a > b ? a : b; }
 DEVICE float fabs(float value) { return std::fabs(value); }
 DEVICE float sqrt(float value) { return std::sqrt(value); }
-DEVICE int min(int a, int b) { return a < b ? a : b; }
-DEVICE int max(int a, int b) { return a > b ? a : b; }
-DEVICE int clamp(int value, int low, int high) { return min(max(value, low), high); }
-DEVICE float clamp(float value, float low, float high) { return fmin(fmax(value, low), high); }
+template <typename T>
+DEVICE T min(T a, T b) {
+  return a < b ? a : b;
+}
+template <typename T>
+DEVICE T max(T a, T b) {
+  return a > b ? a : b;
+}
+template <typename T>
+DEVICE T clamp(T value, T low, T high) {
+  return min(max(value, low), high);
+}
 DEVICE float as_float(uint bits) { return std::bit_cast<float>(bits); }
 DEVICE uint as_uint(float value) { return std::bit_cast<uint>(value); }
 

@@ -70,12 +70,13 @@ Edges read_edges(const Probe& probe, const ProbeResult& result, float radius) {
   Edges edges;
   for (int i = 0; i < kEdges; ++i) {
     const dialect::Ray& ray = result.rays[i % RAYS];
+    const int rank = i / RAYS;
     const float cosine = directions[i % RAYS];
     const float sine = directions[(i + 3 * RAYS / 4) % RAYS];
     const float t =
-        probe.first + probe.step * static_cast<float>(ray.position[i / RAYS]) / POSITION_STEPS;
-    const float tilt = static_cast<float>(ray.tilt[i / RAYS]) / TILT_STEPS;
-    const float weight = pupil::from_upper_half(ray.weight[i / RAYS]);
+        probe.first + probe.step * static_cast<float>(ray.position[rank]) / POSITION_STEPS;
+    const float tilt = static_cast<float>(ray.tilt[rank]) / TILT_STEPS;
+    const float weight = pupil::from_upper_half(ray.weight[rank]);
     // Gradients transform by the inverse of the probe's matrix.
     const float u = cosine - tilt * sine;
     const float v = sine + tilt * cosine;

@@ -10,6 +10,7 @@
 #include "kernels/core/operation.hpp"
 #include "pipeline/device_set.hpp"
 #include "pipeline/memory_budget.hpp"
+#include "pipeline/urgency.hpp"
 
 namespace fovea {
 
@@ -18,7 +19,7 @@ enum class Place : std::uint8_t { device, pinned_host };
 struct Buffer {
   std::size_t bytes = 0;
   std::byte* host = nullptr;  // Null unless the host can address it.
-  std::uintptr_t handle = 0;  // What a GPU kernel takes as its argument.
+  std::uintptr_t handle = 0;  // What a GPU kernel takes as its argument; 0 if none can.
   MemoryBudget::Reservation reservation;
   std::shared_ptr<const void> owner;  // Frees the memory.
 };
@@ -38,9 +39,10 @@ struct MemoryNeed {
 class Queue {
  public:
   virtual ~Queue() = default;
-  // Both copy the whole device buffer. The host memory must stay as it is until the work is done.
+  // These copy the whole device buffer. The host memory must stay as it is until the work is done.
   virtual void upload(const std::byte* from, const Buffer& to) = 0;
   virtual void download(const Buffer& from, std::byte* to) = 0;
+  virtual void copy(const Buffer& from, const Buffer& to) = 0;  // Both on the device.
   virtual void fill_with_zeros(const Buffer& buffer) = 0;
   // Sends off what has been enqueued. done() and wait() refer to the last flush.
   virtual void flush() = 0;
@@ -60,6 +62,7 @@ struct RoutineCall {
   const Buffer* input = nullptr;
   const Buffer* output = nullptr;
   Wanted wanted;
+  const std::byte* input_on_host = nullptr;  // The same pixels as `input`, if the host has them.
 };
 
 // An operation made ready for one device, with its working memory.
@@ -91,13 +94,14 @@ class Device {
   Buffer allocate(std::size_t bytes, Place place);
   MemoryBudget& budget(Place place) const;
 
-  virtual std::unique_ptr<Queue> make_queue() = 0;
+  std::unique_ptr<Queue> make_queue(const Urgency& urgency = {}) { return new_queue(urgency); }
   // Cheap: see Routine::prepare(). A layout is empty when there is no such image.
   virtual std::unique_ptr<Routine> make_routine(std::shared_ptr<Operation> operation,
                                                 const ImageLayout& input,
                                                 const ImageLayout& output) = 0;
 
  private:
+  virtual std::unique_ptr<Queue> new_queue(const Urgency& urgency) = 0;
   virtual Buffer allocate_unbudgeted(std::size_t bytes, Place place) = 0;
 
   DeviceInfo description_;

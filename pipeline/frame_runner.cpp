@@ -10,11 +10,12 @@ FrameRunner::FrameRunner(const StreamOptions& options, Device& device, int lanes
                          StreamListener& listener)
     : when_full_(options.when_full),
       queue_frames_(options.queue_frames),
+      spins_(options.urgency.waiting == Waiting::spin),
       listener_(listener),
       lanes_(lanes) {
   for (int lane = 0; lane < lanes; ++lane) {
     lanes_[lane].work.lane = lane;
-    lanes_[lane].work.queue = device.make_queue();
+    lanes_[lane].work.queue = device.make_queue(options.urgency);
   }
   thread_ = std::thread([this] { run(); });
   constexpr std::size_t kLongestThreadName = 15;
@@ -37,6 +38,7 @@ void FrameRunner::submit(Job job) {
     oldest = take_waiting().job;
   }
   waiting_.push_back({std::move(job), ticket});
+  called_ = true;
   lock.unlock();
   has_work_.notify_one();
   if (oldest.frame) drop(std::move(oldest), DropReason::queue_full);
@@ -52,15 +54,16 @@ void FrameRunner::drain() {
 }
 
 void FrameRunner::stop() {
-  std::vector<Waiting> abandoned;
+  std::vector<Queued> abandoned;
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
+    called_ = true;
     abandoned.swap(waiting_);
   }
   has_work_.notify_one();
   std::call_once(joined_, [&] { thread_.join(); });
-  for (Waiting& waiting : abandoned) drop(std::move(waiting.job), DropReason::stopped);
+  for (Queued& waiting : abandoned) drop(std::move(waiting.job), DropReason::stopped);
 }
 
 StreamCounters FrameRunner::counters() const {
@@ -68,9 +71,10 @@ StreamCounters FrameRunner::counters() const {
   return counters_;
 }
 
-FrameRunner::Waiting FrameRunner::take_waiting() {
-  Waiting first = std::move(waiting_.front());
+FrameRunner::Queued FrameRunner::take_waiting() {
+  Queued first = std::move(waiting_.front());
   waiting_.erase(waiting_.begin());
+  called_ = !waiting_.empty();
   return first;
 }
 
@@ -86,12 +90,13 @@ void FrameRunner::run() {
   while (true) {
     // A finished frame is published before another starts, since starting one may take a while.
     const bool may_start = in_flight_.size() < lanes_.size() && !oldest_is_done();
+    if (spins_ && in_flight_.empty()) spin_for_work();
     std::unique_lock lock(mutex_);
     has_work_.wait(lock, [&] { return stopping_ || !waiting_.empty() || !in_flight_.empty(); });
 
     if (may_start && !waiting_.empty()) {
       Lane& lane = lanes_[(oldest_lane_ + in_flight_.size()) % lanes_.size()];
-      Waiting next = take_waiting();
+      Queued next = take_waiting();
       in_flight_.push_back(next.ticket);
       lock.unlock();
       lane.job = std::move(next.job);
@@ -109,6 +114,12 @@ void FrameRunner::run() {
       return;
     }
   }
+}
+
+// Blocking on the mutex would be a sleep too, so this also outlasts the caller's hold on it.
+void FrameRunner::spin_for_work() const {
+  spin_until(kLongestSpin,
+             [&] { return called_ && std::unique_lock(mutex_, std::try_to_lock).owns_lock(); });
 }
 
 bool FrameRunner::oldest_is_done() {

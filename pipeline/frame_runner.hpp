@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -39,20 +40,22 @@ class FrameRunner {
     LaneWork work;
     std::string failure;
   };
-  struct Waiting {
+  struct Queued {
     Job job;
     std::uint64_t ticket = 0;
   };
 
   void run();
+  void spin_for_work() const;
   bool oldest_is_done();
   void start(Lane& lane);
   bool finish(Lane& lane);
   void drop(Job job, DropReason reason);
-  Waiting take_waiting();
+  Queued take_waiting();
 
   const WhenFull when_full_;
   const std::size_t queue_frames_;
+  const bool spins_;
   StreamListener& listener_;
 
   // Only the runner's thread uses these.
@@ -63,10 +66,11 @@ class FrameRunner {
   std::condition_variable has_work_;
   std::condition_variable frame_ended_;
   // Oldest first. They hold a few items, and as vectors they never allocate once warm.
-  std::vector<Waiting> waiting_;
+  std::vector<Queued> waiting_;
   std::vector<std::uint64_t> in_flight_;  // Tickets, which count submissions.
   StreamCounters counters_;
   bool stopping_ = false;
+  std::atomic<bool> called_ = false;  // Whether a frame waits or it is stopping, to spin on.
 
   std::once_flag joined_;
   std::thread thread_;

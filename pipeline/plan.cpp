@@ -133,8 +133,13 @@ const Buffer* Plan::device_buffer(int image, const LaneWork& work) const {
 }
 
 RoutineCall Plan::call_for(std::size_t step, const LaneWork& work) const {
-  return {work.lane, *work.queue, device_buffer(graph_.steps[step].input, work),
-          device_buffer(graph_.steps[step].output, work), work.wanted[step]};
+  const int input = graph_.steps[step].input;
+  return {.lane = work.lane,
+          .queue = *work.queue,
+          .input = device_buffer(input, work),
+          .output = device_buffer(graph_.steps[step].output, work),
+          .wanted = work.wanted[step],
+          .input_on_host = is_slot(input) && work.slot != nullptr ? work.slot->host : nullptr};
 }
 
 void Plan::start(LaneWork& work) const {

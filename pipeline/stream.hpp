@@ -8,6 +8,7 @@
 
 #include "kernels/core/operation.hpp"
 #include "pipeline/frame.hpp"
+#include "pipeline/urgency.hpp"
 
 namespace fovea {
 
@@ -26,6 +27,7 @@ struct StreamOptions {
   // Makes the source image on the device. Frames then come from acquire_tick().
   std::shared_ptr<Operation> generator;
   std::size_t extra_stride = 0;  // See ImageLayout::padded().
+  Urgency urgency;
 };
 
 struct StreamCounters {

@@ -17,6 +17,8 @@ std::span<const ParamSpec> stream_params() {
   static const std::vector<ParamSpec> specs{
       ParamSpec::integer("queue_frames", StreamSettings().queue_frames, 1, 256, {}),
       ParamSpec::flag("always", StreamSettings().always, {}),
+      ParamSpec::choice("priority", {"normal", "low", "high"}, {}),
+      ParamSpec::choice("wait", {"brief", "spin", "sleep"}, {}),
   };
   return specs;
 }
@@ -63,6 +65,7 @@ void read_params(const TomlNode& table, const SourceType* type, StreamSettings& 
   const Params params(owner, stream_params(), own);
   stream.queue_frames = static_cast<int>(params.integer("queue_frames"));
   stream.always = params.flag("always");
+  stream.urgency = {params.choice<Priority>("priority"), params.choice<Waiting>("wait")};
 }
 
 void check_whole_source(const TomlNode& table, const SourceSpec& source, Problems& problems) {

@@ -73,7 +73,8 @@ void ServedStream::open(DeviceSet& devices) {
       .stages = settings_.stages,
       .when_full = source_->traits().live ? WhenFull::drop_oldest : WhenFull::wait,
       .queue_frames = settings_.queue_frames,
-      .generator = source_->generator()};
+      .generator = source_->generator(),
+      .urgency = settings_.urgency};
   StreamListener& listener = *this;
   stream_ = std::make_unique<Stream>(std::move(options), std::move(device), listener);
 }

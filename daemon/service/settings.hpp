@@ -9,6 +9,7 @@
 #include "daemon/sources/source.hpp"
 #include "pipeline/device_info.hpp"
 #include "pipeline/stage_spec.hpp"
+#include "pipeline/urgency.hpp"
 
 namespace fovea {
 
@@ -19,6 +20,7 @@ struct StreamSettings {
   std::vector<StageSpec> stages;
   int queue_frames = 2;  // How many frames may wait, besides those being processed.
   bool always = false;   // Compute every stage even when nobody subscribes.
+  Urgency urgency;
 };
 
 struct ServerSettings {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -72,6 +73,9 @@ struct GpuBuffer {
   std::size_t bytes = 0;
   std::vector<std::byte> contents;  // What it starts with; zeros when empty.
   bool mirrored = false;            // Whether it has a host copy, to download or upload.
+  // Where the device can, kernels use the host copy itself, which saves the transfers. Every access
+  // then crosses the bus: it suits a small question that is read once, or an answer written once.
+  bool mapped = false;
 };
 
 struct GpuRecipe {
@@ -81,6 +85,7 @@ struct GpuRecipe {
 
   BufferId add_scratch(std::size_t bytes) { return add({bytes, {}, false}); }
   BufferId add_mirrored(std::size_t bytes) { return add({bytes, {}, true}); }
+  BufferId add_mapped(std::size_t bytes) { return add({bytes, {}, true, true}); }
   template <typename T>
   BufferId add_filled(const std::vector<T>& items) {
     return add({items.size() * sizeof(T), bytes_of(std::span(items)), false});
@@ -103,6 +108,8 @@ class GpuRun {
  public:
   virtual ~GpuRun() = default;
   virtual Wanted wanted() const = 0;
+  // The input image, if the host has it too: when it is the source's own.
+  virtual std::optional<ConstImageView> input_on_host() const = 0;
   virtual void enqueue(int pass) = 0;
   // These start to copy a mirrored buffer to its host copy, or from it.
   virtual void download(BufferId buffer) = 0;

@@ -46,6 +46,8 @@ TEST(Config, ReadsEverySetting) {
     backend = "cuda:1"
     queue_frames = 5
     always = true
+    priority = "high"
+    wait = "spin"
     fps = 120
   )");
   EXPECT_EQ(config.server.host, "::1");
@@ -62,6 +64,8 @@ TEST(Config, ReadsEverySetting) {
   EXPECT_EQ(eye.backend.index, 1);
   EXPECT_EQ(eye.queue_frames, 5);
   EXPECT_TRUE(eye.always);
+  EXPECT_EQ(eye.urgency.priority, Priority::high);
+  EXPECT_EQ(eye.urgency.waiting, Waiting::spin);
 }
 
 TEST(Config, KeepsStreamsInFileOrder) {

@@ -60,6 +60,22 @@ class Streams : public TargetTest {
   Collector collector;
 };
 
+TEST_P(Streams, EveryUrgencyGivesTheSameResults) {
+  const std::array<Urgency, 3> urgencies{{{Priority::high, Waiting::spin},
+                                          {Priority::normal, Waiting::brief_spin},
+                                          {Priority::low, Waiting::sleep}}};
+  for (const Urgency& urgency : urgencies) {
+    Stream stream({.stages = cap_at(100), .urgency = urgency}, device(), collector);
+    for (const int level : {40, 160}) submit_image(stream, flat_image(level).view(), level);
+    stream.drain();
+  }
+  std::vector<int> levels;
+  for (const KeptResult& result : collector.results) {
+    levels.push_back(first_pixel(result, "threshold"));
+  }
+  EXPECT_THAT(levels, ElementsAre(40, 100, 40, 100, 40, 100));
+}
+
 TEST_P(Streams, EachFrameKeepsItsOwnPixelsAndItsPlaceThroughSizeChanges) {
   Stream stream({.stages = {{"gaussian"}}}, device(), collector);
   constexpr int kFrames = 200;

@@ -37,6 +37,7 @@ class CpuQueue final : public Queue {
   void download(const Buffer& from, std::byte* to) override {
     std::memcpy(to, from.host, from.bytes);
   }
+  void copy(const Buffer& from, const Buffer& to) override { upload(from.host, to); }
   void fill_with_zeros(const Buffer& buffer) override { std::memset(buffer.host, 0, buffer.bytes); }
   void flush() override {}
   bool done() noexcept override { return true; }
@@ -88,8 +89,6 @@ class CpuDevice final : public Device {
 
   bool is_host() const override { return true; }
 
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CpuQueue>(); }
-
   std::unique_ptr<Routine> make_routine(std::shared_ptr<Operation> operation,
                                         const ImageLayout& input,
                                         const ImageLayout& output) override {
@@ -97,6 +96,10 @@ class CpuDevice final : public Device {
   }
 
  private:
+  std::unique_ptr<Queue> new_queue(const Urgency& /*urgency*/) override {
+    return std::make_unique<CpuQueue>();
+  }
+
   Buffer allocate_unbudgeted(std::size_t bytes, Place /*place*/) override {
     const auto memory = std::make_shared<AlignedBytes>(bytes);
     return {.bytes = bytes, .host = memory->data(), .owner = memory};

@@ -1,9 +1,8 @@
-#include <algorithm>
 #include <array>
 #include <cctype>
 
 #include "kernels/core/error.hpp"
-#include "pipeline/backends/cuda/cuda_queue.hpp"
+#include "pipeline/backends/cuda/cuda_launch.hpp"
 #include "pipeline/backends/cuda/nvrtc.hpp"
 #include "pipeline/backends/gpu/gpu_device.hpp"
 
@@ -26,25 +25,6 @@ DeviceInfo describe(Ordinal device) {
   return {"cuda", device, name.data(), memory_bytes, address.data(), true};
 }
 
-class CudaKernel final : public GpuKernel {
- public:
-  explicit CudaKernel(Function function) : function_(function) {}
-
-  void launch(Queue& queue, const GpuLaunch& shape, std::span<const Argument> arguments) override {
-    std::array<void*, kMaxKernelArguments> pointers{};
-    std::ranges::transform(arguments, pointers.begin(),
-                           [](Argument bytes) { return const_cast<std::byte*>(bytes.data()); });
-    auto& cuda_queue = static_cast<CudaQueue&>(queue);
-    check(cuda_queue.begin_work().launch(function_, shape.groups[0], shape.groups[1],
-                                         shape.groups[2], shape.threads[0], shape.threads[1], 1, 0,
-                                         cuda_queue.stream(), pointers.data(), nullptr),
-          "launch a kernel");
-  }
-
- private:
-  Function function_;
-};
-
 class CudaModule final : public GpuModule {
  public:
   CudaModule(std::shared_ptr<const ContextHold> context, const std::string& binary)
@@ -59,7 +39,7 @@ class CudaModule final : public GpuModule {
     Function function = nullptr;
     check(context_->enter().module_function(&function, module_.get(), entry.c_str()),
           fmt::format("find the kernel {}", entry).c_str());
-    return std::make_unique<CudaKernel>(function);
+    return make_kernel(function);
   }
 
  private:
@@ -78,9 +58,17 @@ class CudaDevice final : public GpuDevice {
     return attribute(description().index, kMultiprocessorCount);
   }
 
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CudaQueue>(context_); }
+  bool maps_host_memory() const override {
+    return attribute(description().index, kUnifiedAddressing) != 0;
+  }
+
+  std::unique_ptr<GpuBatch> make_batch() override { return make_graph_batch(context_); }
 
  private:
+  std::unique_ptr<Queue> new_queue(const Urgency& urgency) override {
+    return std::make_unique<CudaQueue>(context_, urgency);
+  }
+
   Buffer allocate_unbudgeted(std::size_t bytes, Place place) override {
     const Driver& api = context_->enter();
     if (place == Place::pinned_host) {
@@ -88,6 +76,7 @@ class CudaDevice final : public GpuDevice {
       check(api.allocate_pinned(&host, bytes, 0), "allocate pinned host memory");
       return {.bytes = bytes,
               .host = static_cast<std::byte*>(host),
+              .handle = maps_host_memory() ? reinterpret_cast<std::uintptr_t>(host) : 0,
               .owner = own(context_, host, api.free_pinned)};
     }
     Pointer pointer = 0;

@@ -32,7 +32,9 @@ Driver bind_functions(const SharedLibrary& library) {
   library.bind(api.upload, "cuMemcpyHtoDAsync_v2");
   library.bind(api.download, "cuMemcpyDtoHAsync_v2");
   library.bind(api.fill, "cuMemsetD8Async");
-  library.bind(api.create_stream, "cuStreamCreate");
+  library.bind(api.copy, "cuMemcpyDtoDAsync_v2");
+  library.bind(api.priority_range, "cuCtxGetStreamPriorityRange");
+  library.bind(api.create_stream, "cuStreamCreateWithPriority");
   library.bind(api.destroy_stream, "cuStreamDestroy_v2");
   library.bind(api.create_event, "cuEventCreate");
   library.bind(api.destroy_event, "cuEventDestroy_v2");
@@ -45,6 +47,11 @@ Driver bind_functions(const SharedLibrary& library) {
   library.bind(api.launch, "cuLaunchKernel");
   library.bind(api.begin_capture, "cuStreamBeginCapture_v2");
   library.bind(api.end_capture, "cuStreamEndCapture");
+  library.bind(api.is_capturing, "cuStreamIsCapturing");
+  library.bind(api.create_graph, "cuGraphCreate");
+  library.bind(api.add_node, "cuGraphAddKernelNode");
+  library.bind(api.change_node, "cuGraphExecKernelNodeSetParams");
+  library.bind(api.upload_graph, "cuGraphUpload");
   library.bind(api.destroy_graph, "cuGraphDestroy");
   library.bind(api.instantiate_graph, "cuGraphInstantiateWithFlags");
   library.bind(api.destroy_executable, "cuGraphExecDestroy");

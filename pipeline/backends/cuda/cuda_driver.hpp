@@ -2,6 +2,7 @@
 // so that a build without the toolkit still runs on a GPU.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -16,6 +17,7 @@ using Event = struct EventTag*;
 using Module = struct ModuleTag*;
 using Function = struct FunctionTag*;
 using Graph = struct GraphTag*;
+using Node = struct NodeTag*;
 using Executable = struct ExecutableTag*;
 
 constexpr Status kSuccess = 0;
@@ -25,12 +27,23 @@ constexpr int kThreadsPerBlock = 1;
 constexpr int kSharedBytesPerBlock = 8;
 constexpr int kMultiprocessorCount = 16;
 constexpr int kThreadsPerMultiprocessor = 39;
+constexpr int kUnifiedAddressing = 41;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
 constexpr int kCaptureRelaxed = 2;
 constexpr unsigned kStreamNonBlocking = 1;
 constexpr unsigned kEventBlockingSync = 1;
 constexpr unsigned kEventDisableTiming = 2;
+
+// CUDA_KERNEL_NODE_PARAMS_v1.
+struct KernelNode {
+  Function function = nullptr;
+  std::array<unsigned, 3> groups{};
+  std::array<unsigned, 3> threads{};
+  unsigned shared_bytes = 0;
+  void** arguments = nullptr;
+  void** extra = nullptr;
+};
 
 struct Driver {
   Status (*init)(unsigned flags);
@@ -50,8 +63,10 @@ struct Driver {
   Status (*free_pinned)(void* pointer);
   Status (*upload)(Pointer to, const void* from, std::size_t bytes, Stream stream);
   Status (*download)(void* to, Pointer from, std::size_t bytes, Stream stream);
+  Status (*copy)(Pointer to, Pointer from, std::size_t bytes, Stream stream);
   Status (*fill)(Pointer to, unsigned char value, std::size_t bytes, Stream stream);
-  Status (*create_stream)(Stream* stream, unsigned flags);
+  Status (*priority_range)(int* lowest, int* highest);
+  Status (*create_stream)(Stream* stream, unsigned flags, int priority);
   Status (*destroy_stream)(Stream stream);
   Status (*create_event)(Event* event, unsigned flags);
   Status (*destroy_event)(Event event);
@@ -66,6 +81,12 @@ struct Driver {
                    unsigned shared_bytes, Stream stream, void** arguments, void** extra);
   Status (*begin_capture)(Stream stream, int mode);
   Status (*end_capture)(Stream stream, Graph* graph);
+  Status (*is_capturing)(Stream stream, int* capturing);
+  Status (*create_graph)(Graph* graph, unsigned flags);
+  Status (*add_node)(Node* node, Graph graph, const Node* after, std::size_t after_count,
+                     const KernelNode* kernel);
+  Status (*change_node)(Executable executable, Node node, const KernelNode* kernel);
+  Status (*upload_graph)(Executable executable, Stream stream);
   Status (*destroy_graph)(Graph graph);
   Status (*instantiate_graph)(Executable* executable, Graph graph, std::uint64_t flags);
   Status (*destroy_executable)(Executable executable);

@@ -1,14 +1,17 @@
 #include "pipeline/backends/cuda/cuda_queue.hpp"
 
-#include <chrono>
 #include <utility>
 
 namespace fovea::cuda {
 namespace {
 
-// Waking from a sleeping wait takes tens of microseconds, which is as long as a small frame's whole
-// work. So a wait spins for about the time that such frames take, and only then sleeps.
-constexpr std::chrono::microseconds kLongestSpin{300};
+int stream_priority(const Driver& api, Priority priority) {
+  int lowest = 0;
+  int highest = 0;
+  check(api.priority_range(&lowest, &highest), "list its priorities");
+  if (priority == Priority::normal) return (lowest + highest) / 2;
+  return priority == Priority::high ? highest : lowest;
+}
 
 }  // namespace
 
@@ -24,10 +27,12 @@ const Driver& ContextHold::enter() const {
   return driver();
 }
 
-CudaQueue::CudaQueue(std::shared_ptr<const ContextHold> context) : context_(std::move(context)) {
+CudaQueue::CudaQueue(std::shared_ptr<const ContextHold> context, const Urgency& urgency)
+    : context_(std::move(context)), longest_spin_(spin_for_device(urgency.waiting)) {
   const Driver& api = context_->enter();
   Stream stream = nullptr;
-  check(api.create_stream(&stream, kStreamNonBlocking), "create a stream");
+  check(api.create_stream(&stream, kStreamNonBlocking, stream_priority(api, urgency.priority)),
+        "create a stream");
   stream_ = own(context_, stream, api.destroy_stream);
   Event event = nullptr;
   check(api.create_event(&event, kEventBlockingSync | kEventDisableTiming), "create an event");
@@ -47,6 +52,10 @@ void CudaQueue::download(const Buffer& from, std::byte* to) {
   check(begin_work().download(to, from.handle, from.bytes, stream()), "download");
 }
 
+void CudaQueue::copy(const Buffer& from, const Buffer& to) {
+  check(begin_work().copy(to.handle, from.handle, to.bytes, stream()), "copy on the device");
+}
+
 void CudaQueue::fill_with_zeros(const Buffer& buffer) {
   check(begin_work().fill(buffer.handle, 0, buffer.bytes, stream()), "clear memory");
 }
@@ -64,11 +73,11 @@ bool CudaQueue::done() noexcept {
 void CudaQueue::wait() {
   if (!std::exchange(pending_, false)) return;
   const Driver& api = context_->enter();
-  const auto deadline = std::chrono::steady_clock::now() + kLongestSpin;
-  Status status = api.query_event(flushed_.get());
-  while (status == kNotReady && std::chrono::steady_clock::now() < deadline) {
+  Status status = kNotReady;
+  spin_until(longest_spin_, [&] {
     status = api.query_event(flushed_.get());
-  }
+    return status != kNotReady;
+  });
   check(status == kNotReady ? api.wait_for_event(flushed_.get()) : status, "finish its work");
 }
 

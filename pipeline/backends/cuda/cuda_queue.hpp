@@ -35,7 +35,7 @@ std::shared_ptr<std::remove_pointer_t<Handle>> own(std::shared_ptr<const Context
 
 class CudaQueue final : public Queue {
  public:
-  explicit CudaQueue(std::shared_ptr<const ContextHold> context);
+  CudaQueue(std::shared_ptr<const ContextHold> context, const Urgency& urgency);
 
   Stream stream() const { return stream_.get(); }
   // For enqueuing work on stream().
@@ -43,6 +43,7 @@ class CudaQueue final : public Queue {
 
   void upload(const std::byte* from, const Buffer& to) override;
   void download(const Buffer& from, std::byte* to) override;
+  void copy(const Buffer& from, const Buffer& to) override;
   void fill_with_zeros(const Buffer& buffer) override;
   void flush() override;
   bool done() noexcept override;
@@ -52,6 +53,7 @@ class CudaQueue final : public Queue {
   std::shared_ptr<const ContextHold> context_;
   std::shared_ptr<StreamTag> stream_;
   std::shared_ptr<EventTag> flushed_;
+  std::chrono::microseconds longest_spin_;
   bool has_new_work_ = false;
   bool pending_ = false;  // Whether a flush has not been waited for.
 };

@@ -26,6 +26,18 @@ class GpuKernel {
   virtual bool needs_warm_up() const { return false; }
 };
 
+// A run of launches that goes to the device in one call. One thread uses it at a time.
+class GpuBatch {
+ public:
+  virtual ~GpuBatch() = default;
+  // Before seal() this adds the next launch. Afterwards it changes one's arguments.
+  virtual void set(std::size_t index, const GpuKernel& kernel, const GpuLaunch& shape,
+                   std::span<const GpuKernel::Argument> arguments) = 0;
+  virtual void seal(Queue& queue) = 0;
+  // False if this queue takes only single launches just now, as while a benchmark records it.
+  virtual bool launch(Queue& queue) = 0;
+};
+
 // A compiled program. Thread-safe; it outlives its kernels.
 class GpuModule {
  public:
@@ -42,6 +54,10 @@ class GpuDevice : public Device {
                                         const ImageLayout& input, const ImageLayout& output) final;
 
   virtual int compute_units() const = 0;
+  // Whether pinned buffers have a handle.
+  virtual bool maps_host_memory() const { return false; }
+  // Null if the device has no such thing.
+  virtual std::unique_ptr<GpuBatch> make_batch() { return nullptr; }
   // Compiles a program the first time it is asked for, and keeps it as long as the device.
   GpuModule& module(const GpuProgram& program);
   std::size_t module_count() const;

@@ -1,17 +1,65 @@
 #include "pipeline/backends/gpu/gpu_routine.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cassert>
 
 namespace fovea {
 
+namespace {
+
+// Fewer launches than this start sooner one by one.
+constexpr std::size_t kFewestInBatch = 3;
+
+}  // namespace
+
 class GpuRoutine::Run final : public GpuRun {
  public:
-  Run(const GpuRoutine& routine, const RoutineCall& call) : routine_(routine), call_(call) {}
+  Run(GpuRoutine& routine, const RoutineCall& call) : routine_(routine), call_(call) {}
 
   Wanted wanted() const override { return call_.wanted; }
 
+  std::optional<ConstImageView> input_on_host() const override {
+    if (call_.input_on_host == nullptr) return std::nullopt;
+    return routine_.target_.input.view(const_cast<std::byte*>(call_.input_on_host));
+  }
+
   void enqueue(int pass) override {
+    if (BoundBatch& bound = routine_.batches_[call_.lane][pass]; bound.batch) {
+      const std::array images{handle(kInputImage), handle(kOutputImage)};
+      if (bound.images != images) bind(*bound.batch, pass);
+      bound.images = images;
+      if (bound.batch->launch(call_.queue)) return;
+    }
+    for_each_launch(pass, [&](std::size_t index, const GpuLaunch& launch, Arguments arguments) {
+      routine_.kernels_[pass][index]->launch(call_.queue, launch, arguments);
+    });
+  }
+
+  void bind(GpuBatch& batch, int pass) const {
+    for_each_launch(pass, [&](std::size_t index, const GpuLaunch& launch, Arguments arguments) {
+      batch.set(index, *routine_.kernels_[pass][index], launch, arguments);
+    });
+  }
+
+  void download(BufferId id) override {
+    assert(buffer(id).on_host.host != nullptr);
+    if (!buffer(id).is_mapped())
+      call_.queue.download(buffer(id).on_device, buffer(id).on_host.host);
+  }
+
+  void upload(BufferId id) override {
+    assert(buffer(id).on_host.host != nullptr);
+    if (!buffer(id).is_mapped()) call_.queue.upload(buffer(id).on_host.host, buffer(id).on_device);
+  }
+
+  void wait() override { call_.queue.finish(); }
+
+ private:
+  using Arguments = std::span<const GpuKernel::Argument>;
+
+  template <typename Visit>
+  void for_each_launch(int pass, Visit visit) const {
     const std::vector<GpuLaunch>& launches = routine_.recipe_.passes[pass];
     for (std::size_t index = 0; index < launches.size(); ++index) {
       const GpuLaunch& launch = launches[index];
@@ -19,44 +67,32 @@ class GpuRoutine::Run final : public GpuRun {
       assert(launch.arguments.size() <= arguments.size());
       std::ranges::transform(launch.arguments, arguments.begin(),
                              [&](const GpuArgument& argument) { return bytes(argument); });
-      routine_.kernels_[pass][index]->launch(call_.queue, launch,
-                                             std::span(arguments).first(launch.arguments.size()));
+      visit(index, launch, Arguments(arguments).first(launch.arguments.size()));
     }
   }
 
-  void download(BufferId id) override {
-    assert(buffer(id).on_host.host != nullptr);
-    call_.queue.download(buffer(id).on_device, buffer(id).on_host.host);
-  }
-
-  void upload(BufferId id) override {
-    assert(buffer(id).on_host.host != nullptr);
-    call_.queue.upload(buffer(id).on_host.host, buffer(id).on_device);
-  }
-
-  void wait() override { call_.queue.finish(); }
-
- private:
   std::span<std::byte> host_bytes(BufferId id) const override {
     return {buffer(id).on_host.host, buffer(id).on_host.bytes};
   }
 
   const RecipeBuffer& buffer(BufferId id) const { return routine_.buffers_[call_.lane][id.index]; }
 
-  const Buffer& device_buffer(BufferId id) const {
-    if (id.index == kInputImage.index) return *call_.input;
-    if (id.index == kOutputImage.index) return *call_.output;
-    return buffer(id).on_device;
+  const std::uintptr_t& handle(BufferId id) const {
+    static constexpr std::uintptr_t kNoImage = 0;
+    if (id.index >= 0)
+      return (buffer(id).is_mapped() ? buffer(id).on_host : buffer(id).on_device).handle;
+    const Buffer* image = id.index == kInputImage.index ? call_.input : call_.output;
+    return image != nullptr ? image->handle : kNoImage;
   }
 
   GpuKernel::Argument bytes(const GpuArgument& argument) const {
     if (const auto* id = std::get_if<BufferId>(&argument.value)) {
-      return std::as_bytes(std::span(&device_buffer(*id).handle, 1));
+      return std::as_bytes(std::span(&handle(*id), 1));
     }
     return std::get<std::vector<std::byte>>(argument.value);
   }
 
-  const GpuRoutine& routine_;
+  GpuRoutine& routine_;
   const RoutineCall& call_;
 };
 
@@ -67,10 +103,15 @@ GpuRoutine::GpuRoutine(GpuDevice& device, std::shared_ptr<Operation> operation,
       target_(target),
       recipe_(operation_->gpu_recipe(target)) {}
 
+bool GpuRoutine::is_mapped(const GpuBuffer& buffer) const {
+  return buffer.mapped && device_.maps_host_memory();
+}
+
 MemoryNeed GpuRoutine::need(int lanes) const {
   MemoryNeed need;
   for (const GpuBuffer& buffer : recipe_.buffers) {
-    need += {buffer.bytes * lanes, buffer.mirrored ? buffer.bytes * lanes : 0};
+    const std::size_t bytes = buffer.bytes * lanes;
+    need += {is_mapped(buffer) ? 0 : bytes, buffer.mirrored ? bytes : 0};
   }
   return need;
 }
@@ -90,20 +131,37 @@ void GpuRoutine::prepare(int lanes) {
   for (int lane = 0; lane < lanes; ++lane) {
     for (const GpuBuffer& buffer : recipe_.buffers) {
       buffers_[lane].push_back(
-          {device_.allocate(buffer.bytes, Place::device),
+          {is_mapped(buffer) ? Buffer{} : device_.allocate(buffer.bytes, Place::device),
            buffer.mirrored ? device_.allocate(buffer.bytes, Place::pinned_host) : Buffer{}});
     }
     fill_buffers(*queue, lane);
+    make_batches(*queue, lane);
   }
   if (cold) warm_up(*queue);
   queue->finish();
+}
+
+void GpuRoutine::make_batches(Queue& queue, int lane) {
+  const RoutineCall without_images{.lane = lane, .queue = queue};
+  std::vector<BoundBatch>& batches = batches_.emplace_back(recipe_.passes.size());
+  for (int pass = 0; pass < std::ssize(batches); ++pass) {
+    std::unique_ptr<GpuBatch>& batch = batches[pass].batch;
+    if (recipe_.passes[pass].size() >= kFewestInBatch) batch = device_.make_batch();
+    if (!batch) continue;
+    Run(*this, without_images).bind(*batch, pass);
+    batch->seal(queue);
+  }
 }
 
 void GpuRoutine::fill_buffers(Queue& queue, int lane) const {
   for (std::size_t index = 0; index < recipe_.buffers.size(); ++index) {
     const std::vector<std::byte>& contents = recipe_.buffers[index].contents;
     const Buffer& buffer = buffers_[lane][index].on_device;
-    if (contents.empty()) {
+    if (buffers_[lane][index].is_mapped()) {
+      const Buffer& on_host = buffers_[lane][index].on_host;
+      std::fill(std::ranges::copy(contents, on_host.host).out, on_host.host + on_host.bytes,
+                std::byte{});
+    } else if (contents.empty()) {
       queue.fill_with_zeros(buffer);
     } else {
       assert(contents.size() == buffer.bytes);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -20,10 +21,19 @@ class GpuRoutine final : public Routine {
  private:
   class Run;
   struct RecipeBuffer {
-    Buffer on_device;
-    Buffer on_host;  // Only if it is mirrored.
+    Buffer on_device;  // Empty if it is mapped.
+    Buffer on_host;    // Only if it is mirrored.
+
+    bool is_mapped() const { return on_device.bytes == 0; }
+  };
+  // A pass, and the images that its launches were last given. Those change with the plan.
+  struct BoundBatch {
+    std::unique_ptr<GpuBatch> batch;
+    std::array<std::uintptr_t, 2> images{};
   };
 
+  bool is_mapped(const GpuBuffer& buffer) const;
+  void make_batches(Queue& queue, int lane);
   void fill_buffers(Queue& queue, int lane) const;
   void warm_up(Queue& queue);
 
@@ -33,6 +43,7 @@ class GpuRoutine final : public Routine {
   GpuRecipe recipe_;
   std::vector<std::vector<std::unique_ptr<GpuKernel>>> kernels_;  // By pass, then launch.
   std::vector<std::vector<RecipeBuffer>> buffers_;                // By lane, then BufferId.
+  std::vector<std::vector<BoundBatch>> batches_;                  // By lane, then pass.
 };
 
 }  // namespace fovea

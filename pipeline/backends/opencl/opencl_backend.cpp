@@ -76,11 +76,12 @@ class OpenClDevice final : public GpuDevice {
     return static_cast<int>(device_value<cl_uint>(device_, CL_DEVICE_MAX_COMPUTE_UNITS));
   }
 
-  std::unique_ptr<Queue> make_queue() override {
+ private:
+  // OpenCL 1.2 has no priorities, and its drivers choose for themselves how to wait.
+  std::unique_ptr<Queue> new_queue(const Urgency& /*urgency*/) override {
     return std::make_unique<OpenClQueue>(context_.get(), device_);
   }
 
- private:
   // OpenCL's way to pinned memory is a buffer that the driver allocates and that stays mapped.
   Buffer allocate_unbudgeted(std::size_t bytes, Place place) override {
     cl_int status = CL_SUCCESS;

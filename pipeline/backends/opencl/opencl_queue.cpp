@@ -36,6 +36,12 @@ void OpenClQueue::download(const Buffer& from, std::byte* to) {
         "download");
 }
 
+void OpenClQueue::copy(const Buffer& from, const Buffer& to) {
+  check(api().clEnqueueCopyBuffer(begin_work(), memory_of(from), memory_of(to), 0, 0, to.bytes, 0,
+                                  nullptr, nullptr),
+        "copy on the device");
+}
+
 void OpenClQueue::fill_with_zeros(const Buffer& buffer) {
   const cl_uint zero = 0;
   const std::size_t pattern_bytes = buffer.bytes % sizeof zero == 0 ? sizeof zero : 1;

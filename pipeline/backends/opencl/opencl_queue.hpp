@@ -15,6 +15,7 @@ class OpenClQueue final : public Queue {
 
   void upload(const std::byte* from, const Buffer& to) override;
   void download(const Buffer& from, std::byte* to) override;
+  void copy(const Buffer& from, const Buffer& to) override;
   void fill_with_zeros(const Buffer& buffer) override;
   void flush() override;
   bool done() noexcept override;

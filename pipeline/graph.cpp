@@ -4,6 +4,7 @@
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/stage.hpp"
+#include "pipeline/fusing.hpp"
 
 namespace fovea {
 namespace {
@@ -74,6 +75,7 @@ Graph build_graph(const ImageSpec& source, const std::vector<StageSpec>& stages,
   }
   add_output(graph, kSourceName, kSourceImage);
   for (const StageSpec& stage : stages) add_output(graph, stage.name, add_stage(graph, stage));
+  add_fused_steps(graph);
   return graph;
 }
 

@@ -38,11 +38,17 @@ struct GraphStep {
   std::shared_ptr<Operation> operation;
   int input = kNoImage;  // Indexes into Graph::images.
   int output = kNoImage;
+
+  // Of a fused step: the images inside its chain, and FusedOperation::applies.
+  std::vector<int> skipped_images;
+  bool applies = true;
+
+  bool is_fused() const { return !skipped_images.empty(); }
 };
 
 struct Graph {
   std::vector<GraphImage> images;
-  std::vector<GraphStep> steps;  // Each after those it reads.
+  std::vector<GraphStep> steps;  // Each after those it reads, and a fused one after its chain.
   std::vector<OutputInfo> outputs;
   std::vector<int> output_images;  // The image behind each of `outputs`.
 };

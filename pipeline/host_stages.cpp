@@ -14,7 +14,7 @@ Image apply_on_host(const ConstImageView& image, const std::vector<StageSpec>& s
   ThreadPool this_thread(1);
   Findings unused;
   for (const GraphStep& step : graph.steps) {
-    if (step.output == kNoImage) continue;
+    if (step.output == kNoImage || step.is_fused()) continue;
     images[step.output] = Image(graph.images[step.output].spec);
     const CpuWorkspace workspace(step.operation->cpu_scratch(), this_thread);
     step.operation->run_cpu(workspace.run(images[step.input].view(), images[step.output].view(),

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pipeline/fusing.hpp"
+
 namespace fovea {
 namespace {
 
@@ -116,13 +118,14 @@ Plan::ImageSet Plan::choose_steps(LaneWork& work) const {
   for (std::size_t index = graph_.steps.size(); index-- > 0;) {
     const GraphStep& step = graph_.steps[index];
     Wanted& wanted = work.wanted[index];
-    wanted.image = step.output != kNoImage &&
+    wanted.image = step.output != kNoImage && !step.is_fused() &&
                    (demand.compute_all || fetched[step.output] || read[step.output]);
     wanted.findings = step.operation->has_findings() && findings_are_read;
     if (!is_wanted(wanted)) continue;
     if (step.input != kNoImage) read.set(step.input);
     findings_are_read |= step.operation->reads_findings();
   }
+  prefer_fused_steps(graph_, fetched, work.wanted);
   return read;
 }
 

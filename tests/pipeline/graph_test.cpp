@@ -16,7 +16,7 @@ std::vector<std::string> step_types(PixelFormat format, std::vector<StageSpec> s
   std::vector<std::string> types;
   for (const GraphStep& step :
        build_graph({format, 64, 48}, resolve_stages(std::move(stages))).steps) {
-    types.push_back(step.key.type);
+    if (!step.is_fused()) types.push_back(step.key.type);
   }
   return types;
 }

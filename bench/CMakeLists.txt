@@ -1,7 +1,9 @@
-add_executable(fovea-bench cuda_graph.cpp kernel_bench.cpp kernel_cases.cpp latency_bench.cpp
-                           main.cpp nbody_bench.cpp npp_peer.cpp opencv_peer.cpp report.cpp timing.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(fovea-bench ${sources})
 find_package(CLI11 REQUIRED)
-target_link_libraries(fovea-bench PRIVATE fovea_pipeline fovea_sources CLI11::CLI11)
+# It times nothing, and CLI11 is slow to optimise.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_link_libraries(fovea-bench PRIVATE fovea_pipeline fovea_sources CLI11::CLI11 spdlog::spdlog)
 
 if(TARGET fovea_opencv)
   target_link_libraries(fovea-bench PRIVATE fovea_opencv)

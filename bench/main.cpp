@@ -1,22 +1,36 @@
 // fovea-bench: times each case beside its fastest peer and its floor, in one run.
 
+#include <spdlog/spdlog.h>
+
 #include <CLI/CLI.hpp>
-#include <fstream>
-#include <functional>
+#include <algorithm>
 
 #include "bench/kernel_bench.hpp"
 #include "bench/latency_bench.hpp"
 #include "bench/nbody_bench.hpp"
-#include "kernels/core/error.hpp"
+#include "bench/supervisor.hpp"
 
 namespace fovea::bench {
 namespace {
 
+constexpr int kMostLoadsInACase = 4;
+
 struct Options {
   std::vector<std::string> backends;
-  std::string filter;
+  std::vector<std::string> filters;
+  std::vector<std::string> exclusions;
   std::string json;
   int threads = 1;
+  double seconds = 1;
+  int timeout_s = 120;
+
+  bool selects(const std::string& name) const {
+    const auto is_in_name = [&](const std::string& text) {
+      return name.find(text) != std::string::npos;
+    };
+    return (filters.empty() || std::ranges::any_of(filters, is_in_name)) &&
+           std::ranges::none_of(exclusions, is_in_name);
+  }
 };
 
 // Every GPU back end that has a GPU, and the CPU.
@@ -32,12 +46,9 @@ std::vector<std::string> default_backends(DeviceSet& devices) {
   return names;
 }
 
-struct Case {
-  std::string name;
-  std::function<Row()> measure;
-};
-
-std::vector<Case> cases_for(const std::shared_ptr<Device>& device, int threads) {
+std::vector<Case> cases_for(const Setting& setting) {
+  const std::shared_ptr<Device>& device = setting.device;
+  const int threads = setting.threads;
   std::vector<Case> cases;
   for (const KernelCase& one : kernel_cases()) {
     cases.push_back({one.name, [=] { return time_kernel_case(one, *device, threads); }});
@@ -54,36 +65,32 @@ std::vector<Case> cases_for(const std::shared_ptr<Device>& device, int threads) 
   return cases;
 }
 
-int run(const Options& options) {
+void walk_cases(const Options& options,
+                const std::function<void(const Case&, const Device&)>& run_case) {
   DeviceSet devices({.cpu_threads = options.threads});
-  std::vector<Row> rows;
-  int status = 0;
   for (const std::string& backend :
        options.backends.empty() ? default_backends(devices) : options.backends) {
     const std::shared_ptr<Device> device = devices.open(BackendChoice::parse(backend));
     print_heading(fmt::format("{}: {}{}", info(*device).id(), info(*device).name,
                               device->is_host() ? fmt::format(", using {}", options.threads) : ""));
-    for (const Case& one : cases_for(device, options.threads)) {
-      if (one.name.find(options.filter) == std::string::npos) continue;
-      try {
-        Row& row = rows.emplace_back(one.measure());
-        row.name = one.name;
-        row.backend = info(*device).backend;
-        row.device = info(*device).name;
-        print_row(row);
-      } catch (const Error& error) {
-        fmt::print(stderr, "{} FAILED: {}\n", one.name, error.what());
-        status = 1;
-      }
+    const Setting setting{devices, device, options.threads, options.seconds};
+    for (const Case& one : cases_for(setting)) {
+      if (options.selects(one.name)) run_case(one, *device);
     }
   }
-  if (rows.empty() && status == 0) throw UsageError("no case's name holds '{}'", options.filter);
-  if (!options.json.empty()) {
-    std::ofstream file(options.json);
-    write_json(rows, file);
-    if (!file.flush()) throw Error("could not write {}", options.json);
+}
+
+int run(const Options& options) {
+  // Each stream would log its start in the middle of the table.
+  spdlog::set_level(spdlog::level::warn);
+  const int load_s = static_cast<int>(kMostLoadsInACase * options.seconds);
+  const std::chrono::seconds patience(options.timeout_s > 0 ? options.timeout_s + load_s : 0);
+  const Outcome outcome = supervise(std::bind_front(walk_cases, options), patience);
+  if (outcome.cases == 0 && outcome.status == 0) {
+    throw UsageError("--filter and --exclude leave no case; run without them to see the names");
   }
-  return status;
+  if (!options.json.empty() && outcome.cases > 0) write_json(outcome.rows, options.json);
+  return outcome.status;
 }
 
 }  // namespace
@@ -91,11 +98,19 @@ int run(const Options& options) {
 
 int main(int argc, char** argv) try {
   fovea::bench::Options options;
-  CLI::App app("Times Fovea's stages beside their fastest peers and a plain copy.");
+  CLI::App app("Times Fovea's stages and the whole daemon, beside their peers and their floors.");
   app.add_option("--backend", options.backends, "cuda[:N], opencl[:N] or cpu; may be repeated");
-  app.add_option("--filter", options.filter, "Only the cases whose names hold this text");
+  app.add_option("--filter", options.filters, "Only the cases whose names hold one of these texts");
+  app.add_option("--exclude", options.exclusions, "No case whose name holds one of these texts");
   app.add_option("--threads", options.threads, "CPU threads, for Fovea and its peers alike")
       ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  app.add_option("--seconds", options.seconds, "How long a load on the daemon is kept up")
+      ->check(CLI::Range(0.1, 3600.0))
+      ->capture_default_str();
+  app.add_option("--timeout", options.timeout_s,
+                 "Seconds that a case may take besides its loads; 0: no limit, and one process")
+      ->check(CLI::Range(0, 86400))
       ->capture_default_str();
   app.add_option("--json", options.json, "Also write the rows to this file");
   try {
@@ -105,6 +120,5 @@ int main(int argc, char** argv) try {
   }
   return fovea::bench::run(options);
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "fovea-bench: %s\n", error.what());
-  return dynamic_cast<const fovea::UsageError*>(&error) != nullptr ? 2 : 1;
+  return fovea::bench::report_error(error);
 }

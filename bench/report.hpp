@@ -1,8 +1,9 @@
 #pragma once
 
 #include <optional>
-#include <ostream>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace fovea::bench {
@@ -17,10 +18,15 @@ struct Row {
   std::optional<double> peer_us;
   std::optional<double> floor_us;
   std::optional<double> p99_us;  // Ours, where single frames are timed.
+  // What else the case measured, under its JSON keys, which end in their units.
+  std::vector<std::pair<std::string, double>> figures;
 };
 
 void print_heading(const std::string& title);
 void print_row(const Row& row);
-void write_json(const std::vector<Row>& rows, std::ostream& out);
+// An object, on one line.
+std::string to_json(const Row& row);
+// As an array. Throws Error.
+void write_json(std::span<const std::string> objects, const std::string& path);
 
 }  // namespace fovea::bench

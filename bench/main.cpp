@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "bench/cpu_bench.hpp"
 #include "bench/kernel_bench.hpp"
 #include "bench/latency_bench.hpp"
 #include "bench/nbody_bench.hpp"
@@ -52,6 +53,9 @@ std::vector<Case> cases_for(const Setting& setting) {
   std::vector<Case> cases;
   for (const KernelCase& one : kernel_cases()) {
     cases.push_back({one.name, [=] { return time_kernel_case(one, *device, threads); }});
+  }
+  for (const CpuCase& one : device->is_host() ? cpu_cases() : std::vector<CpuCase>()) {
+    cases.push_back({one.name, [=] { return time_cpu_case(one, *device, threads); }});
   }
   if (info(*device).is_gpu) {
     for (const int count : {16384, 65536}) {

@@ -1,39 +1,26 @@
-#include "bench/peer.hpp"
+#include "bench/stage_peer.hpp"
 #include "kernels/core/error.hpp"
 
 #ifdef FOVEA_HAS_OPENCV
 #include <opencv2/imgproc.hpp>
 
+#include "bench/opencv_image.hpp"
+
 namespace fovea::bench {
-namespace {
-
-cv::Mat wrap(const Buffer& buffer, const ImageLayout& layout) {
-  const ImageSpec& spec = layout.spec;
-  const int depth = spec.format == PixelFormat::float32 ? CV_32F : CV_8U;
-  const int rows = spec.format == PixelFormat::i420 ? spec.height * 3 / 2 : spec.height;
-  return {rows, spec.width, CV_MAKETYPE(depth, info(spec.format).channels), buffer.host,
-          layout.stride[0]};
-}
-
-template <typename Work>
-Peer peer(std::string name, const PeerJob& job, Work work) {
-  return {std::move(name), [=](const Buffer& in, const Buffer& out) mutable {
-            work(wrap(in, job.input), wrap(out, job.output));
-          }};
-}
-
-}  // namespace
 
 std::vector<Peer> opencv_peers(const PeerJob& job, int threads) {
   cv::setNumThreads(threads);
   const int count = static_cast<int>(job.taps.size());
   switch (job.task) {
-    case Task::to_i420:
-      return {peer("cv::cvtColor", job, [](const cv::Mat& in, const cv::Mat& out) {
+    case Task::to_i420: {
+      std::vector<Peer> peers = libyuv_peers(job.input, job.output, threads);
+      peers.push_back(peer("cv::cvtColor", job, [](const cv::Mat& in, const cv::Mat& out) {
         cv::cvtColor(in, out, cv::COLOR_RGB2YUV_I420);
-      })};
+      }));
+      return peers;
+    }
     case Task::to_nv12:
-      return {};
+      return libyuv_peers(job.input, job.output, threads);
     case Task::sobel_magnitude:
       return {peer("cv::Sobel twice + magnitude", job,
                    [x = cv::Mat(), y = cv::Mat()](const cv::Mat& in, const cv::Mat& out) mutable {

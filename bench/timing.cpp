@@ -14,19 +14,50 @@ constexpr double kBatchUs = 10'000;
 constexpr int kLargestBatch = 2000;
 constexpr int kBatches = 15;
 
-double elapsed_us(Queue& queue, const std::function<void()>& work) {
+constexpr int kTurns = 5;
+constexpr double kTurnUs = 3000;
+constexpr int kFewestCallsInTurn = 2;
+
+double elapsed_us(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
-  queue.finish();
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
       .count();
 }
 
+double elapsed_us(Queue& queue, const std::function<void()>& work) {
+  return elapsed_us([&] {
+    work();
+    queue.finish();
+  });
+}
+
+double median(std::vector<double> times) {
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
 }  // namespace
+
+std::vector<double> medians_in_turns_us(const std::vector<std::function<void()>>& contenders) {
+  std::vector<std::vector<double>> times(contenders.size());
+  for (int turn = 0; turn < kTurns; ++turn) {
+    for (std::size_t i = 0; i < contenders.size(); ++i) {
+      double spent_us = 0;
+      for (int calls = 0; calls < kFewestCallsInTurn || spent_us < kTurnUs; ++calls) {
+        spent_us += times[i].emplace_back(elapsed_us(contenders[i]));
+      }
+    }
+  }
+  std::vector<double> medians(times.size());
+  std::ranges::transform(times, medians.begin(), median);
+  return medians;
+}
 
 double median_us(Device& device, Queue& queue, int sets, const Repetition& repetition) {
   int count = sets;
   int next_set = 0;
+  if (device.is_host()) return medians_in_turns_us({[&] { repetition(next_set++ % sets); }})[0];
   std::function<void()> batch = [&] {
     for (int i = 0; i < count; ++i) repetition(next_set++ % sets);
   };
@@ -41,8 +72,7 @@ double median_us(Device& device, Queue& queue, int sets, const Repetition& repet
 
   std::vector<double> times(kBatches);
   for (double& time : times) time = elapsed_us(queue, batch) / count;
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  return median(times);
 }
 
 }  // namespace fovea::bench

@@ -1,0 +1,99 @@
+#include "bench/cpu_cases.hpp"
+
+#include "bench/peer.hpp"
+#include "kernels/core/error.hpp"
+
+namespace fovea::bench {
+namespace {
+
+using enum PixelFormat;
+
+constexpr std::int64_t kWidth = 1920;
+constexpr std::int64_t kHeight = 1080;
+
+CpuCase full_hd(PixelFormat format, const StageSpec& stage, const std::string& detail = "") {
+  return {fmt::format("{} {}{} {}x{}", stage.type, info(format).name, detail, kWidth, kHeight),
+          {format, kWidth, kHeight},
+          stage};
+}
+
+CpuCase gaussian(PixelFormat format, int taps) {
+  return full_hd(format,
+                 {"gaussian", {{"sigma", sigma_for_taps(taps)}, {"taps", std::int64_t{taps}}}},
+                 fmt::format(" {} taps reflect", taps));
+}
+
+CpuCase resize(PixelFormat format, const std::string& method, int from_rows, int to_rows) {
+  const auto width = [](int rows) { return rows * kWidth / kHeight; };
+  return {fmt::format("resize {} {} {}p to {}p", info(format).name, method, from_rows, to_rows),
+          {format, static_cast<int>(width(from_rows)), from_rows},
+          {"resize",
+           {{"width", width(to_rows)}, {"height", std::int64_t{to_rows}}, {"method", method}}},
+          method == "nearest"};
+}
+
+CpuCase yuv420(PixelFormat format, const std::string& layout) {
+  CpuCase one = full_hd(format, {"yuv420", {{"layout", layout}}}, " to " + layout);
+  one.smooth = true;
+  return one;
+}
+
+void add_conversions(std::vector<CpuCase>& cases) {
+  for (const PixelFormat format : {rgb8, bgra8, yuyv, nv12, bayer_rggb8}) {
+    cases.push_back(full_hd(format, {"gray"}));
+    // OpenCV takes luma as it is, which is grey only in the full range.
+    cases.back().input.range = ColorRange::full;
+  }
+  for (const PixelFormat format : {gray8, bgr8, bgra8, yuyv, nv12, i420, bayer_rggb8}) {
+    cases.push_back(full_hd(format, {"rgb"}));
+  }
+  cases.insert(cases.end(), {yuv420(bgr8, "i420"), yuv420(bgra8, "i420"), yuv420(bgra8, "nv12")});
+}
+
+void add_resizes(std::vector<CpuCase>& cases) {
+  // OpenCV has special code for whole ratios, and for 2 above all.
+  const std::vector<std::pair<int, int>> rows{{1080, 720}, {1080, 540}, {1080, 270}, {720, 1080}};
+  for (const PixelFormat format : {gray8, rgb8, bgra8, gray16, float32}) {
+    for (const char* method : {"linear", "area", "nearest"}) {
+      for (const auto& [from, to] : rows) cases.push_back(resize(format, method, from, to));
+    }
+  }
+}
+
+void add_filters(std::vector<CpuCase>& cases) {
+  for (const PixelFormat format : {gray8, gray16, float32}) {
+    cases.push_back(full_hd(format, {"threshold", {{"value", 100.0}, {"mode", "to_zero"}}}));
+    cases.push_back(full_hd(format, {"sobel", {{"output", "x"}}}, " x"));
+  }
+  cases.push_back(full_hd(gray8, {"threshold"}, " binary"));
+  const std::vector<double> taps{-0.125, 0.25, 0.5, 0.25, 0.125};
+  const ParamMap lopsided{{"row", taps}, {"column", taps}, {"mode", "correlate"}};
+  cases.push_back(full_hd(gray8, {"separable", lopsided}, " 5 taps"));
+  for (const PixelFormat format : {gray8, rgb8, gray16, float32}) {
+    for (const int count : {3, 5, 7, 15}) cases.push_back(gaussian(format, count));
+  }
+}
+
+}  // namespace
+
+std::vector<CpuCase> cpu_cases() {
+  std::vector<CpuCase> cases;
+  add_conversions(cases);
+  for (const PixelFormat format : {gray8, rgb8}) {
+    cases.push_back(full_hd(
+        format, {"crop", {{"x", 321.0}, {"y", 180.0}, {"width", 1280.0}, {"height", 720.0}}},
+        " 720p of"));
+  }
+  add_resizes(cases);
+  add_filters(cases);
+  for (CpuCase one : {full_hd(rgb8, {"gray"}), full_hd(nv12, {"rgb"}), yuv420(rgb8, "i420"),
+                      resize(rgb8, "linear", 1080, 720), full_hd(gray8, {"threshold"}),
+                      full_hd(gray8, {"sobel"}), gaussian(gray8, 5), gaussian(float32, 15)}) {
+    one.name = "2 threads: " + one.name;
+    one.scaling = true;
+    cases.push_back(std::move(one));
+  }
+  return cases;
+}
+
+}  // namespace fovea::bench

@@ -35,6 +35,7 @@ MemoryBudget::Reservation MemoryBudget::reserve(std::uint64_t bytes) {
   do {
     require(bytes, used, "a buffer");
   } while (!used_bytes_.compare_exchange_weak(used, used + bytes));
+  ++reservations_;
   return {this, [self = shared_from_this(), bytes](const void*) { self->used_bytes_ -= bytes; }};
 }
 

@@ -22,6 +22,8 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   Reservation reserve(std::uint64_t bytes);
 
   std::uint64_t used_bytes() const { return used_bytes_; }
+  // How many have ever been made. Every allocation on a device makes one.
+  std::uint64_t reservations() const { return reservations_; }
 
  private:
   void require(std::uint64_t bytes, std::uint64_t used, std::string_view what_for) const;
@@ -31,6 +33,7 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   double fraction_;
   std::uint64_t limit_bytes_;
   std::atomic<std::uint64_t> used_bytes_ = 0;
+  std::atomic<std::uint64_t> reservations_ = 0;
 };
 
 struct HostMemory {

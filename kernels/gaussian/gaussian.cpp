@@ -1,8 +1,10 @@
 #include "kernels/gaussian/gaussian.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "kernels/core/error.hpp"
+#include "kernels/gaussian/gaussian_cpu.hpp"
 #include "kernels/separable/separable.hpp"
 
 namespace fovea {
@@ -13,6 +15,24 @@ constexpr double kMinSigma = 0.1;
 constexpr double kMaxSigma = 21;
 // Smaller taps become zero: their products would be denormal numbers, which slow a CPU down.
 constexpr double kNegligibleTap = 1e-12;
+
+// Fixed point on the CPU, and the separable filter on a GPU.
+class ByteGaussian final : public Operation {
+ public:
+  ByteGaussian(const ImageSpec& spec, const ByteBlur& blur, std::unique_ptr<Operation> filter)
+      : spec_(spec), blur_(blur), filter_(std::move(filter)) {}
+
+  std::optional<ImageSpec> output() const override { return spec_; }
+  CpuScratch cpu_scratch() const override { return blur_scratch(spec_); }
+  void run_cpu(const CpuRun& run, Findings& /*findings*/) override { blur_on_cpu(run, blur_); }
+  GpuRecipe gpu_recipe(const GpuTarget& target) override { return filter_->gpu_recipe(target); }
+  void run_gpu(GpuRun& run, Findings& findings) override { filter_->run_gpu(run, findings); }
+
+ private:
+  ImageSpec spec_;
+  ByteBlur blur_;
+  std::unique_ptr<Operation> filter_;
+};
 
 void check_tap_count(const Params& params) {
   const std::int64_t taps = params.integer("taps");
@@ -27,7 +47,11 @@ std::unique_ptr<Operation> make(const StageInput& input, const Params& params) {
   const double sigma = params.number("sigma");
   const auto count = static_cast<int>(params.integer("taps"));
   const auto taps = gaussian_taps(sigma, count == 0 ? gaussian_radius(sigma) : count / 2);
-  return make_separable(input.spec, input.spec, {taps, taps, params.choice<Border>("border")});
+  const auto border = params.choice<Border>("border");
+  auto filter = make_separable(input.spec, input.spec, {taps, taps, border});
+  const std::optional<ByteBlur> blur = byte_blur(input.spec, taps, border);
+  if (!blur) return filter;
+  return std::make_unique<ByteGaussian>(input.spec, *blur, std::move(filter));
 }
 
 }  // namespace
@@ -57,7 +81,7 @@ StageType gaussian_stage() {
                                     "The filter's width, an odd number of pixels. 0 reaches three "
                                     "standard deviations: 2 ceil(3 sigma) + 1."),
                  border_param()},
-      // Half a level from rounding, and the error of float sums over 16-bit samples.
+      // Half a level from rounding, and the error of fixed-point sums, or of floats at 16 bits.
       .tolerance = {.levels = 0.6, .relative = 5e-6},
       .reads = [](const Params&) { return Reads::gray_or_rgb; },
       .check = check_tap_count,

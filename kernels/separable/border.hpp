@@ -30,7 +30,8 @@ inline int border_index(int index, int size, Border border) {
 }
 
 // Writes `reach` pixels of border before and after a line of `width` pixels.
-inline void extend_line(float* line, int width, int channels, int reach, Border border) {
+template <typename Sample>
+void extend_line(Sample* line, int width, int channels, int reach, Border border) {
   for (int step = 1; step <= reach; ++step) {
     for (const int pixel : {-step, width - 1 + step}) {
       const int source = border_index(pixel, width, border);

@@ -11,7 +11,8 @@
 namespace fovea {
 
 // Threads that all streams on the CPU share. The caller of for_each() is worker 0 and works through
-// its own tasks, so a stream never waits for another's. Thread-safe.
+// its own tasks, so a stream never waits for another's. A thread that runs out of work looks out
+// for more for a moment, which bridges the gap between two stages, and then sleeps. Thread-safe.
 class ThreadPool final : public Workers {
  public:
   // `workers` includes the caller: a pool of one has no threads.
@@ -21,23 +22,21 @@ class ThreadPool final : public Workers {
   int count() const override { return static_cast<int>(threads_.size()) + 1; }
 
  private:
-  struct Batch {
-    int tasks = 0;
-    const void* context = nullptr;
-    Task task = nullptr;
-    std::atomic<int> next = 0;
-    int helpers = 0;  // Threads that are working on it; under the mutex.
-
-    void work(int worker);
-  };
+  class Batch;
 
   void run(int tasks, const void* context, Task task) override;
+  void serve(int worker);
+  // Lends a hand with the oldest open batch, if there is one.
   void help(int worker);
+  std::unique_lock<std::mutex> take_lock();
+  // Under the mutex.
+  void close(const Batch& batch);
 
   std::mutex mutex_;
   std::condition_variable has_batch_;
   std::condition_variable helper_left_;
-  std::vector<Batch*> open_;  // Those that may have tasks left.
+  std::vector<Batch*> open_;            // Those that may have tasks left.
+  std::atomic<bool> any_open_ = false;  // Written under the mutex.
   bool stopping_ = false;
   std::vector<std::thread> threads_;
 };

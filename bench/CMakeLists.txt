@@ -3,17 +3,15 @@ add_executable(fovea-bench ${sources})
 find_package(CLI11 REQUIRED)
 # It times nothing, and CLI11 is slow to optimise.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
-target_link_libraries(fovea-bench PRIVATE fovea_pipeline fovea_sources CLI11::CLI11 spdlog::spdlog)
+target_link_libraries(fovea-bench PRIVATE fovea_pipeline fovea_sources CLI11::CLI11 spdlog::spdlog
+                                          PkgConfig::HWY)
 
 if(TARGET fovea_opencv)
   target_link_libraries(fovea-bench PRIVATE fovea_opencv)
-  set_source_files_properties(opencv_peer.cpp PROPERTIES COMPILE_DEFINITIONS FOVEA_HAS_OPENCV)
+  file(GLOB opencv_sources CONFIGURE_DEPENDS opencv_*.cpp)
+  set_source_files_properties(${opencv_sources} PROPERTIES COMPILE_DEFINITIONS FOVEA_HAS_OPENCV)
 endif()
 
-target_sources(fovea-bench PRIVATE cpu_bench.cpp cpu_cases.cpp libyuv_peer.cpp opencv_stage_peer.cpp)
-if(TARGET fovea_opencv)
-  set_source_files_properties(opencv_stage_peer.cpp PROPERTIES COMPILE_DEFINITIONS FOVEA_HAS_OPENCV)
-endif()
 find_path(FOVEA_LIBYUV_HEADERS libyuv/convert.h)
 find_library(FOVEA_LIBYUV yuv)
 if(FOVEA_LIBYUV_HEADERS AND FOVEA_LIBYUV)

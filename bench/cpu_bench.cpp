@@ -1,6 +1,10 @@
 #include "bench/cpu_bench.hpp"
 
+#include <hwy/targets.h>
+#include <unistd.h>
+
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -141,6 +145,29 @@ Row time_scaling(const CpuCase& one, Frames& frames) {
   return {.ours_us = times[0], .peer = "1 thread", .peer_us = times[1]};
 }
 
+Row time_growth(const CpuCase& one, Device& device, Frames& frames) {
+  CpuCase usual = one;
+  usual.input.width = 1920;
+  usual.input.height = 1080;
+  Frames usual_frames;
+  usual_frames.hold(usual.input, usual.smooth);
+  const MemoryBudget& budget = device.budget(Place::device);
+  const auto used_bytes = [&] { return static_cast<double>(budget.used_bytes()); };
+  const double before = used_bytes();
+  Ours small(usual, device);
+  const double small_bytes = used_bytes() - before;
+  Ours large(one, device);
+  const double large_bytes = used_bytes() - before - small_bytes;
+  const std::vector<double> times = medians_in_turns_us(
+      {[&] { large.run(frames.next()); }, [&] { small.run(usual_frames.next()); }});
+  const double growth =
+      1.0 * one.input.width * one.input.height / usual.input.width / usual.input.height;
+  return {.ours_us = times[0],
+          .peer = fmt::format("{:.0f} frames of {}", growth, to_string(usual.input)),
+          .peer_us = growth * times[1],
+          .figures = {{"memory_times", large_bytes / small_bytes}}};
+}
+
 std::vector<Peer> peers_of(const StageJob& job, int threads) {
   std::vector<Peer> peers = libyuv_peers(job.input, job.output, threads);
   try {
@@ -154,10 +181,24 @@ std::vector<Peer> peers_of(const StageJob& job, int threads) {
 
 }  // namespace
 
+void keep_to_avx2(char** arguments) {
+  constexpr const char* kVariable = "OPENCV_CPU_DISABLE";
+  constexpr const char* kFeatures = "AVX512-SKX";
+  // Better targets have lower bits.
+  if ((hwy::SupportedTargets() & (HWY_AVX2 - 1)) == 0) return;
+  hwy::DisableTargets(HWY_AVX2 - 1);
+  const char* disabled = std::getenv(kVariable);
+  if (disabled != nullptr && std::strcmp(disabled, kFeatures) == 0) return;
+  setenv(kVariable, kFeatures, 1);
+  execv("/proc/self/exe", arguments);
+  throw Error("could not start again without AVX-512; set {}={}", kVariable, kFeatures);
+}
+
 Row time_cpu_case(const CpuCase& one, Device& device, int threads) {
   static Frames frames;
   frames.hold(one.input, one.smooth);
-  if (one.scaling) return time_scaling(one, frames);
+  if (one.rival == Rival::one_thread) return time_scaling(one, frames);
+  if (one.rival == Rival::small_frames) return time_growth(one, device, frames);
 
   Ours ours(one, device);
   const ConstImageView result = ours.run(frames.next());

@@ -11,4 +11,8 @@ namespace fovea::bench {
 // and a peer's differ.
 Row time_cpu_case(const CpuCase& one, Device& device, int threads);
 
+// Keeps Fovea and OpenCV from using AVX-512. OpenCV decides as it is loaded, so this may start the
+// program again, with `arguments`.
+void keep_to_avx2(char** arguments);
+
 }  // namespace fovea::bench

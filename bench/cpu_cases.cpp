@@ -1,5 +1,7 @@
 #include "bench/cpu_cases.hpp"
 
+#include <tuple>
+
 #include "bench/peer.hpp"
 #include "kernels/core/error.hpp"
 
@@ -74,6 +76,30 @@ void add_filters(std::vector<CpuCase>& cases) {
   }
 }
 
+void add_scaling(std::vector<CpuCase>& cases) {
+  const std::vector<std::tuple<std::string, PixelFormat, StageSpec>> stages{
+      {"gray", rgb8, {"gray"}},
+      {"rgb", nv12, {"rgb"}},
+      {"yuv420", rgb8, {"yuv420"}},
+      {"resize by 0.6", rgb8, {"resize", {{"scale", 0.6}}}},
+      {"threshold", gray8, {"threshold"}},
+      {"sobel", gray8, {"sobel"}},
+      {"gaussian 5 taps", gray8, gaussian(gray8, 5).stage},
+      {"gaussian 15 taps", float32, gaussian(float32, 15).stage}};
+  const auto add = [&](const char* title, Rival rival, int width, int height) {
+    for (const auto& [name, format, stage] : stages) {
+      cases.push_back(
+          {fmt::format("{}: {} {} {}x{}", title, name, info(format).name, width, height),
+           {format, width, height},
+           stage});
+      cases.back().rival = rival;
+    }
+  };
+  add("2 threads", Rival::one_thread, kWidth, kHeight);
+  add("2 threads", Rival::one_thread, 640, 480);
+  add("10 times", Rival::small_frames, 6144, 3375);
+}
+
 }  // namespace
 
 std::vector<CpuCase> cpu_cases() {
@@ -86,13 +112,7 @@ std::vector<CpuCase> cpu_cases() {
   }
   add_resizes(cases);
   add_filters(cases);
-  for (CpuCase one : {full_hd(rgb8, {"gray"}), full_hd(nv12, {"rgb"}), yuv420(rgb8, "i420"),
-                      resize(rgb8, "linear", 1080, 720), full_hd(gray8, {"threshold"}),
-                      full_hd(gray8, {"sobel"}), gaussian(gray8, 5), gaussian(float32, 15)}) {
-    one.name = "2 threads: " + one.name;
-    one.scaling = true;
-    cases.push_back(std::move(one));
-  }
+  add_scaling(cases);
   return cases;
 }
 

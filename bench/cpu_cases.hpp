@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,13 @@
 
 namespace fovea::bench {
 
+// What a case is held against.
+enum class Rival : std::uint8_t {
+  libraries,
+  one_thread,   // The case itself, which then runs on two.
+  small_frames  // As many pixels, in frames of the usual size. The case's own are larger.
+};
+
 // One stage to time on the CPU alone, beyond the cases that every back end has.
 struct CpuCase {
   std::string name;
@@ -15,8 +23,7 @@ struct CpuCase {
   StageSpec stage;
   // The peers pick a neighbour of the pixel that Fovea picks, so noise would not compare.
   bool smooth = false;
-  // Fovea on two threads is held against itself on one.
-  bool scaling = false;
+  Rival rival = Rival::libraries;
 };
 
 std::vector<CpuCase> cpu_cases();

@@ -24,6 +24,7 @@ struct Options {
   int threads = 1;
   double seconds = 1;
   int timeout_s = 120;
+  bool avx2 = false;
 
   bool selects(const std::string& name) const {
     const auto is_in_name = [&](const std::string& text) {
@@ -109,6 +110,7 @@ int main(int argc, char** argv) try {
   app.add_option("--threads", options.threads, "CPU threads, for Fovea and its peers alike")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+  app.add_flag("--avx2", options.avx2, "No AVX-512, for Fovea and OpenCV alike");
   app.add_option("--seconds", options.seconds, "How long a load on the daemon is kept up")
       ->check(CLI::Range(0.1, 3600.0))
       ->capture_default_str();
@@ -122,6 +124,7 @@ int main(int argc, char** argv) try {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
+  if (options.avx2) fovea::bench::keep_to_avx2(argv);
   return fovea::bench::run(options);
 } catch (const std::exception& error) {
   return fovea::bench::report_error(error);

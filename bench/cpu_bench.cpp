@@ -10,6 +10,7 @@
 
 #include "bench/stage_peer.hpp"
 #include "bench/timing.hpp"
+#include "daemon/sources/synthetic_scene.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/core/random.hpp"
 #include "pipeline/plan.hpp"
@@ -78,12 +79,14 @@ double relative_error(const ConstImageView& got, const ConstImageView& expected)
 // Copies of one frame, which together are larger than the cache.
 class Frames {
  public:
-  void hold(const ImageSpec& spec, bool smooth) {
-    if (spec == layout_.spec && smooth == smooth_) return;
+  void hold(const ImageSpec& spec, bool smooth, bool eye = false) {
+    if (spec == layout_.spec && smooth == smooth_ && eye == eye_) return;
     layout_ = ImageLayout::padded(spec);
     smooth_ = smooth;
+    eye_ = eye;
     count_ = kWorkingSetBytes / layout_.bytes;
     paint(layout_.view(memory_.data()), smooth);
+    if (eye) make_eye_scene({.scene = {spec.width, spec.height}})->paint(0, layout_.view(at(0)));
     for (std::size_t i = 1; i < count_; ++i) std::memcpy(at(i), at(0), layout_.bytes);
     turn_ = 0;
   }
@@ -98,6 +101,7 @@ class Frames {
   AlignedBytes memory_{kWorkingSetBytes};
   ImageLayout layout_;
   bool smooth_ = false;
+  bool eye_ = false;
   std::size_t count_ = 0;
   std::size_t turn_ = 0;
 };
@@ -110,6 +114,7 @@ class Ours {
               nullptr) {
     work_.queue = device.make_queue();
     work_.demand.images.set(1);
+    work_.demand.findings = true;
   }
 
   ConstImageView run(const Buffer& frame) {
@@ -196,7 +201,7 @@ void keep_to_avx2(char** arguments) {
 
 Row time_cpu_case(const CpuCase& one, Device& device, int threads) {
   static Frames frames;
-  frames.hold(one.input, one.smooth);
+  frames.hold(one.input, one.smooth, one.eye);
   if (one.rival == Rival::one_thread) return time_scaling(one, frames);
   if (one.rival == Rival::small_frames) return time_growth(one, device, frames);
 

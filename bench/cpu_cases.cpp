@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "bench/kernel_cases.hpp"
 #include "bench/peer.hpp"
 #include "kernels/core/error.hpp"
 
@@ -100,6 +101,21 @@ void add_scaling(std::vector<CpuCase>& cases) {
   add("10 times", Rival::small_frames, 6144, 3375);
 }
 
+void add_symmetry(std::vector<CpuCase>& cases) {
+  for (const auto& [width, height] : {std::pair{640, 480}, {1920, 1080}}) {
+    const std::string size = fmt::format("{}x{}", width, height);
+    const ImageSpec input{gray8, width, height};
+    const StageSpec stage = six_radii(height);
+    cases.push_back({"radial_symmetry of noise " + size, input, stage});
+    CpuCase eye{"radial_symmetry of an eye " + size, input, stage};
+    eye.eye = true;
+    cases.push_back(eye);
+    eye.name = "2 threads: " + eye.name;
+    eye.rival = Rival::one_thread;
+    cases.push_back(eye);
+  }
+}
+
 }  // namespace
 
 std::vector<CpuCase> cpu_cases() {
@@ -112,6 +128,7 @@ std::vector<CpuCase> cpu_cases() {
   }
   add_resizes(cases);
   add_filters(cases);
+  add_symmetry(cases);
   add_scaling(cases);
   return cases;
 }

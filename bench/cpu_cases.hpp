@@ -24,6 +24,7 @@ struct CpuCase {
   // The peers pick a neighbour of the pixel that Fovea picks, so noise would not compare.
   bool smooth = false;
   Rival rival = Rival::libraries;
+  bool eye = false;  // The frame shows the synthetic eye.
 };
 
 std::vector<CpuCase> cpu_cases();

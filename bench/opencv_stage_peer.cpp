@@ -5,6 +5,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "bench/opencv_image.hpp"
+#include "bench/opencv_symmetry_peer.hpp"
 
 namespace fovea::bench {
 namespace {
@@ -107,6 +108,7 @@ std::vector<Peer> opencv_stage_peers(const StageJob& job, int threads) {
       {"crop", crop},       {"resize", resize},       {"threshold", threshold},
       {"sobel", sobel},     {"separable", separable}, {"gaussian", gaussian}};
   cv::setNumThreads(threads);
+  if (job.stage.type == "radial_symmetry") return opencv_symmetry_peers(job);
   return by_stage.at(job.stage.type)(job);
 }
 

@@ -3,7 +3,7 @@ add_executable(fovea-bench ${sources})
 find_package(CLI11 REQUIRED)
 # It times nothing, and CLI11 is slow to optimise.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
-target_link_libraries(fovea-bench PRIVATE fovea_pipeline fovea_sources CLI11::CLI11 spdlog::spdlog
+target_link_libraries(fovea-bench PRIVATE fovea_pipeline fovea_server CLI11::CLI11 spdlog::spdlog
                                           PkgConfig::HWY)
 
 if(TARGET fovea_opencv)

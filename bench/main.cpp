@@ -9,6 +9,9 @@
 #include "bench/kernel_bench.hpp"
 #include "bench/latency_bench.hpp"
 #include "bench/nbody_bench.hpp"
+#include "bench/process_bench.hpp"
+#include "bench/server_bench.hpp"
+#include "bench/streams_bench.hpp"
 #include "bench/supervisor.hpp"
 
 namespace fovea::bench {
@@ -64,8 +67,8 @@ std::vector<Case> cases_for(const Setting& setting) {
           {fmt::format("nbody {} bodies", count), [=] { return time_nbody(count, *device); }});
     }
   }
-  for (const LatencyCase& one : latency_cases()) {
-    cases.push_back({one.name, [=] { return time_latency(one, device); }});
+  for (const auto& list : {latency_cases, streams_cases, server_cases, process_cases}) {
+    std::ranges::move(list(setting), std::back_inserter(cases));
   }
   return cases;
 }

@@ -1,12 +1,21 @@
 // All-pairs gravity, a leapfrog step, and a camera. A body is (x, y, z, mass).
 //
-// Defines: TILE, the threads of a group and the sources it shares at a time; TARGETS, the bodies of
-// one thread; EQUAL_MASSES, which saves a multiplication for each pair; SPOT_THREADS, the side of
-// the camera's groups.
+// A group finds the pull of one slice of the sources on a few targets. That is little work, so a
+// more urgent stream soon gets its place. Each of its TEAMS of LANES threads takes all the targets,
+// TARGETS to a thread, and SHARE of the sources.
 //
-// The bodies are padded to whole groups with ones so distant that their inverse distance is 0.
+// Other defines: EQUAL_MASSES, which saves a multiplication for each pair; ADVANCE_THREADS;
+// SPOT_THREADS, the side of the camera's groups.
+//
+// The bodies are padded to whole slices with ones so distant that their inverse distance is 0.
 
 #define BATCH 8  // Iterations that are unrolled together.
+#define GROUP_TARGETS (LANES * TARGETS)
+#define SLICE (TEAMS * SHARE)
+
+#if SHARE % GROUP_TARGETS != 0
+#error "A team's sums take the place of its sources, and a group's targets lie in one share."
+#endif
 
 // As in nbody_arguments.hpp.
 typedef struct {
@@ -28,21 +37,21 @@ typedef struct {
   float knee;
 } NbodyCamera;
 
-// Adds a tile's pull to this thread's targets, as (acceleration, potential). Only a guarded tile
+// Adds a share's pull to this thread's targets, as (acceleration, potential). Only a guarded share
 // may hold the targets themselves, or a body in the same place. `self` is the first target's index,
-// counted from the start of the tile.
-DEVICE void add_tile(LOCAL const float4* tile, const float4* targets, float4* sums, NbodyStep leap,
-                     int self, bool guarded, bool with_potential) {
-  NO_UNROLL for (int first = 0; first < TILE; first += BATCH) {
+// counted from the start of the share.
+DEVICE void add_share(LOCAL const float4* share, const float4* targets, float4* sums,
+                      NbodyStep leap, int self, bool guarded, bool with_potential) {
+  NO_UNROLL for (int first = 0; first < SHARE; first += BATCH) {
     UNROLL for (int i = 0; i < BATCH; ++i) {
-      const float4 source = tile[first + i];
+      const float4 source = share[first + i];
       UNROLL for (int t = 0; t < TARGETS; ++t) {
         const float dx = source.x - targets[t].x;
         const float dy = source.y - targets[t].y;
         const float dz = source.z - targets[t].z;
         const float squared = fma(dz, dz, fma(dy, dy, fma(dx, dx, leap.softening_squared)));
         float inverse = fast_rsqrt(squared);
-        if (guarded && (first + i == self + t * TILE || squared < leap.closest_squared)) {
+        if (guarded && (first + i == self + t * LANES || squared < leap.closest_squared)) {
           inverse = 0.0f;
         }
         const float depth = EQUAL_MASSES ? inverse : source.w * inverse;
@@ -60,49 +69,56 @@ DEVICE float4 add4(float4 a, float4 b) {
   return make_float4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w);
 }
 
-// group_x() picks the targets and group_y() a slice of the sources, whose sums go to that row of
-// `partials`. A launch that starts past the first source adds to what the earlier ones left.
+// group_x() picks the targets and group_y() the slice, whose sums go to that row of `partials`. A
+// launch that starts past the first source adds to what the earlier ones left.
 DEVICE void find_forces(GLOBAL const float4* RESTRICT bodies, GLOBAL float4* RESTRICT partials,
-                        LOCAL float4* tile, NbodyStep leap, int first_source, int slice_length,
+                        LOCAL float4* slice, NbodyStep leap, int first_source,
                         bool with_potential) {
-  const int first_target = group_x() * TARGETS * TILE + local_x();
+  const int first_target = group_x() * GROUP_TARGETS;
+  const int begin = first_source + group_y() * SLICE + local_y() * SHARE;
+  LOCAL float4* share = slice + local_y() * SHARE;
   float4 targets[TARGETS];
   float4 sums[TARGETS];
   UNROLL for (int t = 0; t < TARGETS; ++t) {
-    targets[t] = bodies[first_target + t * TILE];
+    targets[t] = bodies[first_target + t * LANES + local_x()];
     sums[t] = make_float4(0.0f, 0.0f, 0.0f, 0.0f);
   }
+  UNROLL for (int i = 0; i < SHARE; i += LANES) {
+    share[i + local_x()] = bodies[begin + i + local_x()];
+  }
+  group_barrier();
 
-  const int begin = first_source + group_y() * slice_length;
-  const int end = min(begin + slice_length, leap.count);
-  for (int source = begin; source < end; source += TILE) {
-    tile[local_x()] = bodies[source + local_x()];
-    group_barrier();
-    if (source / (TARGETS * TILE) == group_x() || leap.softening_squared < leap.closest_squared) {
-      add_tile(tile, targets, sums, leap, first_target - source, true, with_potential);
+  if (begin < leap.count) {
+    if (first_target / SHARE == begin / SHARE || leap.softening_squared < leap.closest_squared) {
+      add_share(share, targets, sums, leap, first_target + local_x() - begin, true, with_potential);
     } else {
-      add_tile(tile, targets, sums, leap, 0, false, with_potential);
+      add_share(share, targets, sums, leap, 0, false, with_potential);
     }
-    group_barrier();
   }
+  group_barrier();
+  UNROLL for (int t = 0; t < TARGETS; ++t) share[t * LANES + local_x()] = sums[t];
+  group_barrier();
 
-  GLOBAL float4* row = partials + group_y() * groups_x() * TARGETS * TILE + first_target;
-  UNROLL for (int t = 0; t < TARGETS; ++t) {
-    row[t * TILE] = first_source == 0 ? sums[t] : add4(row[t * TILE], sums[t]);
+  GLOBAL float4* row = partials + group_y() * groups_x() * GROUP_TARGETS + first_target;
+  for (int i = local_y() * LANES + local_x(); i < GROUP_TARGETS; i += TEAMS * LANES) {
+    float4 sum = slice[i];
+    UNROLL for (int team = 1; team < TEAMS; ++team) sum = add4(sum, slice[team * SHARE + i]);
+    row[i] = first_source == 0 ? sum : add4(row[i], sum);
   }
 }
 
-KERNEL(TILE, 1) void forces(GLOBAL const float4* RESTRICT bodies, GLOBAL float4* RESTRICT partials,
-                            NbodyStep leap, int first_source, int slice_length) {
-  SHARED float4 tile[TILE];
-  find_forces(bodies, partials, tile, leap, first_source, slice_length, false);
+KERNEL(LANES, TEAMS)
+void forces(GLOBAL const float4* RESTRICT bodies, GLOBAL float4* RESTRICT partials, NbodyStep leap,
+            int first_source) {
+  SHARED float4 slice[SLICE];
+  find_forces(bodies, partials, slice, leap, first_source, false);
 }
 
-KERNEL(TILE, 1) void forces_and_potential(GLOBAL const float4* RESTRICT bodies,
-                                          GLOBAL float4* RESTRICT partials, NbodyStep leap,
-                                          int first_source, int slice_length) {
-  SHARED float4 tile[TILE];
-  find_forces(bodies, partials, tile, leap, first_source, slice_length, true);
+KERNEL(LANES, TEAMS)
+void forces_and_potential(GLOBAL const float4* RESTRICT bodies, GLOBAL float4* RESTRICT partials,
+                          NbodyStep leap, int first_source) {
+  SHARED float4 slice[SLICE];
+  find_forces(bodies, partials, slice, leap, first_source, true);
 }
 
 // Loads go in batches, so that many are in flight although the order of the sum is fixed.
@@ -124,11 +140,11 @@ DEVICE float4 move(float4 value, float4 rate, float time) {
 }
 
 // Reports the instant of the forces, with one energy for each group, and then leaves it.
-KERNEL(TILE, 1) void advance(GLOBAL float4* RESTRICT bodies, GLOBAL float4* RESTRICT velocities,
-                             GLOBAL const float4* RESTRICT partials,
-                             GLOBAL float* RESTRICT positions, GLOBAL float* RESTRICT energies,
-                             NbodyStep leap, int slices, int padded_count) {
-  SHARED float energy[TILE];
+KERNEL(ADVANCE_THREADS, 1)
+void advance(GLOBAL float4* RESTRICT bodies, GLOBAL float4* RESTRICT velocities,
+             GLOBAL const float4* RESTRICT partials, GLOBAL float* RESTRICT positions,
+             GLOBAL float* RESTRICT energies, NbodyStep leap, int slices, int padded_count) {
+  SHARED float energy[ADVANCE_THREADS];
   const int index = global_x();
   energy[local_x()] = 0.0f;
   if (index < leap.count) {
@@ -147,7 +163,7 @@ KERNEL(TILE, 1) void advance(GLOBAL float4* RESTRICT bodies, GLOBAL float4* REST
     velocities[index] = midway;
     bodies[index] = move(body, midway, leap.dt);
   }
-  for (int gap = TILE / 2; gap > 0; gap /= 2) {
+  for (int gap = ADVANCE_THREADS / 2; gap > 0; gap /= 2) {
     group_barrier();
     if (local_x() < gap) energy[local_x()] += energy[local_x() + gap];
   }

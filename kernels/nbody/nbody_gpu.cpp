@@ -6,15 +6,16 @@
 namespace fovea {
 namespace {
 
-constexpr int kTile = 128;
+// nbody.cl explains these.
+constexpr int kLanes = 32;
+constexpr int kTeams = 8;
 constexpr int kTargetsPerThread = 4;
-constexpr int kTargetsPerGroup = kTile * kTargetsPerThread;
+constexpr int kShare = 128;
+constexpr int kTargetsPerGroup = kLanes * kTargetsPerThread;
+constexpr int kSlice = kTeams * kShare;
+constexpr int kAdvanceThreads = 128;
 constexpr int kSpotThreads = 16;
 
-// Slicing the sources makes enough groups to fill a large GPU with a few thousand bodies.
-constexpr int kMostSlices = 64;
-// A short group lets a more urgent stream onto the GPU soon, and a short sum rounds well.
-constexpr int kLongestSlice = 1024;
 // Bounds the memory for partial sums. Beyond it, a step takes several launches.
 constexpr int kMostPartials = 1 << 22;
 
@@ -26,11 +27,9 @@ constexpr Float4 kPaddingBody{1e30F, 0, 0, 0};
 struct Division {
   explicit Division(int count)
       : padded_count(round_up(count, kTargetsPerGroup)),
-        slice_length(std::min(round_up(divide_up(count, kMostSlices), kTile), kLongestSlice)),
-        slices(std::min(divide_up(count, slice_length), kMostPartials / padded_count)) {}
+        slices(std::min(divide_up(count, kSlice), kMostPartials / padded_count)) {}
 
   int padded_count;
-  int slice_length;
   int slices;
 };
 
@@ -43,7 +42,10 @@ GpuProgram program_for(std::span<const Body> bodies) {
   const bool equal_masses =
       std::ranges::all_of(bodies, [&](const Body& body) { return body.mass == bodies[0].mass; });
   return {{"nbody/nbody.cl"},
-          {{"TILE", std::to_string(kTile)},
+          {{"LANES", std::to_string(kLanes)},
+           {"TEAMS", std::to_string(kTeams)},
+           {"SHARE", std::to_string(kShare)},
+           {"ADVANCE_THREADS", std::to_string(kAdvanceThreads)},
            {"TARGETS", std::to_string(kTargetsPerThread)},
            {"SPOT_THREADS", std::to_string(kSpotThreads)},
            {"EQUAL_MASSES", equal_masses ? "1" : "0"}}};
@@ -56,7 +58,7 @@ class RecipeWriter {
         division_(count_),
         program_(program_for(bodies)),
         out_(out) {
-    std::vector<Float4> places(division_.padded_count, kPaddingBody);
+    std::vector<Float4> places(round_up(count_, kSlice), kPaddingBody);
     std::vector<Float4> velocities(count_);
     for (int i = 0; i < count_; ++i) {
       places[i] = to_float4(bodies[i].position, bodies[i].mass);
@@ -66,24 +68,24 @@ class RecipeWriter {
     velocities_ = out.recipe.add_filled(velocities);
     partials_ = out.recipe.add_scratch(sizeof(Float4) * division_.slices * division_.padded_count);
     out.positions = out.recipe.add_mirrored(3 * sizeof(float) * count_);
-    out.energies = out.recipe.add_mirrored(sizeof(float) * divide_up(count_, kTile));
+    out.energies = out.recipe.add_mirrored(sizeof(float) * divide_up(count_, kAdvanceThreads));
   }
 
   void add_step_pass(const NbodyStep& step, const std::string& forces_entry) {
-    const auto [padded_count, slice_length, slices] = division_;
+    const auto [padded_count, slices] = division_;
     std::vector<GpuLaunch>& pass = out_.recipe.passes.emplace_back();
-    for (int first = 0; first < count_; first += slices * slice_length) {
-      const int slices_left = divide_up(count_ - first, slice_length);
+    for (int first = 0; first < count_; first += slices * kSlice) {
+      const int slices_left = divide_up(count_ - first, kSlice);
       pass.push_back({program_,
                       forces_entry,
                       {padded_count / kTargetsPerGroup, std::min(slices, slices_left), 1},
-                      {kTile, 1},
-                      {bodies_, partials_, step, first, slice_length}});
+                      {kLanes, kTeams},
+                      {bodies_, partials_, step, first}});
     }
     pass.push_back({program_,
                     "advance",
-                    {divide_up(count_, kTile), 1, 1},
-                    {kTile, 1},
+                    {divide_up(count_, kAdvanceThreads), 1, 1},
+                    {kAdvanceThreads, 1},
                     {bodies_, velocities_, partials_, out_.positions, out_.energies, step, slices,
                      padded_count}});
   }

@@ -66,7 +66,7 @@ DEVICE uint2 interleave_bytes(uint even, uint odd) {
   return make_uint2(pick_bytes(even, odd, 0x5140), pick_bytes(even, odd, 0x7362));
 }
 
-DEVICE int add_weighted(uint pixel, PixelWeights weights, int sum) {
+DEVICE int weigh_pixel(uint pixel, PixelWeights weights, int sum) {
   return dot_high_bytes(pixel, weights.high_weights,
                         dot_low_bytes(pixel, weights.low_weights, sum));
 }
@@ -74,7 +74,7 @@ DEVICE int add_weighted(uint pixel, PixelWeights weights, int sum) {
 DEVICE uint2 span_luma(Span span, PixelWeights weights) {
   uint level[SPAN_PIXELS];
   UNROLL for (int i = 0; i < SPAN_PIXELS; ++i) {
-    level[i] = add_weighted(span.pixel[i], weights, weights.bias) >> WEIGHT_BITS;
+    level[i] = weigh_pixel(span.pixel[i], weights, weights.bias) >> WEIGHT_BITS;
   }
   return pack_span_bytes(level);
 }

@@ -34,6 +34,11 @@ void rgb_row_to_gray(const Byte* in, int width, const PixelWeights weights, Byte
   }
 }
 
+void any_rgb_row_to_gray(const ConstImageView& in, int y, PixelWeights weights, Byte* out) {
+  const auto to_gray = info(in.spec.format).channels == 4 ? rgb_row_to_gray<4> : rgb_row_to_gray<3>;
+  to_gray(in.row(y), in.spec.width, weights, out);
+}
+
 void reorder_row(const Byte* in, int width, int channels, bool blue_first, Byte* out) {
   for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(kBytes))) {
     hn::Vec<decltype(kBytes)> first, green, third, alpha;
@@ -263,8 +268,7 @@ void convert_row(const CpuRun& run, const Decoding& decoding, int y, Byte* scrat
       if (run.output.spec.format == rgb8) {
         return reorder_row(run.input.row(y), spec.width, channels, decoding.swapped != 0, out);
       }
-      const auto to_gray = channels == 4 ? rgb_row_to_gray<4> : rgb_row_to_gray<3>;
-      return to_gray(run.input.row(y), spec.width, decoding.luma, out);
+      return any_rgb_row_to_gray(run.input, y, decoding.luma, out);
   }
 }
 
@@ -287,6 +291,11 @@ FOVEA_SIMD_END
 namespace fovea {
 
 HWY_EXPORT(convert_image);
+HWY_EXPORT(any_rgb_row_to_gray);
+
+void rgb_to_gray_row(const ConstImageView& input, int y, PixelWeights luma, std::uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(any_rgb_row_to_gray)(input, y, luma, out);
+}
 
 void convert_on_cpu(const CpuRun& run, const Decoding& decoding) {
   HWY_DYNAMIC_DISPATCH(convert_image)(run, decoding);

@@ -44,12 +44,9 @@ void check_tap_count(const Params& params) {
 }
 
 std::unique_ptr<Operation> make(const StageInput& input, const Params& params) {
-  const double sigma = params.number("sigma");
-  const auto count = static_cast<int>(params.integer("taps"));
-  const auto taps = gaussian_taps(sigma, count == 0 ? gaussian_radius(sigma) : count / 2);
-  const auto border = params.choice<Border>("border");
-  auto filter = make_separable(input.spec, input.spec, {taps, taps, border});
-  const std::optional<ByteBlur> blur = byte_blur(input.spec, taps, border);
+  const SeparableFilter taps = gaussian_filter(params);
+  auto filter = make_separable(input.spec, input.spec, taps);
+  const std::optional<ByteBlur> blur = byte_blur(input.spec, taps.row, taps.border);
   if (!blur) return filter;
   return std::make_unique<ByteGaussian>(input.spec, *blur, std::move(filter));
 }
@@ -69,6 +66,13 @@ std::vector<float> gaussian_taps(double sigma, int radius) {
     taps.push_back(tap < kNegligibleTap ? 0 : static_cast<float>(tap));
   }
   return taps;
+}
+
+SeparableFilter gaussian_filter(const Params& params) {
+  const double sigma = params.number("sigma");
+  const auto count = static_cast<int>(params.integer("taps"));
+  const auto taps = gaussian_taps(sigma, count == 0 ? gaussian_radius(sigma) : count / 2);
+  return {taps, taps, params.choice<Border>("border")};
 }
 
 StageType gaussian_stage() {

@@ -1,49 +1,15 @@
 // Both passes of a short filter in one kernel. A group filters the columns of a tile, halo
-// included, from global into shared memory, and then the tile's rows from there. Each thread makes
-// four adjacent samples of ROWS_PER_THREAD rows.
+// included, from global into shared memory, and then the tile's rows from there. It follows tile.cl.
 
-#define TILE_WIDTH (4 * THREADS_X)
-#define TILE_ROWS (THREADS_Y * ROWS_PER_THREAD)
-#define ROUND_UP(value, multiple) (((value) + (multiple) - 1) / (multiple) * (multiple))
-
-// The middle tap is at MAX_RADIUS. Passed by value, taps are operands that cost no load.
-typedef struct {
-  float row[2 * MAX_RADIUS + 1];
-  float column[2 * MAX_RADIUS + 1];
-} Taps;
-
-// `row_offsets` has the byte offset of each row that the thread reads, negative for zeros.
 DEVICE void filter_columns(GLOBAL const uchar* RESTRICT from, LOCAL const int* row_offsets,
-                           Taps taps, int radius, LOCAL float* to) {
-  float4 sums[ROWS_PER_THREAD];
-  UNROLL for (int j = 0; j < ROWS_PER_THREAD; ++j) sums[j] = four_zeros();
-  UNROLL for (int i = 0; i < ROWS_PER_THREAD + 2 * radius; ++i) {
+                           Taps taps, int radius, int rows, LOCAL float* to) {
+  float4 sums[MAX_ROWS];
+  UNROLL for (int i = 0; i < rows + 2 * radius; ++i) {
     const uint mask = border_mask(row_offsets[i]);
     const float4 samples = load_samples(from + (row_offsets[i] & mask), INPUT_BYTES, mask);
-    UNROLL for (int j = 0; j < ROWS_PER_THREAD; ++j) {
-      const int distance = i - radius - j;
-      if (distance >= -radius && distance <= radius) {
-        sums[j] = add_weighted(sums[j], taps.column[MAX_RADIUS + distance], samples);
-      }
-    }
+    add_to_columns(sums, rows, samples, i, taps, radius);
   }
-  UNROLL for (int j = 0; j < ROWS_PER_THREAD; ++j) *(LOCAL float4*)(to + j * TILE_WIDTH) = sums[j];
-}
-
-// Fills in the `reach` samples beyond either side of the image, where the tile has them. The tile
-// starts at sample `left`, and always holds the samples that these repeat.
-DEVICE void extend_lines(LOCAL float* lines, int left, int reach, FilterShape shape) {
-  const int samples = shape.width * CHANNELS;
-  if (left >= 0 && left + TILE_WIDTH <= samples) return;
-  NO_UNROLL for (int i = local_x(); i < 2 * reach; i += THREADS_X) {
-    const int x = i < reach ? i - reach : samples + i - reach;
-    if (x < left || x >= left + TILE_WIDTH) continue;
-    const int source = border_sample_index(x, shape.width, CHANNELS, shape.border);
-    NO_UNROLL for (int j = 0; j < ROWS_PER_THREAD; ++j) {
-      LOCAL float* line = lines + j * TILE_WIDTH;
-      line[x - left] = source < 0 ? 0.0f : line[source - left];
-    }
-  }
+  store_lines(to, sums, rows);
 }
 
 DEVICE float4 filter_line(LOCAL const float* at, Taps taps, int radius) {
@@ -61,35 +27,30 @@ DEVICE float4 filter_line(LOCAL const float* at, Taps taps, int radius) {
 }
 
 DEVICE void filter_tile(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out,
-                        FilterShape shape, Taps taps, int radius, LOCAL float* tile,
+                        FilterShape shape, Taps taps, int radius, int rows, LOCAL float* tile,
                         LOCAL int* row_offsets) {
   const int halo = ROUND_UP(radius * CHANNELS, HALO_ALIGNMENT);
   const int left = group_x() * (TILE_WIDTH - 2 * halo) - halo;
-  const int top = group_y() * TILE_ROWS;
+  const int top = group_y() * THREADS_Y * rows;
   const int tile_x = 4 * local_x();
-  const int tile_y = ROWS_PER_THREAD * local_y();
+  const int tile_y = rows * local_y();
   const int x = left + tile_x;
   const int y = top + tile_y;
   const bool in_image = x >= 0 && x < shape.width * CHANNELS && y < shape.height;
   LOCAL float* lines = tile + tile_y * TILE_WIDTH;
 
-  const int thread = local_y() * THREADS_X + local_x();
-  if (thread < TILE_ROWS + 2 * radius) {
-    const int source = border_index(top - radius + thread, shape.height, shape.border);
-    row_offsets[thread] = source * shape.in_stride;
-  }
-  group_barrier();
+  find_rows(row_offsets, top - radius, THREADS_Y * rows + 2 * radius, shape);
   if (in_image) {
-    filter_columns(in + x * INPUT_BYTES, row_offsets + tile_y, taps, radius, lines + tile_x);
+    filter_columns(in + x * INPUT_BYTES, row_offsets + tile_y, taps, radius, rows, lines + tile_x);
   }
   group_barrier();
-  extend_lines(lines, left, radius * CHANNELS, shape);
+  extend_lines(lines, rows, left, radius * CHANNELS, CHANNELS, shape);
   group_barrier();
 
   if (in_image && tile_x >= halo && tile_x < TILE_WIDTH - halo) {
-    const int rows = min(ROWS_PER_THREAD, shape.height - y);
+    const int rows_inside = min(rows, shape.height - y);
     GLOBAL uchar* to = out + (y * shape.out_stride + x * OUTPUT_BYTES);
-    NO_UNROLL for (int j = 0; j < rows; ++j) {
+    NO_UNROLL for (int j = 0; j < rows_inside; ++j) {
       store_samples(to, OUTPUT_BYTES, filter_line(lines + j * TILE_WIDTH + tile_x, taps, radius));
       to += shape.out_stride;
     }
@@ -97,19 +58,19 @@ DEVICE void filter_tile(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT 
 }
 
 // A filter runs in the smallest of these that holds it, so a change of taps compiles nothing.
-#define SEPARABLE_KERNEL(radius)                                                      \
-  KERNEL(THREADS_X, THREADS_Y)                                                        \
+#define SEPARABLE_KERNEL(radius, rows)                                                 \
+  KERNEL(THREADS_X, THREADS_Y)                                                         \
   void separable_##radius(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, \
-                          FilterShape shape, Taps taps) {                             \
-    SHARED float tile[TILE_ROWS * TILE_WIDTH];                                        \
-    SHARED int row_offsets[TILE_ROWS + 2 * radius];                                   \
-    filter_tile(in, out, shape, taps, radius, tile, row_offsets);                     \
+                          FilterShape shape, Taps taps) {                              \
+    SHARED float tile[THREADS_Y * rows * TILE_WIDTH];                                  \
+    SHARED int row_offsets[THREADS_Y * rows + 2 * radius];                             \
+    filter_tile(in, out, shape, taps, radius, rows, tile, row_offsets);                \
   }
 
-SEPARABLE_KERNEL(1)
-SEPARABLE_KERNEL(2)
-SEPARABLE_KERNEL(3)
-SEPARABLE_KERNEL(5)
-SEPARABLE_KERNEL(7)
-SEPARABLE_KERNEL(11)
-SEPARABLE_KERNEL(15)
+SEPARABLE_KERNEL(1, MAX_ROWS)
+SEPARABLE_KERNEL(2, MAX_ROWS)
+SEPARABLE_KERNEL(3, MAX_ROWS)
+SEPARABLE_KERNEL(5, MAX_ROWS)
+SEPARABLE_KERNEL(7, MAX_ROWS)
+SEPARABLE_KERNEL(11, MAX_ROWS)
+SEPARABLE_KERNEL(15, MAX_ROWS)

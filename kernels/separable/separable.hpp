@@ -1,6 +1,8 @@
 // Filtering by one list of taps along the rows and another down the columns.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -24,6 +26,15 @@ struct SeparableFilter {
 };
 
 inline int radius_of(std::span<const float> taps) { return static_cast<int>(taps.size()) / 2; }
+
+// The kernel argument that tile.cl declares as Taps.
+template <int MaxRadius>
+auto centred_taps(const SeparableFilter& filter) {
+  std::array<std::array<float, 2 * MaxRadius + 1>, 2> taps{};
+  std::ranges::copy(filter.row, taps[0].begin() + MaxRadius - radius_of(filter.row));
+  std::ranges::copy(filter.column, taps[1].begin() + MaxRadius - radius_of(filter.column));
+  return taps;
+}
 
 // `output` has the input's size, and either its format or float32.
 std::unique_ptr<Operation> make_separable(const ImageSpec& input, const ImageSpec& output,

@@ -18,22 +18,14 @@ constexpr int kTileWidth = 4 * kThreadsX;
 // Keeps a tile of floats on the 32-byte sectors that memory is read in.
 constexpr int kHaloAlignment = 8;
 
-using CentredTaps = std::array<float, 2 * kMaxTiledRadius + 1>;
-
-CentredTaps centred(std::span<const float> taps) {
-  CentredTaps padded{};
-  std::ranges::copy(taps, padded.begin() + kMaxTiledRadius - radius_of(taps));
-  return padded;
-}
-
 // Filters of every length are in one program, so that a change of length compiles nothing.
 GpuProgram separable_program(const GpuTarget& target) {
   GpuProgram program = long_filter_program(target.input.spec.format, target.output.spec.format);
-  program.files.emplace_back("separable/separable.cl");
+  program.files.insert(program.files.end(), {"separable/tile.cl", "separable/separable.cl"});
   program.defines.insert({{"MAX_RADIUS", std::to_string(kMaxTiledRadius)},
                           {"THREADS_X", std::to_string(kThreadsX)},
                           {"THREADS_Y", std::to_string(kThreadsY)},
-                          {"ROWS_PER_THREAD", std::to_string(kRowsPerThread)},
+                          {"MAX_ROWS", std::to_string(kRowsPerThread)},
                           {"HALO_ALIGNMENT", std::to_string(kHaloAlignment)}});
   return program;
 }
@@ -48,7 +40,7 @@ GpuRecipe tiled_recipe(const SeparableFilter& filter, const GpuTarget& target, i
        divide_up(input.height, kThreadsY * kRowsPerThread), 1},
       {kThreadsX, kThreadsY},
       {kInputImage, kOutputImage, FilterShape(target.input, target.output, filter.border),
-       std::array{centred(filter.row), centred(filter.column)}}};
+       centred_taps<kMaxTiledRadius>(filter)}};
   return {.passes = {{launch}}};
 }
 

@@ -33,3 +33,12 @@ DEVICE float2 gradient_at(Neighbours above, Neighbours middle, Neighbours below,
   return make_float2(fma(2.0f, middle.at[i + 2] - middle.at[i], outer_x),
                      fma(2.0f, below.at[i + 1] - above.at[i + 1], outer_y));
 }
+
+#define COMPONENT_MAGNITUDE 0
+#define COMPONENT_X 1
+#define COMPONENT_Y 2
+
+DEVICE float component_of(float2 gradient, int component) {
+  const float magnitude = fast_sqrt(fma(gradient.x, gradient.x, gradient.y * gradient.y));
+  return component == COMPONENT_X ? gradient.x : component == COMPONENT_Y ? gradient.y : magnitude;
+}

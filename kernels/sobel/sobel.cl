@@ -1,13 +1,5 @@
 // Each thread makes four adjacent pixels of ROWS_PER_THREAD rows.
 
-#define COMPONENT_X 1
-#define COMPONENT_Y 2
-
-DEVICE float component_of(float2 gradient, int component) {
-  const float magnitude = fast_sqrt(fma(gradient.x, gradient.x, gradient.y * gradient.y));
-  return component == COMPONENT_X ? gradient.x : component == COMPONENT_Y ? gradient.y : magnitude;
-}
-
 KERNEL(THREADS_X, THREADS_Y)
 void sobel(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, FilterShape shape,
            int component) {

@@ -23,7 +23,7 @@ DEVICE uint span_chroma(Span top, Span bottom, PixelWeights weights) {
   UNROLL for (int block = 0; block < SPAN_BLOCKS; ++block) {
     int sum = weights.bias;
     UNROLL for (int i = 2 * block; i < 2 * block + 2; ++i) {
-      sum = add_weighted(bottom.pixel[i], weights, add_weighted(top.pixel[i], weights, sum));
+      sum = weigh_pixel(bottom.pixel[i], weights, weigh_pixel(top.pixel[i], weights, sum));
     }
     // In full range, pure red and pure blue round up to 256.
     level[block] = min(sum >> BLOCK_WEIGHT_BITS, 255);

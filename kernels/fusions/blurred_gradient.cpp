@@ -1,0 +1,40 @@
+#include "kernels/fusions/blurred_gradient.hpp"
+
+#include <utility>
+
+#include "kernels/gaussian/gaussian.hpp"
+
+namespace fovea {
+namespace {
+
+class FusedChain final : public Operation {
+ public:
+  explicit FusedChain(BlurredGradient chain) : chain_(std::move(chain)) {}
+
+  std::optional<ImageSpec> output() const override { return float_image_like(chain_.input); }
+  CpuScratch cpu_scratch() const override { return blurred_gradient_scratch(chain_); }
+  void run_cpu(const CpuRun& run, Findings& /*findings*/) override {
+    blurred_gradient_on_cpu(chain_, run);
+  }
+  GpuRecipe gpu_recipe(const GpuTarget& target) override {
+    return blurred_gradient_recipe(chain_, target);
+  }
+
+ private:
+  BlurredGradient chain_;
+};
+
+}  // namespace
+
+FusedOperation make_blurred_gradient(const ImageSpec& input, std::span<const Params> stages) {
+  if (input.format != PixelFormat::gray8 && info(input.format).model != ColorModel::rgb) return {};
+  const Params& sobel = stages.back();
+  BlurredGradient chain{input, rgb_to_yuv(input.format, ColorMatrix::bt601, ColorRange::full).y,
+                        gaussian_filter(stages[stages.size() - 2]),
+                        sobel.choice<SobelOutput>("output"), sobel.choice<Border>("border")};
+  const bool applies = radius_of(chain.blur.row) <= kMaxFusedRadius;
+  if (!applies) chain.blur = {{1}, {1}};
+  return {std::make_shared<FusedChain>(std::move(chain)), applies};
+}
+
+}  // namespace fovea

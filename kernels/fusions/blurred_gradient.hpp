@@ -1,0 +1,33 @@
+// Grey, Gaussian and Sobel as one operation, which reads each pixel once and writes only the
+// result.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "kernels/color/weights.hpp"
+#include "kernels/fusions/fusion.hpp"
+#include "kernels/separable/separable.hpp"
+#include "kernels/sobel/sobel.hpp"
+
+namespace fovea {
+
+// Longer blurs are bound by their arithmetic, so fusing would gain little.
+constexpr int kMaxFusedRadius = 7;
+
+struct BlurredGradient {
+  ImageSpec input;  // gray8 or an RGB order.
+  PixelWeights luma;
+  SeparableFilter blur;
+  SobelOutput component = SobelOutput::magnitude;
+  Border gradient_border = Border::reflect101;
+};
+
+// `stages` ends with a gaussian and a sobel. A gray comes first if the input has colour.
+FusedOperation make_blurred_gradient(const ImageSpec& input, std::span<const Params> stages);
+
+GpuRecipe blurred_gradient_recipe(const BlurredGradient& chain, const GpuTarget& target);
+CpuScratch blurred_gradient_scratch(const BlurredGradient& chain);
+void blurred_gradient_on_cpu(const BlurredGradient& chain, const CpuRun& run);
+
+}  // namespace fovea

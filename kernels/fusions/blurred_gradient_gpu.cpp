@@ -1,0 +1,53 @@
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "kernels/fusions/blurred_gradient.hpp"
+
+namespace fovea {
+namespace {
+
+// blurred_gradient.cl has a kernel for each.
+constexpr std::array kRadii{2, 3, 5, kMaxFusedRadius};
+constexpr int kThreadsX = 64;
+constexpr int kThreadsY = 2;
+constexpr int kRowsPerThread = 8;
+constexpr int kPixelsPerThread = 4;
+
+// As in blurred_gradient.cl.
+struct Chain {
+  PixelWeights luma;
+  int component = 0;
+  int gradient_border = 0;
+};
+
+GpuProgram program_for(PixelFormat format) {
+  return {{"gpu/border.cl", "color/color.cl", "separable/samples.cl", "separable/tile.cl",
+           "sobel/gradient.cl", "fusions/blurred_gradient.cl"},
+          {{"CHANNELS", std::to_string(info(format).channels)},
+           {"INPUT_BYTES", "1"},
+           {"MAX_RADIUS", std::to_string(kMaxFusedRadius)},
+           {"THREADS_X", std::to_string(kThreadsX)},
+           {"THREADS_Y", std::to_string(kThreadsY)},
+           {"ROWS_PER_THREAD", std::to_string(kRowsPerThread)}}};
+}
+
+}  // namespace
+
+GpuRecipe blurred_gradient_recipe(const BlurredGradient& chain, const GpuTarget& target) {
+  const int radius = *std::ranges::lower_bound(kRadii, radius_of(chain.blur.row));
+  const int halo = round_up(radius + 1, kPixelsPerThread);
+  const GpuLaunch launch{
+      program_for(chain.input.format),
+      "blurred_gradient_" + std::to_string(radius),
+      {divide_up(chain.input.width, kThreadsX * kPixelsPerThread - 2 * halo),
+       divide_up(chain.input.height, kThreadsY * kRowsPerThread - 2), 1},
+      {kThreadsX, kThreadsY},
+      {kInputImage, kOutputImage, FilterShape(target.input, target.output, chain.blur.border),
+       Chain{chain.luma, static_cast<int>(chain.component),
+             static_cast<int>(chain.gradient_border)},
+       centred_taps<kMaxFusedRadius>(chain.blur)}};
+  return {.passes = {{launch}}};
+}
+
+}  // namespace fovea

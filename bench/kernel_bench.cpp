@@ -20,6 +20,8 @@ constexpr std::size_t kMostSets = 128;
 // As a share of the image's norm. Peers round in their own ways, and some site chroma differently.
 constexpr double kOurLargestError = 1e-3;
 constexpr double kPeerLargestError = 2e-2;
+// A gradient magnifies how the blur before it was rounded.
+constexpr double kPeerLargestChainError = 5e-2;
 
 void fill_with_noise(const ImageView& image) {
   Random random(1);
@@ -119,7 +121,8 @@ class Rig {
     peer.run(inputs_[0], outputs_[0]);
     queue().download(outputs_[0], result.host);
     queue().finish();
-    require_match(peer.name, output_.view(result.host), expected_.view(), 1, kPeerLargestError);
+    require_match(peer.name, output_.view(result.host), expected_.view(), 1,
+                  case_.peer_task == Task::chain ? kPeerLargestChainError : kPeerLargestError);
     return median_us(device_, queue(), sets_,
                      [&](int set) { peer.run(inputs_[set], outputs_[set]); });
   }

@@ -10,10 +10,10 @@ namespace {
 
 using enum PixelFormat;
 
-std::vector<double> gaussian_taps(int count) {
+std::vector<double> gaussian_taps(int count, double sigma) {
   std::vector<double> taps;
   for (int offset = -count / 2; offset <= count / 2; ++offset) {
-    taps.push_back(std::exp(-0.5 * std::pow(offset / sigma_for_taps(count), 2)));
+    taps.push_back(std::exp(-0.5 * std::pow(offset / sigma, 2)));
   }
   const double sum = std::accumulate(taps.begin(), taps.end(), 0.0);
   for (double& tap : taps) tap /= sum;
@@ -21,7 +21,7 @@ std::vector<double> gaussian_taps(int count) {
 }
 
 KernelCase filter_case(PixelFormat format, int count) {
-  const std::vector<double> taps = gaussian_taps(count);
+  const std::vector<double> taps = gaussian_taps(count, sigma_for_taps(count));
   StageSpec stage{format == float32 ? "separable" : "gaussian"};
   if (format == float32) {
     stage.params["row"] = stage.params["column"] = taps;
@@ -35,6 +35,18 @@ KernelCase filter_case(PixelFormat format, int count) {
   one.peer_task = Task::filter;
   one.taps.assign(taps.begin(), taps.end());
   return one;
+}
+
+KernelCase chain_case(const StageSpec& sobel) {
+  const std::vector<double> taps = gaussian_taps(kChainTaps, kChainSigma);
+  const StageSpec blur{
+      "gaussian",
+      {{"sigma", kChainSigma}, {"taps", std::int64_t{kChainTaps}}, {"border", "replicate"}}};
+  return {"chain rgb8 to gray, gaussian, sobel",
+          {rgb8},
+          {{"gray"}, blur, sobel},
+          Task::chain,
+          {taps.begin(), taps.end()}};
 }
 
 }  // namespace
@@ -59,6 +71,7 @@ std::vector<KernelCase> kernel_cases() {
       filter_case(float32, 31),
       filter_case(gray8, 5),
       filter_case(gray8, 15),
+      chain_case(sobel),
   };
   std::vector<KernelCase> cases;
   for (const auto& [width, height] : {std::pair{3840, 2160}, {1920, 1080}}) {

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int kBorderReplicate = 2;
 constexpr int kMask3x3 = 200;
+constexpr int kMask5x5 = 201;
 constexpr int kNormL2 = 2;
 
 // NppiSize and NppiPoint.
@@ -101,13 +102,27 @@ Peer to_yuv420(const PeerJob& job, Device& device, Queue& queue) {
           }};
 }
 
-Peer sobel_magnitude(const PeerJob& job, Device& device, Queue& queue) {
-  const Function sobel("nppif", "nppiGradientVectorSobelBorder_32f_C1R", device, queue);
+// From floats to floats, or from 8 bits to 16-bit integers.
+Peer sobel_magnitude(const ImageLayout& input, const ImageLayout& output, Device& device,
+                     Queue& queue) {
+  const char* types = input.spec.format == PixelFormat::float32 ? "32f" : "8u16s";
+  const Function sobel("nppif", fmt::format("nppiGradientVectorSobelBorder_{}_C1R", types), device,
+                       queue);
   return {sobel.name(), [=](const Buffer& in, const Buffer& out) {
             constexpr std::uintptr_t kNotWanted = 0;
-            sobel(in.handle, step_of(job.input), size_of(job.input), Pair{}, kNotWanted, 0,
-                  kNotWanted, 0, out.handle, step_of(job.output), kNotWanted, 0, size_of(job.input),
-                  kMask3x3, kNormL2, kBorderReplicate);
+            sobel(in.handle, step_of(input), size_of(input), Pair{}, kNotWanted, 0, kNotWanted, 0,
+                  out.handle, step_of(output), kNotWanted, 0, size_of(input), kMask3x3, kNormL2,
+                  kBorderReplicate);
+          }};
+}
+
+// The buffer between the two is the same for every frame, so the cache may serve it.
+Peer one_after_another(const Peer& first, const ImageLayout& between, const Peer& second,
+                       Device& device) {
+  const Buffer buffer = device.allocate(between.bytes, Place::device);
+  return {first.name + " + " + second.name, [=](const Buffer& in, const Buffer& out) {
+            first.run(in, buffer);
+            second.run(buffer, out);
           }};
 }
 
@@ -127,17 +142,54 @@ std::vector<Peer> filters(const PeerJob& job, Device& device, Queue& queue) {
                              gauss(in.handle, step, size, Pair{}, out.handle, step, size, count,
                                    taps.handle, kBorderReplicate);
                            }}};
-  if (!is_float) return peers;
 
-  const Function rows("nppif", "nppiFilterRowBorder_32f_C1R", device, queue);
-  const Function columns("nppif", "nppiFilterColumnBorder_32f_C1R", device, queue);
-  const Buffer between = device.allocate(job.input.bytes, Place::device);
-  peers.push_back({rows.name() + " + ColumnBorder", [=](const Buffer& in, const Buffer& out) {
-                     rows(in.handle, step, size, Pair{}, between.handle, step, size, taps.handle,
-                          count, count / 2, kBorderReplicate);
-                     columns(between.handle, step, size, Pair{}, out.handle, step, size,
-                             taps.handle, count, count / 2, kBorderReplicate);
+  const auto pass = [&](const char* direction) -> Peer {
+    const Function filter(
+        "nppif", fmt::format("nppiFilter{}Border{}_C1R", direction, is_float ? "_32f" : "32f_8u"),
+        device, queue);
+    return {filter.name(), [=](const Buffer& in, const Buffer& out) {
+              filter(in.handle, step, size, Pair{}, out.handle, step, size, taps.handle, count,
+                     count / 2, kBorderReplicate);
+            }};
+  };
+  peers.push_back(one_after_another(pass("Row"), job.input, pass("Column"), device));
+  return peers;
+}
+
+// Every blur with each of the two ways to a magnitude in floats.
+std::vector<Peer> chains(const PeerJob& job, Device& device, Queue& queue) {
+  const Pair size = size_of(job.input);
+  const ImageLayout bytes = ImageLayout::padded({PixelFormat::gray8, size.x, size.y});
+  const ImageLayout shorts = ImageLayout::padded({PixelFormat::gray16, size.x, size.y});
+  const ImageLayout& floats = job.output;
+  const auto conversion = [&](const char* library, const char* name, const ImageLayout& from,
+                              const ImageLayout& to) -> Peer {
+    const Function convert(library, name, device, queue);
+    return {name, [=](const Buffer& in, const Buffer& out) {
+              convert(in.handle, step_of(from), out.handle, step_of(to), size);
+            }};
+  };
+  const Peer gray = conversion("nppicc", "nppiRGBToGray_8u_C3C1R", job.input, bytes);
+  const std::array gradients{
+      one_after_another(sobel_magnitude(bytes, shorts, device, queue), shorts,
+                        conversion("nppidei", "nppiConvert_16s32f_C1R", shorts, floats), device),
+      one_after_another(conversion("nppidei", "nppiConvert_8u32f_C1R", bytes, floats), floats,
+                        sobel_magnitude(floats, floats, device, queue), device)};
+
+  std::vector<Peer> blurs = filters({Task::filter, job.taps, bytes, bytes}, device, queue);
+  const Function gauss("nppif", "nppiFilterGaussBorder_8u_C1R", device, queue);
+  blurs.push_back({gauss.name(), [=](const Buffer& in, const Buffer& out) {
+                     gauss(in.handle, step_of(bytes), size, Pair{}, out.handle, step_of(bytes),
+                           size, kMask5x5, kBorderReplicate);
                    }});
+
+  std::vector<Peer> peers;
+  for (const Peer& blur : blurs) {
+    const Peer blurred = one_after_another(gray, bytes, blur, device);
+    for (const Peer& gradient : gradients) {
+      peers.push_back(one_after_another(blurred, bytes, gradient, device));
+    }
+  }
   return peers;
 }
 
@@ -151,9 +203,11 @@ std::vector<Peer> npp_peers(const PeerJob& job, Device& device, Queue& queue) {
     case Task::sobel_magnitude:
       // From 8 bits NPP makes only 16-bit integers, which is not the same job.
       if (job.input.spec.format != PixelFormat::float32) return {};
-      return {sobel_magnitude(job, device, queue)};
+      return {sobel_magnitude(job.input, job.output, device, queue)};
     case Task::filter:
       return filters(job, device, queue);
+    case Task::chain:
+      return chains(job, device, queue);
   }
   return {};
 }

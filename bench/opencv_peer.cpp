@@ -7,6 +7,48 @@
 #include "bench/opencv_image.hpp"
 
 namespace fovea::bench {
+namespace {
+
+// It keeps its working images from call to call.
+struct SobelMagnitude {
+  void operator()(const cv::Mat& in, const cv::Mat& out) {
+    cv::Sobel(in, x, CV_32F, 1, 0, 3, 1, 0, cv::BORDER_REPLICATE);
+    cv::Sobel(in, y, CV_32F, 0, 1, 3, 1, 0, cv::BORDER_REPLICATE);
+    cv::magnitude(x, y, out);
+  }
+
+  cv::Mat x;
+  cv::Mat y;
+};
+
+// Both components in one pass, as 16-bit integers.
+struct SpatialGradientMagnitude {
+  void operator()(const cv::Mat& in, const cv::Mat& out) {
+    cv::spatialGradient(in, whole_x, whole_y, 3, cv::BORDER_REPLICATE);
+    whole_x.convertTo(x, CV_32F);
+    whole_y.convertTo(y, CV_32F);
+    cv::magnitude(x, y, out);
+  }
+
+  cv::Mat whole_x;
+  cv::Mat whole_y;
+  cv::Mat x;
+  cv::Mat y;
+};
+
+template <typename Gradient>
+Peer chain(const std::string& gradient_name, const PeerJob& job) {
+  return peer("cv::cvtColor, GaussianBlur, " + gradient_name + ", magnitude", job,
+              [gray = cv::Mat(), blurred = cv::Mat(), gradient = Gradient()](
+                  const cv::Mat& in, const cv::Mat& out) mutable {
+                cv::cvtColor(in, gray, cv::COLOR_RGB2GRAY);
+                cv::GaussianBlur(gray, blurred, {kChainTaps, kChainTaps}, kChainSigma, kChainSigma,
+                                 cv::BORDER_REPLICATE);
+                gradient(blurred, out);
+              });
+}
+
+}  // namespace
 
 std::vector<Peer> opencv_peers(const PeerJob& job, int threads) {
   cv::setNumThreads(threads);
@@ -22,12 +64,10 @@ std::vector<Peer> opencv_peers(const PeerJob& job, int threads) {
     case Task::to_nv12:
       return libyuv_peers(job.input, job.output, threads);
     case Task::sobel_magnitude:
-      return {peer("cv::Sobel twice + magnitude", job,
-                   [x = cv::Mat(), y = cv::Mat()](const cv::Mat& in, const cv::Mat& out) mutable {
-                     cv::Sobel(in, x, CV_32F, 1, 0, 3, 1, 0, cv::BORDER_REPLICATE);
-                     cv::Sobel(in, y, CV_32F, 0, 1, 3, 1, 0, cv::BORDER_REPLICATE);
-                     cv::magnitude(x, y, out);
-                   })};
+      return {peer("cv::Sobel twice + magnitude", job, SobelMagnitude())};
+    case Task::chain:
+      return {chain<SobelMagnitude>("Sobel twice", job),
+              chain<SpatialGradientMagnitude>("spatialGradient", job)};
     case Task::filter:
       return {peer("cv::sepFilter2D", job,
                    [taps = job.taps](const cv::Mat& in, const cv::Mat& out) {

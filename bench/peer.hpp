@@ -10,14 +10,17 @@
 
 namespace fovea::bench {
 
-enum class Task : std::uint8_t { to_i420, to_nv12, sobel_magnitude, filter };
+enum class Task : std::uint8_t { to_i420, to_nv12, sobel_magnitude, filter, chain };
 
 // The Gaussian that a filter of this many taps holds.
 constexpr double sigma_for_taps(int count) { return (count - 1) / 6.0; }
+// The chain is grey, Gaussian and Sobel magnitude. Its blur is the one that NPP's fastest call has.
+constexpr int kChainTaps = 5;
+constexpr double kChainSigma = 1;
 
 struct PeerJob {
   Task task = Task::filter;
-  std::vector<float> taps;  // Of a filter: a Gaussian, for rows and columns alike.
+  std::vector<float> taps;  // Of a filter or a chain: a Gaussian, for rows and columns alike.
   ImageLayout input;
   ImageLayout output;
 };

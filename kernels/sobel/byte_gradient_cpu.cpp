@@ -75,5 +75,26 @@ std::size_t gradient_lines_bytes(int width) {
   return 2 * sizeof(std::int16_t) * HWY_NAMESPACE::line_sums(width);
 }
 
+// The lines, then a row that stays zero.
+CpuScratch gradient_scratch(int width) {
+  return {.worker_bytes = gradient_lines_bytes(width) + round_up(width, kRowAlignmentPixels)};
+}
+
+void gradient_on_cpu(const CpuRun& run, const ByteGradient& gradient) {
+  constexpr int kStripRows = 32;
+  const int height = run.input.spec.height;
+  run.workers.for_each_strip(height, kStripRows, [&](int first, int end, int worker) {
+    const auto* zeros = run.scratch<std::uint8_t>(worker) + gradient_lines_bytes(gradient.width);
+    const auto row = [&](int y) {
+      const int source = border_index(y, height, gradient.border);
+      return source < 0 ? zeros : run.input.row(source);
+    };
+    for (int y = first; y < end; ++y) {
+      gradient_row({row(y - 1), row(y), row(y + 1)}, gradient, run.scratch<std::byte>(worker),
+                   run.output.row<float>(y));
+    }
+  });
+}
+
 }  // namespace fovea
 #endif

@@ -22,4 +22,7 @@ void gradient_row(const std::array<const std::uint8_t*, 3>& rows, const ByteGrad
                   std::byte* lines, float* out);
 std::size_t gradient_lines_bytes(int width);
 
+CpuScratch gradient_scratch(int width);
+void gradient_on_cpu(const CpuRun& run, const ByteGradient& gradient);
+
 }  // namespace fovea

@@ -1,5 +1,7 @@
 #include "kernels/sobel/sobel.hpp"
 
+#include "kernels/sobel/byte_gradient_cpu.hpp"
+
 namespace fovea {
 namespace {
 
@@ -19,10 +21,14 @@ class Sobel final : public Operation {
   std::optional<ImageSpec> output() const override { return float_image_like(input_); }
 
   CpuScratch cpu_scratch() const override {
+    if (input_.format == PixelFormat::gray8) return gradient_scratch(input_.width);
     return {.worker_bytes = GradientScanner::scratch_floats(input_.width) * sizeof(float)};
   }
 
   void run_cpu(const CpuRun& run, Findings& /*findings*/) override {
+    if (input_.format == PixelFormat::gray8) {
+      return gradient_on_cpu(run, {input_.width, component_, border_});
+    }
     run.workers.for_each_strip(input_.height, kStripRows, [&](int first, int end, int worker) {
       GradientScanner scanner(run.input, border_, first, run.scratch<float>(worker));
       for (int y = first; y < end; ++y) scanner.next(destination(run.output.row<float>(y)));

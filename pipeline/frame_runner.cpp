@@ -32,6 +32,11 @@ void FrameRunner::submit(Job job) {
     drop(std::move(job), DropReason::stopped);
     return;
   }
+  // Waking the thread would double what a stream costs while nobody watches.
+  if (job.frame.info().blank && waiting_.empty() && in_flight_.empty()) {
+    ++counters_.published;
+    return;
+  }
   // When frames wait instead, the number of slots bounds the queue.
   Job oldest;
   if (when_full_ == WhenFull::drop_oldest && waiting_.size() >= queue_frames_) {

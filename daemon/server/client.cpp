@@ -22,6 +22,9 @@ using beast::error_code;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::seconds kConnectTimeout{10};
+// A message is masked and written in pieces of this size. Each costs a system call, but the daemon
+// reads one while the next is being made.
+constexpr std::size_t kWritePieceBytes = std::size_t{60} << 10;
 
 struct Address {
   std::string host;  // IPv6 in brackets.
@@ -72,6 +75,7 @@ class Client::Impl {
     stream_.binary(true);
     stream_.auto_fragment(false);
     stream_.read_message_max(0);
+    stream_.write_buffer_bytes(kWritePieceBytes);
     stream_.set_option(websocket::stream_base::decorator([](websocket::request_type& request) {
       request.set(beast::http::field::sec_websocket_protocol, std::string(kSubprotocol));
     }));

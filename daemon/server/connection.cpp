@@ -10,6 +10,7 @@
 #include <boost/beast/websocket.hpp>
 #include <sstream>
 
+#include "daemon/server/buffer_shelf.hpp"
 #include "daemon/server/conversation.hpp"
 #include "daemon/server/image_feed.hpp"
 #include "daemon/server/routes.hpp"
@@ -92,7 +93,7 @@ class WebSocketConnection final : public Connection,
   }
 
   void read_more() {
-    if (!message_) message_ = std::make_shared<beast::flat_buffer>();
+    if (!message_) message_ = buffers_.lend();
     const std::size_t room =
         discarded_bytes_ > 0 ? kDiscardBytes : site_.settings.max_message_bytes - message_->size();
     stream_.async_read_some(
@@ -149,6 +150,7 @@ class WebSocketConnection final : public Connection,
   websocket::stream<Socket, false> stream_;
   std::optional<Conversation> conversation_;
   std::optional<Outgoing> writing_;
+  BufferShelf<beast::flat_buffer> buffers_;
   std::shared_ptr<beast::flat_buffer> message_;
   std::size_t discarded_bytes_ = 0;
   bool is_reading_paused_ = false;

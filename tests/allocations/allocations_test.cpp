@@ -1,0 +1,156 @@
+// A served stream that is running, with subscribers, allocates no image and no device memory.
+#include <optional>
+
+#include "daemon/server/client.hpp"
+#include "daemon/server/server.hpp"
+#include "daemon/service/service.hpp"
+#include "daemon/sources/synthetic_scene.hpp"
+#include "kernels/core/error.hpp"
+#include "pipeline/device.hpp"
+#include "tests/allocations/large_allocations.hpp"
+#include "tests/support/targets.hpp"
+
+namespace fovea {
+namespace {
+
+constexpr const char* kStream = "eye";
+constexpr int kWidth = 640;
+constexpr int kHeight = 480;
+constexpr int kFramesInARun = 12;
+// A pool on the host grows when two frames first overlap in it, and that is a matter of timing.
+// What is allocated for each frame shows in every run.
+constexpr int kMostRuns = 6;
+
+struct Allocations {
+  std::uint64_t on_host = 0;    // Large ones, by any thread of the daemon.
+  std::uint64_t by_device = 0;  // Device or pinned memory, of any size.
+};
+
+// The test's thread is the daemon's one client.
+class AllocationsTest : public test::TargetTest {
+ protected:
+  void SetUp() override {
+    if (!test::can_count_allocations()) GTEST_SKIP() << "this build cannot replace malloc";
+    test::excuse_this_thread();
+    TargetTest::SetUp();
+  }
+
+  void serve(std::string source, std::vector<StageSpec> stages) {
+    const auto backend = BackendChoice::parse(info(*device()).id());
+    served_device_ = devices_.open(backend);
+    service_.emplace(
+        std::vector<StreamSettings>{{kStream, {std::move(source)}, backend, std::move(stages)}},
+        devices_);
+    server_.emplace(ServerSettings{.port = 0}, *service_);
+    client_.emplace(server_->address());
+    v1::ClientMessage request;
+    request.mutable_subscribe_results()->set_stream(kStream);
+    client_->send(request);
+  }
+
+  void watch(const std::string& stage, v1::Encoding encoding, int max_width = 0) {
+    v1::ClientMessage request;
+    v1::SubscribeImages& images = *request.mutable_subscribe_images();
+    images.set_subscription(++image_subscriptions_);
+    images.set_stream(kStream);
+    images.set_stage(stage);
+    images.set_encoding(encoding);
+    images.set_max_width(max_width);
+    client_->send(request);
+  }
+
+  // Returns once a result and an image for each subscription have come.
+  void take_frame() {
+    int results = 0;
+    int images = 0;
+    while (results == 0 || images < image_subscriptions_) {
+      const v1::ServerMessage message = client_->receive().value();
+      if (message.has_reply() || message.has_frame_lost() ||
+          !message.stream_info().reason().empty()) {
+        throw Error("the daemon said {}", message.ShortDebugString());
+      }
+      if (message.has_result()) ++results;
+      if (!message.has_image()) continue;
+      ++images;
+      v1::ClientMessage request;
+      request.mutable_acknowledge()->set_subscription(message.image().subscription());
+      client_->send(request);
+    }
+  }
+
+  void push_frame(int width = kWidth) {
+    if (!scene_ || scene_->spec().width != width) {
+      scene_ = make_eye_scene({.scene = {width, kHeight}});
+    }
+    const auto layout = ImageLayout::packed(scene_->spec());
+    v1::ClientMessage request;
+    v1::Image& image = *request.mutable_push();
+    image.set_stream(kStream);
+    image.set_format(v1::PIXEL_FORMAT_GRAY8);
+    image.set_width(width);
+    image.set_height(kHeight);
+    image.mutable_data()->resize(layout.bytes);
+    scene_->paint(pushed_++,
+                  layout.view(reinterpret_cast<std::byte*>(image.mutable_data()->data())));
+    client_->send(request);
+    take_frame();
+  }
+
+  Allocations so_far() const {
+    return {test::large_allocations(),
+            served_device_->budget(Place::device).reservations() +
+                served_device_->budget(Place::pinned_host).reservations()};
+  }
+
+  void expect_no_allocations(const std::function<void()>& run_frame) {
+    run_frame();
+    const std::uint64_t by_device_at_start = so_far().by_device;
+    std::uint64_t on_host = 0;
+    for (int run = 0; run == 0 || (on_host > 0 && run < kMostRuns); ++run) {
+      const std::uint64_t before = so_far().on_host;
+      for (int frame = 0; frame < kFramesInARun; ++frame) run_frame();
+      on_host = so_far().on_host - before;
+    }
+    EXPECT_EQ(on_host, 0U) << "in " << kFramesInARun << " frames";
+    EXPECT_EQ(so_far().by_device, by_device_at_start);
+  }
+
+ private:
+  DeviceSet devices_;
+  std::shared_ptr<Device> served_device_;
+  std::optional<Service> service_;
+  std::optional<Server> server_;
+  std::optional<Client> client_;
+  int image_subscriptions_ = 0;
+  std::unique_ptr<Scene> scene_;
+  std::uint64_t pushed_ = 0;
+};
+
+TEST_P(AllocationsTest, NoneForPushedFramesWithResultsAndImages) {
+  serve("push:", {{"gaussian"}, {"pupil"}, {"overlay"}, {.type = "sobel", .input = "gaussian"}});
+  watch("source", v1::ENCODING_RAW);
+  watch("sobel", v1::ENCODING_RAW);
+  watch("overlay", v1::ENCODING_JPEG);
+  expect_no_allocations([&] { push_frame(); });
+}
+
+TEST_P(AllocationsTest, NoneForASourceThatKeepsItsOwnPace) {
+  serve("synthetic:spots?fps=60", {{"spots"}});
+  watch("source", v1::ENCODING_JPEG);
+  expect_no_allocations([&] { take_frame(); });
+}
+
+TEST_P(AllocationsTest, BothCountsNoticeANewFrameSize) {
+  serve("push:", {{"gaussian"}});
+  watch("gaussian", v1::ENCODING_RAW);
+  push_frame();
+  const Allocations before = so_far();
+  push_frame(2 * kWidth);
+  EXPECT_GT(so_far().on_host, before.on_host);
+  EXPECT_GT(so_far().by_device, before.by_device);
+}
+
+FOVEA_ON_EVERY_BACKEND(AllocationsTest);
+
+}  // namespace
+}  // namespace fovea

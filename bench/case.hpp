@@ -16,6 +16,7 @@ struct Setting {
   std::shared_ptr<Device> device;
   int threads = 1;     // Of the CPU back end, and of its peers.
   double seconds = 1;  // How long a load is kept up.
+  std::string clip;    // A video for the decoders; empty to make one.
 
   BackendChoice backend() const { return BackendChoice::parse(info(*device).id()); }
 };

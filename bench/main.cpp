@@ -9,6 +9,7 @@
 #include "bench/kernel_bench.hpp"
 #include "bench/latency_bench.hpp"
 #include "bench/nbody_bench.hpp"
+#include "bench/nvdec_bench.hpp"
 #include "bench/process_bench.hpp"
 #include "bench/server_bench.hpp"
 #include "bench/streams_bench.hpp"
@@ -24,6 +25,7 @@ struct Options {
   std::vector<std::string> filters;
   std::vector<std::string> exclusions;
   std::string json;
+  std::string clip;
   int threads = 1;
   double seconds = 1;
   int timeout_s = 120;
@@ -67,7 +69,8 @@ std::vector<Case> cases_for(const Setting& setting) {
           {fmt::format("nbody {} bodies", count), [=] { return time_nbody(count, *device); }});
     }
   }
-  for (const auto& list : {latency_cases, streams_cases, server_cases, process_cases}) {
+  for (const auto& list :
+       {latency_cases, streams_cases, server_cases, process_cases, nvdec_cases}) {
     std::ranges::move(list(setting), std::back_inserter(cases));
   }
   return cases;
@@ -81,7 +84,7 @@ void walk_cases(const Options& options,
     const std::shared_ptr<Device> device = devices.open(BackendChoice::parse(backend));
     print_heading(fmt::format("{}: {}{}", info(*device).id(), info(*device).name,
                               device->is_host() ? fmt::format(", using {}", options.threads) : ""));
-    const Setting setting{devices, device, options.threads, options.seconds};
+    const Setting setting{devices, device, options.threads, options.seconds, options.clip};
     for (const Case& one : cases_for(setting)) {
       if (options.selects(one.name)) run_case(one, *device);
     }
@@ -121,6 +124,8 @@ int main(int argc, char** argv) try {
                  "Seconds that a case may take besides its loads; 0: no limit, and one process")
       ->check(CLI::Range(0, 86400))
       ->capture_default_str();
+  app.add_option("--clip", options.clip, "A 1080p H.264 file for NVDEC; without it one is made")
+      ->check(CLI::ExistingFile);
   app.add_option("--json", options.json, "Also write the rows to this file");
   try {
     app.parse(argc, argv);

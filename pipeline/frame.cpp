@@ -20,7 +20,11 @@ Frame::~Frame() {
   if (slot_) slot_->pool->give_back(*slot_);
 }
 
-ImageView Frame::pixels() const { return slot_->pool->layout().view(slot_->pixels.host); }
+ImageView Frame::pixels() const { return layout().view(slot_->pixels.host); }
+
+const ImageLayout& Frame::layout() const { return slot_->pool->layout(); }
+
+const Buffer& Frame::buffer() const { return slot_->pixels; }
 
 FrameInfo& Frame::info() const { return slot_->info; }
 

@@ -32,9 +32,10 @@ struct FrameInfo {
   bool blank = false;
 };
 
+struct Buffer;
 struct Slot;
 
-// A lease on one pinned slot. If it is destroyed instead of submitted, the slot goes back.
+// A lease on one slot. If it is destroyed instead of submitted, the slot goes back.
 class Frame {
  public:
   Frame() = default;
@@ -44,8 +45,10 @@ class Frame {
   ~Frame();
 
   explicit operator bool() const { return slot_ != nullptr; }
-  // In the padded layout, with whatever the slot last held.
+  // In the padded layout, with whatever the slot last held. Only of a slot that the host can reach.
   ImageView pixels() const;
+  const ImageLayout& layout() const;
+  const Buffer& buffer() const;
   FrameInfo& info() const;
   Slot& slot() const { return *slot_; }
 
@@ -67,11 +70,19 @@ struct PlanInfo {
   std::vector<OutputInfo> outputs;  // "source", then one for each stage.
 };
 
+// An output that is wanted in the device's memory, and not on the host.
+struct DeviceCopy {
+  std::size_t output = 0;  // Index into PlanInfo::outputs.
+  // The listener's own, of the size of the padded image. It is filled when the result comes.
+  const Buffer* to = nullptr;
+};
+
 // What is wanted of one frame. Stages that none of it depends on do not run.
 struct Demand {
   bool findings = false;
   std::bitset<kMaxStages + 1> images;  // By index into PlanInfo::outputs.
   bool compute_all = false;            // Run every stage, even if nothing of it is fetched.
+  std::vector<DeviceCopy> copies;
 };
 
 // Valid only during StreamListener::on_result().

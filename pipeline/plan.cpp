@@ -1,6 +1,7 @@
 #include "pipeline/plan.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 #include "pipeline/fusing.hpp"
 
@@ -12,7 +13,7 @@ bool is_wanted(Wanted wanted) { return wanted.image || wanted.findings; }
 }  // namespace
 
 Plan::Plan(Graph graph, Device& device, const PlanOptions& options, const Plan* previous)
-    : graph_(std::move(graph)), device_(device) {
+    : graph_(std::move(graph)), device_(device), slot_place_(options.slot_place) {
   lay_out_images(previous, options.extra_stride);
   const std::vector<Routine*> fresh = make_routines(previous);
 
@@ -63,13 +64,17 @@ bool Plan::is_slot(int image) const {
   return image == kSourceImage && (graph_.steps.empty() || graph_.steps[0].input != kNoImage);
 }
 
+bool Plan::is_host_slot(int image) const {
+  return is_slot(image) && slot_place_ == Place::pinned_host;
+}
+
 bool Plan::needs_device_copy(int image) const {
   if (!images_[image].on_device.empty()) return false;
-  return !is_slot(image) || (!device_.is_host() && !graph_.steps.empty());
+  return !is_slot(image) || (is_host_slot(image) && !device_.is_host() && !graph_.steps.empty());
 }
 
 bool Plan::needs_host_copy(int image) const {
-  return images_[image].on_host.empty() && !device_.is_host() && !is_slot(image) &&
+  return images_[image].on_host.empty() && !device_.is_host() && !is_host_slot(image) &&
          std::ranges::count(graph_.output_images, image) > 0;
 }
 
@@ -112,7 +117,8 @@ Plan::ImageSet Plan::fetched_images(const Demand& demand) const {
 // Fills in work.wanted, from the last step back. Returns the images that the chosen steps read.
 Plan::ImageSet Plan::choose_steps(LaneWork& work) const {
   const Demand& demand = work.demand;
-  const ImageSet fetched = fetched_images(demand);
+  ImageSet fetched = fetched_images(demand);
+  for (const DeviceCopy& copy : demand.copies) fetched.set(graph_.output_images[copy.output]);
   ImageSet read;
   bool findings_are_read = demand.compute_all || demand.findings;
   for (std::size_t index = graph_.steps.size(); index-- > 0;) {
@@ -147,18 +153,31 @@ RoutineCall Plan::call_for(std::size_t step, const LaneWork& work) const {
 
 void Plan::start(LaneWork& work) const {
   const ImageSet read = choose_steps(work);
-  if (read[kSourceImage] && is_slot(kSourceImage) && !device_.is_host()) {
+  if (read[kSourceImage] && is_host_slot(kSourceImage) && !device_.is_host()) {
     work.queue->upload(work.slot->host, *device_buffer(kSourceImage, work));
   }
   compute(work);
+  fetch(read, work);
+  work.queue->flush();
+}
+
+void Plan::fetch(const ImageSet& read, LaneWork& work) const {
   const ImageSet fetched = fetched_images(work.demand);
   for (int image = 0; image < std::ssize(images_); ++image) {
     const ImageMemory& memory = images_[image];
     if (fetched[image] && !memory.on_host.empty()) {
-      work.queue->download(memory.on_device[work.lane], memory.on_host[work.lane].host);
+      work.queue->download(*device_buffer(image, work), memory.on_host[work.lane].host);
     }
   }
-  work.queue->flush();
+  for (const DeviceCopy& copy : work.demand.copies) {
+    const int image = graph_.output_images[copy.output];
+    assert(copy.to->bytes == images_[image].layout.bytes);
+    if (is_host_slot(image) && !read[image]) {
+      work.queue->upload(work.slot->host, *copy.to);
+    } else {
+      work.queue->copy(*device_buffer(image, work), *copy.to);
+    }
+  }
 }
 
 void Plan::compute(LaneWork& work) const {

@@ -17,13 +17,14 @@ struct PlanOptions {
   // What the caller will allocate besides, so that a refusal states the whole need.
   MemoryNeed other_need;
   std::string_view what_for;
+  Place slot_place = Place::pinned_host;
 };
 
 // One frame's way through a plan. The stream keeps one for each lane.
 struct LaneWork {
   int lane = 0;
   std::unique_ptr<Queue> queue;
-  const Buffer* slot = nullptr;  // The source's pixels, in pinned memory.
+  const Buffer* slot = nullptr;  // The source's pixels.
   Demand demand;
   std::array<Wanted, kMaxSteps> wanted{};
   Findings findings;
@@ -62,11 +63,13 @@ class Plan {
   MemoryNeed image_need(int lanes) const;
   void allocate_images(int lanes);
   bool is_slot(int image) const;
+  bool is_host_slot(int image) const;
   bool needs_device_copy(int image) const;
   bool needs_host_copy(int image) const;
 
   ImageSet fetched_images(const Demand& demand) const;
   ImageSet choose_steps(LaneWork& work) const;
+  void fetch(const ImageSet& read, LaneWork& work) const;
   const Buffer* device_buffer(int image, const LaneWork& work) const;
   RoutineCall call_for(std::size_t step, const LaneWork& work) const;
   void complete_findings_before(std::size_t step, LaneWork& work) const;
@@ -74,6 +77,7 @@ class Plan {
 
   Graph graph_;
   Device& device_;
+  Place slot_place_;
   std::vector<ImageMemory> images_;
   std::vector<std::shared_ptr<Routine>> routines_;  // By step.
 };

@@ -2,11 +2,11 @@
 
 namespace fovea {
 
-SlotPool::SlotPool(Device& device, const ImageLayout& layout, int count)
-    : layout_(layout), slots_(count) {
+SlotPool::SlotPool(Device& device, const ImageLayout& layout, int count, Place place)
+    : layout_(layout), place_(place), slots_(count) {
   for (Slot& slot : slots_) {
     slot.pool = this;
-    if (layout.bytes > 0) slot.pixels = device.allocate(layout.bytes, Place::pinned_host);
+    if (layout.bytes > 0) slot.pixels = device.allocate(layout.bytes, place);
     free_.push_back(&slot);
   }
 }

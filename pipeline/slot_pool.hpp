@@ -18,12 +18,13 @@ struct Slot {
   FrameInfo info;
 };
 
-// A fixed set of pinned slots for frames of one layout. Leases keep it alive. Thread-safe.
+// A fixed set of slots for frames of one layout. Leases keep it alive. Thread-safe.
 class SlotPool : public std::enable_shared_from_this<SlotPool> {
  public:
-  SlotPool(Device& device, const ImageLayout& layout, int count);
+  SlotPool(Device& device, const ImageLayout& layout, int count, Place place = Place::pinned_host);
 
   const ImageLayout& layout() const { return layout_; }
+  Place place() const { return place_; }
   // Waits for a free slot. Empty once closed.
   Frame lease();
   void give_back(Slot& slot);
@@ -31,6 +32,7 @@ class SlotPool : public std::enable_shared_from_this<SlotPool> {
 
  private:
   const ImageLayout layout_;
+  const Place place_;
   std::vector<Slot> slots_;
   std::mutex mutex_;
   std::condition_variable freed_;

@@ -27,12 +27,12 @@ class Stream::Impl {
     assert(options_.queue_frames >= 1);
   }
 
-  Frame acquire(const ImageSpec& spec) {
+  Frame acquire(const ImageSpec& spec, Place place) {
     std::unique_lock lock(mutex_);
     if (stopped_) return {};
-    if (!slots_ || source_ != spec) {
+    if (!slots_ || source_ != spec || slots_->place() != place) {
       lock.unlock();
-      set_up(spec);
+      set_up(spec, place);
       lock.lock();
       if (stopped_) return {};
     }
@@ -41,7 +41,7 @@ class Stream::Impl {
     return slots->lease();
   }
 
-  Frame acquire_tick() { return acquire(options_.generator->output().value()); }
+  Frame acquire_tick() { return acquire(options_.generator->output().value(), Place::pinned_host); }
 
   void submit(Frame frame) {
     frame.info().ready_time_ns = now_ns();
@@ -56,7 +56,7 @@ class Stream::Impl {
     const std::scoped_lock building(build_mutex_);
     PlanInfo info{info_->revision + 1, resolve_stages(std::move(stages)), {}};
     std::shared_ptr<const Plan> plan;
-    if (plan_) plan = build_plan(source_, info.stages, {});
+    if (plan_) plan = build_plan(source_, info.stages, slots_->place(), 0);
     const std::shared_ptr<const Plan> retired = install(std::move(plan), std::move(info));
     // Freeing device memory is slow, so it happens here and not on the stream's thread.
     runner.drain();
@@ -78,7 +78,7 @@ class Stream::Impl {
   }
 
  private:
-  void set_up(const ImageSpec& spec) {
+  void set_up(const ImageSpec& spec, Place place) {
     const std::scoped_lock building(build_mutex_);
     // The old pools go first, so that the new ones can have their share of the budget.
     runner.drain();
@@ -89,18 +89,20 @@ class Stream::Impl {
     const ImageLayout layout =
         options_.generator ? ImageLayout{} : ImageLayout::padded(spec, options_.extra_stride);
     const int slot_count = options_.queue_frames + lanes_ + 1;
-    auto plan = build_plan(spec, info_->stages, {.host_bytes = layout.bytes * slot_count});
-    replace_slots(std::make_shared<SlotPool>(*device_, layout, slot_count), spec);
+    auto plan = build_plan(spec, info_->stages, place, layout.bytes * slot_count);
+    replace_slots(std::make_shared<SlotPool>(*device_, layout, slot_count, place), spec);
     install(std::move(plan), *info_);
   }
 
   std::shared_ptr<const Plan> build_plan(const ImageSpec& spec,
-                                         const std::vector<StageSpec>& stages,
-                                         const MemoryNeed& slots) const {
+                                         const std::vector<StageSpec>& stages, Place slot_place,
+                                         std::uint64_t slot_bytes) const {
+    MemoryNeed slots;
+    (slot_place == Place::device ? slots.device_bytes : slots.host_bytes) = slot_bytes;
     const std::string what_for = fmt::format("stream '{}' at {}", options_.name, to_string(spec));
-    return std::make_shared<Plan>(build_graph(spec, stages, options_.generator), *device_,
-                                  PlanOptions{lanes_, options_.extra_stride, slots, what_for},
-                                  plan_.get());
+    return std::make_shared<Plan>(
+        build_graph(spec, stages, options_.generator), *device_,
+        PlanOptions{lanes_, options_.extra_stride, slots, what_for, slot_place}, plan_.get());
   }
 
   // Returns the old plan, for the caller to destroy outside the lock.
@@ -140,7 +142,11 @@ Stream::Stream(StreamOptions options, std::shared_ptr<Device> device, StreamList
 
 Stream::~Stream() { stop(); }
 
-Frame Stream::acquire(const ImageSpec& spec) { return impl_->acquire(spec); }
+Frame Stream::acquire(const ImageSpec& spec) { return impl_->acquire(spec, Place::pinned_host); }
+
+Frame Stream::acquire_on_device(const ImageSpec& spec) {
+  return impl_->acquire(spec, Place::device);
+}
 
 Frame Stream::acquire_tick() { return impl_->acquire_tick(); }
 

@@ -64,6 +64,10 @@ class Stream {
   // a new `spec`, lets earlier frames finish, then compiles and allocates. It throws UsageError if
   // a stage does not suit such frames and Error if they do not fit; later calls may still succeed.
   Frame acquire(const ImageSpec& spec);
+  // The same with a slot in the device's memory, for a source that decodes there. Its work on
+  // Frame::buffer() must be done before submit(). A change between the two kinds is like a new
+  // spec.
+  Frame acquire_on_device(const ImageSpec& spec);
   // The same for a stream with a generator: a frame without pixels.
   Frame acquire_tick();
   void submit(Frame frame);

@@ -59,6 +59,9 @@ class Batch final : FrameSink, StreamListener {
 
  private:
   Frame acquire(const ImageSpec& spec) override { return timed(stream_.acquire(spec)); }
+  Frame acquire_on_device(const ImageSpec& spec) override {
+    return timed(stream_.acquire_on_device(spec));
+  }
   Frame acquire_tick() override { return timed(stream_.acquire_tick()); }
   void submit(Frame frame) override { stream_.submit(std::move(frame)); }
   bool watched() const override { return true; }
@@ -129,12 +132,12 @@ class Batch final : FrameSink, StreamListener {
   Stream stream_;  // Last, so that its thread ends before anything that it uses.
 };
 
-std::unique_ptr<Source> open_input(const RunArguments& arguments) {
-  const SourceSpec spec{.uri = arguments.input};
+SourceSpec checked_input(const RunArguments& arguments) {
+  SourceSpec spec{.uri = arguments.input};
   check_source(spec);
   if (arguments.results) refuse_to_overwrite(spec, *arguments.results);
   if (arguments.output) refuse_to_overwrite(spec, *arguments.output);
-  return open_source(spec, SourceMode::batch);
+  return spec;
 }
 
 bool can_show_progress(const RunArguments& arguments) {
@@ -152,9 +155,10 @@ void run_command(const RunArguments& arguments, const std::stop_token& stop) {
   if (arguments.results) outputs.results.emplace(*arguments.results, std::string(kMainStream));
   if (arguments.output) check_output_path(*arguments.output);
 
-  const std::unique_ptr<Source> source = open_input(arguments);
+  const SourceSpec input = checked_input(arguments);
   DeviceSet devices;
   const std::shared_ptr<Device> device = devices.open(backend);
+  const std::unique_ptr<Source> source = open_source(input, SourceMode::batch, device);
   if (arguments.output) {
     ImageWriterOptions options;
     options.frames_per_second =

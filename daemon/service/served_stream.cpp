@@ -64,10 +64,10 @@ ServedStream::~ServedStream() { stop(); }
 void ServedStream::open(DeviceSet& devices) {
   configured_plan_ =
       std::make_shared<PlanInfo>(PlanInfo{.stages = resolve_stages(settings_.stages)});
-  source_ = open_source(settings_.source, SourceMode::served);
-  push_source_ = dynamic_cast<PushSource*>(source_.get());
   auto device = devices.open(settings_.backend);
   device_ = info(*device);
+  source_ = open_source(settings_.source, SourceMode::served, device);
+  push_source_ = dynamic_cast<PushSource*>(source_.get());
   StreamOptions options{
       .name = name(),
       .stages = settings_.stages,

@@ -75,6 +75,9 @@ class ServedStream final : private FrameSink, private StreamListener {
   void tell_sender(const FrameInfo& frame, std::string_view reason);
 
   Frame acquire(const ImageSpec& spec) override { return stream_->acquire(spec); }
+  Frame acquire_on_device(const ImageSpec& spec) override {
+    return stream_->acquire_on_device(spec);
+  }
   Frame acquire_tick() override { return stream_->acquire_tick(); }
   void submit(Frame frame) override;
   bool watched() const override;

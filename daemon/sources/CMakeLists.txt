@@ -2,10 +2,12 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # Without errno to set, the square roots in its pixel loops are vectorised.
 set_source_files_properties(synthetic_eye.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 add_library(fovea_sources STATIC ${sources})
-target_link_libraries(fovea_sources PUBLIC fovea_pipeline PRIVATE fovea_codecs Threads::Threads)
+target_link_libraries(fovea_sources PUBLIC fovea_pipeline
+                                    PRIVATE fovea_codecs spdlog::spdlog Threads::Threads)
 
 if(FOVEA_FFMPEG)
-  target_sources(fovea_sources PRIVATE ffmpeg/picture_converter.cpp ffmpeg/video_reader.cpp)
+  target_sources(fovea_sources PRIVATE ffmpeg/nvdec_link.cpp ffmpeg/picture_converter.cpp
+                                       ffmpeg/video_decoder.cpp ffmpeg/video_reader.cpp)
   target_compile_definitions(fovea_sources PRIVATE FOVEA_FFMPEG)
   target_link_libraries(fovea_sources PRIVATE fovea_ffmpeg)
 endif()

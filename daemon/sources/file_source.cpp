@@ -62,7 +62,9 @@ class FileSource final : public Source {
       : open_reader_(choose_reader(request.name)),
         options_{request.name, override_of(request.params, "matrix", ColorMatrix::bt601),
                  override_of(request.params, "range", ColorRange::limited),
-                 [this] { return pacer_.stopped(); }},
+                 [this] { return pacer_.stopped(); },
+                 std::make_shared<DecoderChoice>(request.params.choice<Decoder>("decoder"),
+                                                 request.device, request.name)},
         mosaic_(override_of(request.params, "bayer", PixelFormat::bayer_rggb8)),
         fixed_rate_(request.params.number("fps") > 0),
         loops_(request.mode == SourceMode::served && request.params.flag("loop") &&
@@ -116,7 +118,7 @@ class FileSource final : public Source {
         if (!pacer_.wait_until(pass_start_ns_ + media_time_ns)) return;
         // The first pass reads everything, so that damage is reported whoever is watching.
         frame.blank = first_id > 0 && !sink.watched();
-        deliver(header->spec, frame, sink);
+        deliver(*header, frame, sink);
         any_read = true;
       } catch (const DamagedFrame& damage) {
         frame.name = damage.name;
@@ -129,28 +131,33 @@ class FileSource final : public Source {
     pass_start_ns_ += media_time_ns + frame_time_ns(1, rate_);
   }
 
-  void deliver(const ImageSpec& stored, const FrameInfo& description, FrameSink& sink) {
-    Frame frame = acquire(stored, description.name, sink);
+  void deliver(const FrameHeader& header, const FrameInfo& description, FrameSink& sink) {
+    Frame frame = acquire(header, sink);
     if (!frame) return stop();
-    if (!description.blank) {
-      ImageView pixels = frame.pixels();
-      pixels.spec = stored;
-      reader_->read(pixels);
-    }
+    if (!description.blank) read(header, frame);
     frame.info() = description;
     frame.info().capture_time_ns = now_ns();
     sink.submit(std::move(frame));
     any_delivered_ = true;
   }
 
-  Frame acquire(ImageSpec spec, const std::string& name, FrameSink& sink) const {
+  void read(const FrameHeader& header, const Frame& frame) {
+    if (header.on_device) return reader_->read_on_device(frame);
+    ImageView pixels = frame.pixels();
+    pixels.spec = header.spec;
+    reader_->read(pixels);
+  }
+
+  Frame acquire(const FrameHeader& header, FrameSink& sink) const {
+    ImageSpec spec = header.spec;
+    const std::string& name = header.name;
     try {
       if (mosaic_ && spec.format != PixelFormat::gray8) {
         throw UsageError("'bayer' is for 8-bit grey frames, but '{}' holds {}",
                          options_.path.string(), to_string(spec));
       }
       spec.format = mosaic_.value_or(spec.format);
-      return sink.acquire(spec);
+      return header.on_device ? sink.acquire_on_device(spec) : sink.acquire(spec);
     } catch (const Error& refusal) {
       // The settings suit the stills before this one, so they may well suit those after it.
       if (name.empty() || !any_delivered_) throw;
@@ -174,7 +181,15 @@ class FileSource final : public Source {
 };
 
 void check_file(const SourceRequest& request) {
-  if (choose_reader(request.name) == open_stills_reader) list_stills(request.name);
+  const OpenReader reader = choose_reader(request.name);
+  if (reader == open_stills_reader) list_stills(request.name);
+  const bool is_video = reader != open_stills_reader && reader != open_y4m_reader;
+  if (request.params.choice<Decoder>("decoder") == Decoder::nvdec && !is_video) {
+    throw SettingError(
+        "decoder",
+        fmt::format("NVDEC is for H.264 and HEVC video, which '{}' is not; leave 'decoder' out",
+                    request.name));
+  }
   const double rate = request.params.number("fps");
   if (rate > 0 && rate < kLowestFramesPerSecond) {
     throw SettingError("fps",
@@ -198,7 +213,8 @@ SourceKind file_source_kind() {
         ParamSpec::choice("bayer", {"none", "rggb", "bggr", "grbg", "gbrg"},
                           "Take 8-bit grey frames as a Bayer mosaic in this order"),
         ParamSpec::choice("matrix", {"auto", "bt601", "bt709"}, "The colour matrix of YUV frames"),
-        ParamSpec::choice("range", {"auto", "limited", "full"}, "The range of YUV frames")}},
+        ParamSpec::choice("range", {"auto", "limited", "full"}, "The range of YUV frames"),
+        DecoderChoice::param()}},
       open_file,
       check_file};
 }

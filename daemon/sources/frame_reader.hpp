@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "daemon/sources/decoder_choice.hpp"
 #include "daemon/sources/source.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/core/image.hpp"
@@ -27,6 +28,7 @@ struct FrameHeader {
   ImageSpec spec;
   std::string name;                     // A still's file name.
   std::optional<std::int64_t> time_ns;  // Since the first frame, if the file has timestamps.
+  bool on_device = false;               // Whether it needs a slot in the device's memory.
 };
 
 struct ReaderOptions {
@@ -36,6 +38,7 @@ struct ReaderOptions {
   std::optional<ColorRange> range;
   // Asked while a pipe is silent. Once it is true, the reader ends or throws.
   std::function<bool()> stopped;
+  std::shared_ptr<DecoderChoice> decoder;
 };
 
 // One thread at a time may use it. Its errors name the file. After DamagedFrame it can go on, and
@@ -49,6 +52,8 @@ class FrameReader {
   // At most once for each frame, into a padded image of the header's spec. Only the frames of a
   // pipe must all be read.
   virtual void read(const ImageView& to) = 0;
+  // In place of read(), for a frame that is on the device.
+  virtual void read_on_device(const Frame& /*to*/) { throw Error("the frame is not on a device"); }
 };
 
 // A still, or the stills in a folder.

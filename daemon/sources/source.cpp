@@ -79,6 +79,10 @@ CheckedSource check(const SourceSpec& spec, SourceMode mode) try {
 
 }  // namespace
 
+Frame FrameSink::acquire_on_device(const ImageSpec& /*spec*/) {
+  throw Error("this stream takes no frames in a device's memory");
+}
+
 std::span<const SourceType> source_types() {
   static const std::vector<SourceType> types = [] {
     std::vector<SourceType> all;
@@ -94,8 +98,10 @@ const SourceType& source_type(const SourceSpec& spec) {
 
 void check_source(const SourceSpec& spec) { check(spec, SourceMode::served); }
 
-std::unique_ptr<Source> open_source(const SourceSpec& spec, SourceMode mode) {
-  const CheckedSource checked = check(spec, mode);
+std::unique_ptr<Source> open_source(const SourceSpec& spec, SourceMode mode,
+                                    std::shared_ptr<Device> device) {
+  CheckedSource checked = check(spec, mode);
+  checked.request.device = std::move(device);
   return checked.kind.open(checked.request);
 }
 

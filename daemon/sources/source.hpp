@@ -16,6 +16,8 @@
 
 namespace fovea {
 
+class Device;
+
 // A source as a user names it: a path, or SCHEME:[NAME][?key=value&key=value].
 struct SourceSpec {
   std::string uri;
@@ -40,6 +42,8 @@ class FrameSink {
   // As in Stream: they may throw, and return an empty frame once the stream has stopped.
   virtual Frame acquire(const ImageSpec& spec) = 0;
   virtual Frame acquire_tick() = 0;
+  // Only a source that was opened with the stream's device calls this.
+  virtual Frame acquire_on_device(const ImageSpec& spec);
   virtual void submit(Frame frame) = 0;
   // False while nobody wants anything of this stream. See FrameInfo::blank.
   virtual bool watched() const = 0;
@@ -75,7 +79,9 @@ const SourceType& source_type(const SourceSpec& spec);
 // Checks the URI and parameters, and that a named file exists, without reading frames. Throws
 // SettingError, whose key is "source" or the name of an entry in `spec.params`.
 void check_source(const SourceSpec& spec);
-// Throws as check_source() does, and Error for a file that cannot be read.
-std::unique_ptr<Source> open_source(const SourceSpec& spec, SourceMode mode);
+// Throws as check_source() does, and Error for a file that cannot be read. Given the device of
+// the stream that it will feed, a source may decode there.
+std::unique_ptr<Source> open_source(const SourceSpec& spec, SourceMode mode,
+                                    std::shared_ptr<Device> device = nullptr);
 
 }  // namespace fovea

@@ -16,6 +16,7 @@ struct SourceRequest {
   Params params;
   std::filesystem::path base_dir;  // For relative paths among the parameters.
   SourceMode mode = SourceMode::batch;
+  std::shared_ptr<Device> device;  // The stream's; may be null.
 };
 
 struct SourceKind {

@@ -1,6 +1,7 @@
 set(sources fixtures.cpp codecs_test.cpp sinks_test.cpp sources_test.cpp stills_test.cpp)
 if(FOVEA_FFMPEG)
-  list(APPEND sources video_test.cpp)
+  list(APPEND sources decoder_test.cpp video_test.cpp)
 endif()
 fovea_add_test(media SOURCES ${sources}
-               LIBRARIES fovea_sources fovea_sinks fovea_codecs PkgConfig::STILLS)
+               LIBRARIES fovea_sources fovea_sinks fovea_codecs fovea_test_support
+                         PkgConfig::STILLS spdlog::spdlog)

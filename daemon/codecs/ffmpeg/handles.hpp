@@ -14,6 +14,7 @@ extern "C" {
 namespace fovea {
 
 struct AvFree {
+  void operator()(AVBufferRef* buffer) const { av_buffer_unref(&buffer); }
   void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }

@@ -75,19 +75,20 @@ Planes planes_of(const AVFrame& picture) {
 
 void PictureConverter::ScalerFree::operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
 
+bool PictureConverter::has_matrix_for(AVColorSpace tag) const {
+  constexpr std::array kOthers{AVCOL_SPC_FCC, AVCOL_SPC_SMPTE240M, AVCOL_SPC_BT2020_NCL,
+                               AVCOL_SPC_BT2020_CL};
+  return matrix_ || std::ranges::count(kOthers, tag) == 0;
+}
+
 std::optional<ColorMatrix> PictureConverter::matrix_of(const AVFrame& picture) const {
-  if (matrix_) return matrix_;
+  if (matrix_ || !has_matrix_for(picture.colorspace)) return matrix_;
   switch (picture.colorspace) {
     case AVCOL_SPC_BT709:
       return ColorMatrix::bt709;
     case AVCOL_SPC_BT470BG:
     case AVCOL_SPC_SMPTE170M:
       return ColorMatrix::bt601;
-    case AVCOL_SPC_FCC:
-    case AVCOL_SPC_SMPTE240M:
-    case AVCOL_SPC_BT2020_NCL:
-    case AVCOL_SPC_BT2020_CL:
-      return std::nullopt;
     default:
       return usual_matrix(picture.width, picture.height);
   }
@@ -116,6 +117,12 @@ ImageSpec PictureConverter::spec_for(const AVFrame& picture) const {
     spec.range = range_of(picture);
   }
   return spec;
+}
+
+ImageSpec PictureConverter::i420_spec_for(const AVFrame& picture) const {
+  const ColorMatrix matrix =
+      matrix_of(picture).value_or(usual_matrix(picture.width, picture.height));
+  return {PixelFormat::i420, picture.width, picture.height, matrix, range_of(picture)};
 }
 
 void PictureConverter::convert(const AVFrame& picture, const ImageView& to) {

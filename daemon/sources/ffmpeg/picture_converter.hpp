@@ -19,6 +19,10 @@ class PictureConverter {
       : matrix_(matrix), range_(range) {}
 
   ImageSpec spec_for(const AVFrame& picture) const;
+  // Whether YUV pictures with this tag can stay YUV.
+  bool has_matrix_for(AVColorSpace tag) const;
+  // Of an 8-bit 4:2:0 picture that can, wherever its samples lie.
+  ImageSpec i420_spec_for(const AVFrame& picture) const;
   // `to` is a padded image of that spec. Throws Error for a format that cannot be converted.
   void convert(const AVFrame& picture, const ImageView& to);
 

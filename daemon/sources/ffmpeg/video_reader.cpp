@@ -2,12 +2,10 @@ extern "C" {
 #include <libavutil/opt.h>
 }
 
-#include <algorithm>
 #include <chrono>
-#include <thread>
 
 #include "daemon/codecs/ffmpeg/handles.hpp"
-#include "daemon/sources/ffmpeg/picture_converter.hpp"
+#include "daemon/sources/ffmpeg/video_decoder.hpp"
 #include "daemon/sources/frame_reader.hpp"
 
 namespace fovea {
@@ -15,7 +13,6 @@ namespace {
 
 constexpr AVRational kNanosecond{1, 1'000'000'000};
 constexpr AVRational kAssumedRate{25, 1};
-constexpr unsigned kMostDecoderThreads = 8;
 
 // Makes a rising time from zero out of timestamps that may be missing, or jump where recordings
 // were joined.
@@ -45,11 +42,10 @@ class MediaClock {
 
 class VideoReader final : public FrameReader {
  public:
-  explicit VideoReader(const ReaderOptions& options)
-      : path_(options.path), converter_(options.matrix, options.range) {
+  explicit VideoReader(const ReaderOptions& options) : path_(options.path) {
     capture_av_log();
     open_container();
-    open_decoder();
+    open_decoder(options);
     rate_ = av_guess_frame_rate(container_.get(), stream_, nullptr);
     if (rate_.num <= 0 || rate_.den <= 0) rate_ = kAssumedRate;
     clock_ = MediaClock(stream_->time_base, rate_);
@@ -62,10 +58,10 @@ class VideoReader final : public FrameReader {
   }
 
   std::optional<FrameHeader> next() override {
-    int status = avcodec_receive_frame(decoder_.get(), picture_.get());
+    int status = decoder_->receive();
     while (status == AVERROR(EAGAIN)) {
       status = feed_decoder();
-      if (status >= 0) status = avcodec_receive_frame(decoder_.get(), picture_.get());
+      if (status >= 0) status = decoder_->receive();
     }
     if (status == AVERROR_EOF) {
       check_complete();
@@ -74,20 +70,20 @@ class VideoReader final : public FrameReader {
     ++frames_;
     if (status < 0) throw damage(av_error_text(status));
 
-    const std::int64_t time_ns = clock_.advance(picture_->best_effort_timestamp);
-    if (picture_->decode_error_flags != 0 || (picture_->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
-      throw damage("parts of the picture are missing");
-    }
-    return FrameHeader{converter_.spec_for(*picture_), "", time_ns};
+    const std::int64_t time_ns = clock_.advance(decoder_->timestamp());
+    if (decoder_->is_damaged()) throw damage("parts of the picture are missing");
+    return FrameHeader{decoder_->spec(), "", time_ns, decoder_->is_on_device()};
   }
 
   void read(const ImageView& to) override {
     try {
-      converter_.convert(*picture_, to);
+      decoder_->write(to);
     } catch (const Error& error) {
       throw Error("'{}': {}", path_.string(), error.what());
     }
   }
+
+  void read_on_device(const Frame& to) override { decoder_->write_on_device(to); }
 
  private:
   DamagedFrame damage(std::string_view reason) const {
@@ -113,7 +109,7 @@ class VideoReader final : public FrameReader {
     require(avformat_find_stream_info(container, nullptr));
   }
 
-  void open_decoder() {
+  void open_decoder(const ReaderOptions& options) {
     const AVCodec* codec = nullptr;
     const int index = av_find_best_stream(container_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, &codec, 0);
     if (index == AVERROR_DECODER_NOT_FOUND) {
@@ -128,13 +124,8 @@ class VideoReader final : public FrameReader {
     }
     stream_ = container_->streams[index];
 
-    decoder_ = own(avcodec_alloc_context3(codec));
-    require(avcodec_parameters_to_context(decoder_.get(), stream_->codecpar));
-    decoder_->pkt_timebase = stream_->time_base;
-    decoder_->max_pixels = kMaxImagePixels;
-    decoder_->thread_count =
-        static_cast<int>(std::min(std::thread::hardware_concurrency(), kMostDecoderThreads));
-    require(avcodec_open2(decoder_.get(), codec, nullptr));
+    decoder_.emplace(*options.decoder, PictureConverter(options.matrix, options.range));
+    require(decoder_->open(*codec, *stream_->codecpar, stream_->time_base));
   }
 
   // Sends the next packet, or the end of the file.
@@ -144,12 +135,12 @@ class VideoReader final : public FrameReader {
       const int status = av_read_frame(container_.get(), packet_.get());
       if (status < 0) {
         if (status != AVERROR_EOF && complaint_.empty()) complaint_ = av_error_text(status);
-        return avcodec_send_packet(decoder_.get(), nullptr);
+        return decoder_->send(nullptr);
       }
       // To the decoder, an empty packet would mean the end.
       if (packet_->stream_index != stream_->index || packet_->size == 0) continue;
       last_packet_whole_ = (packet_->flags & AV_PKT_FLAG_CORRUPT) == 0;
-      return avcodec_send_packet(decoder_.get(), packet_.get());
+      return decoder_->send(packet_.get());
     }
   }
 
@@ -171,10 +162,8 @@ class VideoReader final : public FrameReader {
   std::string complaint_;  // The demuxer's first error.
   AvHandle<AVFormatContext> container_;
   AVStream* stream_ = nullptr;
-  AvHandle<AVCodecContext> decoder_;
+  std::optional<VideoDecoder> decoder_;
   AvHandle<AVPacket> packet_ = own(av_packet_alloc());
-  AvHandle<AVFrame> picture_ = own(av_frame_alloc());
-  PictureConverter converter_;
   AVRational rate_{};
   MediaClock clock_;
   std::uint64_t frames_ = 0;

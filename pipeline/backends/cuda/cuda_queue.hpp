@@ -17,6 +17,7 @@ class ContextHold {
 
   // The driver, with this context current on the calling thread.
   const Driver& enter() const;
+  Context handle() const { return context_; }
 
  private:
   Ordinal device_;

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "kernels/core/params.hpp"
+
+namespace fovea {
+
+class Device;
+
+enum class Decoder : std::uint8_t { automatic, cpu, nvdec };
+
+// Where one source's video is decoded. It lasts as long as the source, through loops and
+// reconnections, so that the log hears of it once. One thread at a time may use it.
+class DecoderChoice {
+ public:
+  // The `decoder` parameter, for every kind of source that decodes video.
+  static ParamSpec param();
+
+  // `device` is the stream's, or null. `source` names it in messages. Throws UsageError if NVDEC is
+  // asked for and the device is not CUDA's.
+  DecoderChoice(Decoder asked, std::shared_ptr<Device> device, std::string source);
+
+  // The device whose NVDEC should be tried; null for the CPU.
+  Device* device() const { return device_.get(); }
+  void note_nvdec_works();
+  // Throws Error if NVDEC was asked for by name. Otherwise the caller goes on with the CPU.
+  void note_nvdec_refuses(std::string_view reason);
+
+ private:
+  const Decoder asked_;
+  const std::string source_;
+  std::shared_ptr<Device> device_;
+  bool logged_use_ = false;
+  bool logged_refusal_ = false;
+};
+
+}  // namespace fovea

@@ -1,0 +1,119 @@
+#include "daemon/sources/ffmpeg/video_decoder.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "daemon/sources/ffmpeg/nvdec_link.hpp"
+#include "kernels/core/error.hpp"
+
+namespace fovea {
+namespace {
+
+constexpr unsigned kMostThreads = 8;
+
+}  // namespace
+
+VideoDecoder::VideoDecoder(DecoderChoice& choice, PictureConverter converter)
+    : choice_(choice), converter_(std::move(converter)) {}
+
+VideoDecoder::~VideoDecoder() = default;
+
+int VideoDecoder::open(const AVCodec& codec, const AVCodecParameters& video, AVRational time_base) {
+  decoder_ = own(avcodec_alloc_context3(&codec));
+  if (const int status = avcodec_parameters_to_context(decoder_.get(), &video); status < 0) {
+    return status;
+  }
+  decoder_->pkt_timebase = time_base;
+  decoder_->max_pixels = kMaxImagePixels;
+  // Or a crop at the left is rounded down to suit vector code.
+  decoder_->flags |= AV_CODEC_FLAG_UNALIGNED;
+  decoder_->thread_count =
+      static_cast<int>(std::min(std::thread::hardware_concurrency(), kMostThreads));
+  if (choice_.device() != nullptr) link_to_nvdec(codec, video);
+  return checked(avcodec_open2(decoder_.get(), &codec, nullptr));
+}
+
+// What can be refused now is, because only a decoder that never tries NVDEC has several threads.
+void VideoDecoder::link_to_nvdec(const AVCodec& codec, const AVCodecParameters& video) {
+  try {
+    auto link = std::make_unique<NvdecLink>(*choice_.device(), codec);
+    // A camera may say nothing of its pictures before the first.
+    if (video.format != AV_PIX_FMT_NONE) {
+      link->require(video.profile, static_cast<AVPixelFormat>(video.format), video.width,
+                    video.height);
+      require_matrix(video.color_space);
+    }
+    nvdec_ = std::move(link);
+  } catch (const Error& reason) {
+    return choice_.note_nvdec_refuses(reason.what());
+  }
+  nvdec_->attach(*decoder_);
+  decoder_->opaque = this;
+  decoder_->get_format = choose_format;
+  // Each further thread would hold one more picture, and delay them all by one.
+  decoder_->thread_count = 1;
+}
+
+void VideoDecoder::require_matrix(AVColorSpace tag) const {
+  if (!converter_.has_matrix_for(tag))
+    throw Error("it is used for the BT.601 and BT.709 matrices, and this has another");
+}
+
+// libavcodec asks whenever the video's parameters change. If NVDEC then fails to start, it asks
+// again without that offer.
+AVPixelFormat VideoDecoder::choose_format(AVCodecContext* decoder, const AVPixelFormat* offered) {
+  auto& self = *static_cast<VideoDecoder*>(decoder->opaque);
+  bool is_offered = false;
+  for (; offered[1] != AV_PIX_FMT_NONE; ++offered) is_offered |= *offered == AV_PIX_FMT_CUDA;
+  const AVPixelFormat software = *offered;
+  try {
+    return self.takes_nvdec(is_offered) ? AV_PIX_FMT_CUDA : software;
+  } catch (const std::exception&) {
+    self.refusal_ = std::current_exception();
+    return AV_PIX_FMT_NONE;
+  }
+}
+
+bool VideoDecoder::takes_nvdec(bool is_offered) {
+  try {
+    nvdec_->require(decoder_->profile, decoder_->sw_pix_fmt, decoder_->width, decoder_->height);
+    require_matrix(decoder_->colorspace);
+    if (!is_offered)
+      throw Error("the driver would not start a decoder, as --log-level debug shows");
+    return true;
+  } catch (const Error& reason) {
+    choice_.note_nvdec_refuses(reason.what());
+    return false;
+  }
+}
+
+int VideoDecoder::checked(int status) const {
+  if (refusal_) std::rethrow_exception(refusal_);
+  return status;
+}
+
+int VideoDecoder::send(const AVPacket* packet) {
+  return checked(avcodec_send_packet(decoder_.get(), packet));
+}
+
+int VideoDecoder::receive() {
+  const int status = checked(avcodec_receive_frame(decoder_.get(), picture_.get()));
+  if (status < 0 || !is_on_device()) return status;
+  choice_.note_nvdec_works();
+  // libavcodec crops a picture on a device only at its right and bottom. NvdecLink skips the rest.
+  picture_->width -= static_cast<int>(picture_->crop_left);
+  picture_->height -= static_cast<int>(picture_->crop_top);
+  return status;
+}
+
+bool VideoDecoder::is_damaged() const {
+  return picture_->decode_error_flags != 0 || (picture_->flags & AV_FRAME_FLAG_CORRUPT) != 0;
+}
+
+ImageSpec VideoDecoder::spec() const {
+  return is_on_device() ? converter_.i420_spec_for(*picture_) : converter_.spec_for(*picture_);
+}
+
+void VideoDecoder::write_on_device(const Frame& to) { nvdec_->copy(*picture_, to); }
+
+}  // namespace fovea

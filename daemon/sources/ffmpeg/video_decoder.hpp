@@ -1,0 +1,54 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+
+#include "daemon/sources/decoder_choice.hpp"
+#include "daemon/sources/ffmpeg/picture_converter.hpp"
+#include "pipeline/frame.hpp"
+
+namespace fovea {
+
+class NvdecLink;
+
+// Turns one video's packets into frames, on the CPU or by NVDEC. It knows no container, so packets
+// may come from anywhere. One thread at a time may use it.
+class VideoDecoder {
+ public:
+  // `choice` outlives this.
+  VideoDecoder(DecoderChoice& choice, PictureConverter converter);
+  VideoDecoder(const VideoDecoder&) = delete;
+  VideoDecoder& operator=(const VideoDecoder&) = delete;
+  ~VideoDecoder();
+
+  // These return the status of the libavcodec call of the same name. They throw Error when NVDEC
+  // was asked for by name and cannot decode the video, which may show in mid-stream.
+  int open(const AVCodec& codec, const AVCodecParameters& video, AVRational time_base);
+  int send(const AVPacket* packet);
+  int receive();
+
+  // The rest are about the picture that was last received.
+  std::int64_t timestamp() const { return picture_->best_effort_timestamp; }
+  bool is_damaged() const;
+  bool is_on_device() const { return picture_->format == AV_PIX_FMT_CUDA; }
+  ImageSpec spec() const;
+  // Into a padded image of that spec, or a slot on the device, as is_on_device() says. Throw Error.
+  void write(const ImageView& to) { converter_.convert(*picture_, to); }
+  void write_on_device(const Frame& to);
+
+ private:
+  static AVPixelFormat choose_format(AVCodecContext* decoder, const AVPixelFormat* offered);
+  void link_to_nvdec(const AVCodec& codec, const AVCodecParameters& video);
+  void require_matrix(AVColorSpace tag) const;
+  bool takes_nvdec(bool is_offered);
+  int checked(int status) const;
+
+  DecoderChoice& choice_;
+  PictureConverter converter_;
+  std::unique_ptr<NvdecLink> nvdec_;  // Null if it is not tried.
+  std::exception_ptr refusal_;        // Kept here, because it cannot pass through libavcodec.
+  AvHandle<AVCodecContext> decoder_;
+  AvHandle<AVFrame> picture_ = own(av_frame_alloc());
+};
+
+}  // namespace fovea

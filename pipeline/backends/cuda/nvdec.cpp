@@ -1,0 +1,86 @@
+#include "pipeline/backends/cuda/nvdec.hpp"
+
+#include <array>
+#include <cassert>
+
+#include "kernels/core/error.hpp"
+#include "pipeline/backends/cuda/cuda_queue.hpp"
+#include "pipeline/backends/gpu/shared_library.hpp"
+
+namespace fovea::cuda {
+namespace {
+
+constexpr int kCodecH264 = 4;
+constexpr int kCodecHevc = 8;
+constexpr int kChroma420 = 1;
+constexpr int kMacroblockSide = 16;
+
+// CUVIDDECODECAPS: a question, and then its answer.
+struct Capabilities {
+  int codec = 0;
+  int chroma = kChroma420;
+  unsigned bits_above_eight = 0;
+  std::array<unsigned, 3> reserved{};
+  std::uint8_t supported = 0;
+  std::uint8_t engines = 0;
+  std::uint16_t output_formats = 0;
+  int most_width = 0;
+  int most_height = 0;
+  int most_macroblocks = 0;
+  std::uint16_t least_width = 0;
+  std::uint16_t least_height = 0;
+  std::array<unsigned, 11> unused{};
+};
+
+using AskCapabilities = Status (*)(Capabilities*);
+
+AskCapabilities load_library() {
+  const auto library = SharedLibrary::open({"libnvcuvid.so.1"});
+  if (!library) {
+    throw Error(
+        "libnvcuvid.so.1 was not found; install the driver's video library, or give the container "
+        "the 'video' capability");
+  }
+  AskCapabilities ask = nullptr;
+  library->bind(ask, "cuvidGetDecoderCaps");
+  return ask;
+}
+
+}  // namespace
+
+Nvdec::Nvdec(Device& device)
+    : context_(std::make_shared<const ContextHold>(info(device).index)),
+      queue_(device.make_queue()),
+      splitter_(dynamic_cast<GpuDevice&>(device)) {
+  assert(info(device).backend == "cuda");
+}
+
+void Nvdec::require(NvdecCodec codec, int width, int height) const {
+  static const AskCapabilities ask = load_library();
+  Capabilities can{.codec = codec == NvdecCodec::h264 ? kCodecH264 : kCodecHevc};
+  context_->enter();
+  check(ask(&can), "ask what NVDEC decodes");
+  if (can.supported == 0) throw Error("this GPU has no decoder for the codec");
+  if (width < can.least_width || height < can.least_height) {
+    throw Error("{}x{} is below its smallest size, {}x{}", width, height, can.least_width,
+                can.least_height);
+  }
+  if (width > can.most_width || height > can.most_height ||
+      divide_up(width, kMacroblockSide) * divide_up(height, kMacroblockSide) >
+          can.most_macroblocks) {
+    throw Error("{}x{} is above its largest size, {}x{}", width, height, can.most_width,
+                can.most_height);
+  }
+}
+
+void* Nvdec::context() const { return context_->handle(); }
+
+void* Nvdec::stream() const { return dynamic_cast<CudaQueue&>(*queue_).stream(); }
+
+void Nvdec::copy(const DevicePlane& luma, const DevicePlane& chroma, const ImageLayout& layout,
+                 const Buffer& to) {
+  splitter_.enqueue(*queue_, luma, chroma, layout, to);
+  queue_->finish();
+}
+
+}  // namespace fovea::cuda

@@ -23,7 +23,7 @@ struct Decoding {
 std::unique_ptr<Operation> make_conversion(const ImageSpec& input, PixelFormat output);
 
 // Each CPU worker needs kConversionScratchRows rows of bytes, with a margin on both sides.
-constexpr int kConversionScratchRows = 6;
+constexpr int kConversionScratchRows = 3;
 constexpr int conversion_row_bytes(int width) {
   return round_up(width, kRowAlignmentPixels) + 2 * kRowAlignmentPixels;
 }

@@ -2,11 +2,13 @@
 #include <cstring>
 
 #include "kernels/color/conversion.hpp"
+#include "kernels/core/prefetch.hpp"
 
 #define FOVEA_SIMD_FILE "kernels/color/conversion_cpu.cpp"
 #include "kernels/core/simd.hpp"
 
 // These build on simd.hpp.
+#include "kernels/color/block_lanes.hpp"
 #include "kernels/color/pair_lanes.hpp"
 #include "kernels/color/pixel_lanes.hpp"
 
@@ -17,21 +19,24 @@ namespace {
 // they would be loaded again in every step.
 
 using Byte = std::uint8_t;
-constexpr hn::CappedTag<Byte, kRowAlignmentPixels> kBytes;
-constexpr int kStripRows = 32;
+constexpr int kStripRows = 16;
 
 // RGB orders
 
 template <int Channels>
 void rgb_row_to_gray(const Byte* in, int width, const PixelWeights weights, Byte* out) {
-  const int lanes = pixel_lanes();
-  for (int x = 0; x < width; x += 4 * lanes) {
-    const Byte* from = in + Channels * x;
-    store_levels(luma_of(load_pixels<Channels>(from), weights),
-                 luma_of(load_pixels<Channels>(from + Channels * lanes), weights),
-                 luma_of(load_pixels<Channels>(from + 2 * Channels * lanes), weights),
-                 luma_of(load_pixels<Channels>(from + 3 * Channels * lanes), weights), out + x);
+#if HWY_TARGET == HWY_SCALAR
+  for (int x = 0; x < width; ++x) out[x] = luma_of(in + Channels * x, weights);
+#else
+  constexpr int kStep = kBlocks * kBlockBytes;
+  for (const Byte* end = out + width; out < end; out += kStep, in += Channels * kStep) {
+    prefetch_ahead(in, Channels * kStep);
+    const auto luma = [&](int quarter) HWY_ATTR __attribute__((always_inline)) {
+      return luma_of(load_quarter<Channels>(in + quarter * kQuarterPixels * Channels), weights);
+    };
+    hn::Store(pack_bytes(luma(0), luma(1), luma(2), luma(3)), BlockTag<Byte>(), out);
   }
+#endif
 }
 
 void any_rgb_row_to_gray(const ConstImageView& in, int y, PixelWeights weights, Byte* out) {
@@ -39,32 +44,80 @@ void any_rgb_row_to_gray(const ConstImageView& in, int y, PixelWeights weights, 
   to_gray(in.row(y), in.spec.width, weights, out);
 }
 
-void reorder_row(const Byte* in, int width, int channels, bool blue_first, Byte* out) {
-  for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(kBytes))) {
-    hn::Vec<decltype(kBytes)> first, green, third, alpha;
-    if (channels == 4) {
-      hn::LoadInterleaved4(kBytes, in + 4 * x, first, green, third, alpha);
-    } else {
-      hn::LoadInterleaved3(kBytes, in + 3 * x, first, green, third);
+// The byte of an input row that a byte of rgb8 is a copy of.
+template <int Channels, bool BlueFirst>
+constexpr int source_of(int byte) {
+  const int channel = BlueFirst ? 2 - byte % 3 : byte % 3;
+  return byte / 3 * Channels + std::min(channel, Channels - 1);
+}
+
+#if HWY_TARGET == HWY_SCALAR
+
+template <int Channels, bool BlueFirst>
+void reorder_row(const Byte* in, int width, Byte* out) {
+  for (int byte = 0; byte < 3 * width; ++byte) out[byte] = in[source_of<Channels, BlueFirst>(byte)];
+}
+
+#else
+
+// Three vectors of rgb8. Each block picks from the two blocks' worth of input at its `start`.
+struct Reordering {
+  static constexpr int kBytes = 3 * kBlocks * kBlockBytes;
+  alignas(kRowAlignmentPixels) std::array<Byte, kBytes> near_picks{};
+  alignas(kRowAlignmentPixels) std::array<Byte, kBytes> far_picks{};
+  std::array<std::int32_t, kBytes / kBlockBytes> starts{};
+};
+
+template <int Channels, bool BlueFirst>
+constexpr Reordering kReordering = [] {
+  Reordering table;
+  for (int byte = 0; byte < Reordering::kBytes; ++byte) {
+    const int block = byte / kBlockBytes;
+    table.starts[block] = block * kBlockBytes / 3 * Channels;
+    const int offset = source_of<Channels, BlueFirst>(byte) - table.starts[block];
+    table.near_picks[byte] = offset < kBlockBytes ? offset : kPicksZero;
+    table.far_picks[byte] = offset < kBlockBytes ? kPicksZero : offset - kBlockBytes;
+  }
+  return table;
+}();
+
+template <int Channels, bool BlueFirst>
+void reorder_row(const Byte* in, int width, Byte* out) {
+  constexpr int kStep = kBlocks * kBlockBytes;
+  constexpr const Reordering& kTable = kReordering<Channels, BlueFirst>;
+  const BlockTag<Byte> d;
+  for (int x = 0; x < width; x += kStep, in += Channels * kStep) {
+    prefetch_ahead(in, Channels * kStep);
+    prefetch_ahead(out, 3 * kStep);
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; ++i, out += kStep) {
+      const auto pick_from = [&](const Byte* from, const auto& picks) HWY_ATTR {
+        return hn::TableLookupBytesOr0(load_blocks(from, &kTable.starts[i * kBlocks]),
+                                       hn::Load(d, &picks[i * kStep]));
+      };
+      auto bytes = pick_from(in, kTable.near_picks);
+      if (Channels > 1) bytes = hn::Or(bytes, pick_from(in + kBlockBytes, kTable.far_picks));
+      hn::Store(bytes, d, out);
     }
-    hn::StoreInterleaved3(blue_first ? third : first, green, blue_first ? first : third, kBytes,
-                          out + 3 * x);
   }
 }
+
+#endif
 
 // Grey
 
 template <typename Sample>
 void scale_row(const Sample* in, int width, float scale, Byte* out) {
-  const hn::RebindToFloat<PixelTag> floats;
-  const hn::Rebind<Sample, PixelTag> samples;
-  const hn::Rebind<Byte, PixelTag> bytes;
-  for (int x = 0; x < width; x += pixel_lanes()) {
+  using FloatTag = hn::CappedTag<float, kRowAlignmentPixels>;
+  const FloatTag floats;
+  const hn::Rebind<Sample, FloatTag> samples;
+  const hn::Rebind<Byte, FloatTag> bytes;
+  for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(floats))) {
     auto value = hn::Set(floats, scale);
     if constexpr (std::is_same_v<Sample, float>) {
       value = hn::Mul(value, hn::Load(samples, in + x));
     } else {
-      const PixelVec whole = hn::PromoteTo(kPixels, hn::Load(samples, in + x));
+      const auto whole = hn::PromoteTo(hn::RebindToSigned<FloatTag>(), hn::Load(samples, in + x));
       value = hn::Mul(value, hn::ConvertTo(floats, whole));
     }
     // The comparison also turns NaN black.
@@ -84,10 +137,7 @@ void gray_row_to_rgb(const ConstImageView& in, int y, float scale, Byte* scratch
   } else {
     levels = in.row(y);
   }
-  for (int x = 0; x < width; x += pair_step()) {
-    const PairVec pairs = load_pairs(levels + x);
-    store_rgb(pairs, pairs, pairs, out + 3 * x);
-  }
+  reorder_row<1, false>(levels, width, out);
 }
 
 // YUV
@@ -122,6 +172,7 @@ HWY_INLINE void load_yuv(const std::array<const Byte*, kMaxPlanes>& rows, int x,
                          PairVec& right, PairVec& u, PairVec& v) {
   if constexpr (Format == PixelFormat::yuyv || Format == PixelFormat::uyvy) {
     constexpr bool kLumaFirst = Format == PixelFormat::yuyv;
+    prefetch_ahead(rows[0] + 2 * x, 2 * pair_step());
     PairVec with_u, with_v;
     hn::LoadInterleaved2(kPairs, reinterpret_cast<const std::uint16_t*>(rows[0]) + x, with_u,
                          with_v);
@@ -131,6 +182,7 @@ HWY_INLINE void load_yuv(const std::array<const Byte*, kMaxPlanes>& rows, int x,
     v = kLumaFirst ? second_of(with_v) : first_of(with_v);
     return;
   }
+  prefetch_ahead(rows[0] + x, pair_step());
   left = first_of(load_pairs(rows[0] + x));
   right = second_of(load_pairs(rows[0] + x));
   if constexpr (Format == PixelFormat::nv12) {
@@ -188,15 +240,32 @@ HWY_INLINE PairVec mean_of_sum(PairVec sum_of_four) {
   return hn::ShiftRight<2>(hn::Add(sum_of_four, hn::Set(kPairs, 2)));
 }
 
+// The same as luma_of(), for full range. Weights are split so that both sums fit 16 bits.
+HWY_INLINE PairVec gray_of(PairVec first, PairVec second, PairVec third,
+                           const PixelWeights& weights) {
+  constexpr int kLowBits = kWeightBits - 8;
+  const auto dot = [&](auto part) HWY_ATTR {
+    return hn::Add(hn::Add(hn::Mul(first, hn::Set(kPairs, part(weights.first))),
+                           hn::Mul(second, hn::Set(kPairs, part(weights.second)))),
+                   hn::Mul(third, hn::Set(kPairs, part(weights.third))));
+  };
+  const PairVec high = dot([](int weight) { return weight >> kLowBits; });
+  const PairVec low = dot([](int weight) { return weight & ((1 << kLowBits) - 1); });
+  const PairVec half = hn::Set(kPairs, weights.bias >> kLowBits);
+  return hn::ShiftRight<8>(hn::Add(hn::Add(high, half), hn::ShiftRight<kLowBits>(low)));
+}
+
 // A row has green and one more colour: its own. The rows around it have the other. Each lane holds
 // a green site and a site of the row's own colour, and the pixel beyond each is of the other kind.
-template <bool GreenFirst>
-void demosaic_row(const Byte* above, const Byte* middle, const Byte* below, int width, bool red_row,
-                  Byte* out) {
+template <bool GreenFirst, bool ToGray>
+void demosaic_row(const Byte* above, const Byte* middle, const Byte* below, const Byte* next_input,
+                  int width, bool red_row, PixelWeights luma, Byte* out) {
+  if (!red_row) std::swap(luma.first, luma.third);
   constexpr auto kAtGreen = GreenFirst ? first_of : second_of;
   constexpr auto kAtOwn = GreenFirst ? second_of : first_of;
   constexpr int kGreenSide = GreenFirst ? -2 : 2;
   for (int x = 0; x < width; x += pair_step()) {
+    prefetch(next_input + x);
     const PairVec green = kAtGreen(load_pairs(middle + x));
     const PairVec own = kAtOwn(load_pairs(middle + x));
     const PairVec next_own = kAtOwn(load_pairs(middle + x + kGreenSide));
@@ -213,6 +282,13 @@ void demosaic_row(const Byte* above, const Byte* middle, const Byte* below, int 
     const PairVec other_at_own =
         mean_of_sum(hn::Add(hn::Add(kAtGreen(up), kAtGreen(down)), next_other));
 
+    if constexpr (ToGray) {
+      const PairVec at_green = gray_of(own_at_green, green, other_at_green, luma);
+      const PairVec at_own = gray_of(own, green_at_own, other_at_own, luma);
+      store_pairs(GreenFirst ? make_pairs(at_green, at_own) : make_pairs(at_own, at_green),
+                  out + x);
+      continue;
+    }
     const PairVec owns = GreenFirst ? make_pairs(own_at_green, own) : make_pairs(own, own_at_green);
     const PairVec greens =
         GreenFirst ? make_pairs(green, green_at_own) : make_pairs(green_at_own, green);
@@ -222,12 +298,14 @@ void demosaic_row(const Byte* above, const Byte* middle, const Byte* below, int 
   }
 }
 
-// The scratch holds a ring of three bordered rows, then one row of rgb8.
+// The scratch holds a ring of three bordered rows.
 void convert_bayer_strip(const CpuRun& run, const Decoding& decoding, int first, int end,
                          Byte* scratch) {
   const int width = run.input.spec.width;
   const int pitch = conversion_row_bytes(width);
   const bool to_gray = run.output.spec.format == PixelFormat::gray8;
+  const auto from_green = to_gray ? demosaic_row<true, true> : demosaic_row<true, false>;
+  const auto from_own = to_gray ? demosaic_row<false, true> : demosaic_row<false, false>;
   const auto fetch = [&](int y) {
     return bordered_row(run.input, y, scratch + (y + 1) % 3 * pitch + kRowAlignmentPixels);
   };
@@ -237,10 +315,9 @@ void convert_bayer_strip(const CpuRun& run, const Decoding& decoding, int first,
     const Byte* below = fetch(y + 1);
     const bool red_row = y % 2 == decoding.red_y;
     const bool green_first = red_row == (decoding.red_x == 1);
-    Byte* rgb = to_gray ? scratch + 3 * pitch : run.output.row(y);
-    (green_first ? demosaic_row<true> : demosaic_row<false>)(above, middle, below, width, red_row,
-                                                             rgb);
-    if (to_gray) rgb_row_to_gray<3>(rgb, width, decoding.luma, run.output.row(y));
+    const Byte* next_input = run.input.row(std::min(y + 2, run.input.spec.height - 1));
+    (green_first ? from_green : from_own)(above, middle, below, next_input, width, red_row,
+                                          decoding.luma, run.output.row(y));
     above = middle;
     middle = below;
   }
@@ -266,22 +343,38 @@ void convert_row(const CpuRun& run, const Decoding& decoding, int y, Byte* scrat
       return convert_yuv_row<i420>(run, y, decoding.yuv);
     default:
       if (run.output.spec.format == rgb8) {
-        return reorder_row(run.input.row(y), spec.width, channels, decoding.swapped != 0, out);
+        const bool swap = decoding.swapped != 0;
+        const auto from_3 = swap ? reorder_row<3, true> : reorder_row<3, false>;
+        const auto from_4 = swap ? reorder_row<4, true> : reorder_row<4, false>;
+        return (channels == 4 ? from_4 : from_3)(run.input.row(y), spec.width, out);
       }
       return any_rgb_row_to_gray(run.input, y, decoding.luma, out);
   }
 }
 
+// In the full range, a plane of luma is the grey image.
+void copy_luma(const CpuRun& run, int first, int end) {
+  const std::size_t stride = run.output.stride[0];
+  const int rows_at_once = run.input.stride[0] == stride ? end - first : 1;
+  for (int y = first; y < end; y += rows_at_once) {
+    std::memcpy(run.output.row(y), run.input.row(y),
+                (rows_at_once - 1) * stride + run.input.spec.width);
+  }
+}
+
 void convert_image(const CpuRun& run, const Decoding& decoding) {
-  run.workers.for_each_strip(run.input.spec.height, kStripRows,
-                             [&](int first, int end, int worker) {
-                               auto* scratch = run.scratch<Byte>(worker);
-                               if (info(run.input.spec.format).model == ColorModel::bayer) {
-                                 return convert_bayer_strip(run, decoding, first, end, scratch);
-                               }
-                               for (int y = first; y < end; ++y)
-                                 convert_row(run, decoding, y, scratch);
-                             });
+  const ImageSpec& spec = run.input.spec;
+  const FormatInfo& format = info(spec.format);
+  const bool copies = format.planes > 1 && spec.range == ColorRange::full &&
+                      run.output.spec.format == PixelFormat::gray8;
+  run.workers.for_each_strip(spec.height, kStripRows, [&](int first, int end, int worker) {
+    auto* scratch = run.scratch<Byte>(worker);
+    if (copies) return copy_luma(run, first, end);
+    if (format.model == ColorModel::bayer) {
+      return convert_bayer_strip(run, decoding, first, end, scratch);
+    }
+    for (int y = first; y < end; ++y) convert_row(run, decoding, y, scratch);
+  });
 }
 
 }  // namespace

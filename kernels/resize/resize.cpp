@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/core/error.hpp"
+#include "kernels/resize/resize_shuffles.hpp"
 
 namespace fovea {
 namespace {
@@ -24,7 +25,8 @@ class Resize final : public Operation {
         output_(output),
         per_column_(resize_taps(method, input.width, output.width)),
         per_row_(resize_taps(method, input.height, output.height)),
-        per_sample_(taps_per_sample(per_column_, info(input.format).channels)) {}
+        per_sample_(taps_per_sample(per_column_, info(input.format).channels)),
+        shuffles_(resize_shuffles(output, per_column_, per_row_)) {}
 
   std::optional<ImageSpec> output() const override { return output_; }
   Transform transform() const override {
@@ -36,7 +38,7 @@ class Resize final : public Operation {
                 sizeof(float) * (resize_scratch_floats(input_) + resize_scratch_floats(output_))};
   }
   void run_cpu(const CpuRun& run, Findings& /*findings*/) override {
-    resize_on_cpu(run, per_sample_, per_row_);
+    if (!resize_by_shuffles(run, shuffles_, per_row_)) resize_on_cpu(run, per_sample_, per_row_);
   }
 
   GpuRecipe gpu_recipe(const GpuTarget& target) override {
@@ -65,6 +67,7 @@ class Resize final : public Operation {
   ResizeTaps per_column_;
   ResizeTaps per_row_;
   ResizeTaps per_sample_;
+  ResizeShuffles shuffles_;
 };
 
 std::array<std::int64_t, 2> wanted_size(const ImageSpec& input, const Params& params) {

@@ -36,6 +36,7 @@ inline std::size_t resize_scratch_floats(const ImageSpec& spec) {
   return padded + 2 * kRowAlignmentPixels;
 }
 
+// For any number of taps, in two passes over floats.
 void resize_on_cpu(const CpuRun& run, const ResizeTaps& per_sample, const ResizeTaps& per_row);
 Expected resize_reference(const ConstImageView& input, const Params& params);
 

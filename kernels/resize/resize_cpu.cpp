@@ -6,9 +6,6 @@
 #define FOVEA_SIMD_FILE "kernels/resize/resize_cpu.cpp"
 #include "kernels/core/simd.hpp"
 
-// This builds on simd.hpp.
-#include "kernels/color/pair_lanes.hpp"
-
 FOVEA_SIMD_BEGIN
 namespace {
 
@@ -103,10 +100,9 @@ HWY_INLINE int window_start(const std::int32_t* first, int x, int channels) {
   return first[x] - (channels - 1);
 }
 
-// `Taps` is their count, or 0 for any.
-template <int Windows, int Taps>
+template <int Windows>
 void sum_along_row(const float* sums, const ResizeTaps& taps, int channels, float* out) {
-  const int count = Taps != 0 ? Taps : taps.count;
+  const int count = taps.count;
   const int outputs = static_cast<int>(taps.first.size());
   const std::int32_t* first = taps.first.data();
   const float* weights = taps.weights.data();
@@ -126,12 +122,6 @@ void sum_along_row(const float* sums, const ResizeTaps& taps, int channels, floa
   }
 }
 
-template <int Windows>
-auto row_sum_with(int taps) {
-  if (taps == 1) return sum_along_row<Windows, 1>;
-  return taps == 2 ? sum_along_row<Windows, 2> : sum_along_row<Windows, 0>;
-}
-
 auto choose_row_sum(const ResizeTaps& taps, int channels) {
   const int lanes = float_lanes();
   int reach = 0;
@@ -140,11 +130,11 @@ auto choose_row_sum(const ResizeTaps& taps, int channels) {
     reach = std::max(reach, taps.first[x] - base);
   }
   const int windows = reach / lanes + 1;
-  if (windows == 1) return row_sum_with<1>(taps.count);
-  if (windows == 2) return row_sum_with<2>(taps.count);
-  if (windows == 3) return row_sum_with<3>(taps.count);
-  if (windows <= kMostWindows) return row_sum_with<kMostWindows>(taps.count);
-  return row_sum_with<0>(taps.count);
+  if (windows == 1) return sum_along_row<1>;
+  if (windows == 2) return sum_along_row<2>;
+  if (windows == 3) return sum_along_row<3>;
+  if (windows <= kMostWindows) return sum_along_row<kMostWindows>;
+  return sum_along_row<0>;
 }
 
 template <typename Sample>
@@ -164,36 +154,8 @@ void resize_rows(const CpuRun& run, const ResizeTaps& per_sample, const ResizeTa
   });
 }
 
-// The mean of 2x2 blocks needs no floats. Ties go to the even level, as they do with floats.
-void halve_row(const std::uint8_t* top, const std::uint8_t* bottom, int width, std::uint8_t* out) {
-  const hn::Rebind<std::uint8_t, PairTag> bytes;
-  const PairVec one = hn::Set(kPairs, 1);
-  for (int x = 0; x < 2 * width; x += pair_step()) {
-    const PairVec above = load_pairs(top + x);
-    const PairVec below = load_pairs(bottom + x);
-    const PairVec sum = hn::Add(hn::Add(first_of(above), second_of(above)),
-                                hn::Add(first_of(below), second_of(below)));
-    const PairVec rounding = hn::Add(one, hn::And(hn::ShiftRight<2>(sum), one));
-    const PairVec mean = hn::ShiftRight<2>(hn::Add(sum, rounding));
-    const hn::RebindToSigned<PairTag> levels;
-    hn::Store(hn::DemoteTo(bytes, hn::BitCast(levels, mean)), bytes, out + x / 2);
-  }
-}
-
-void halve_gray8(const CpuRun& run) {
-  const ImageView& out = run.output;
-  run.workers.for_each_strip(out.spec.height, kStripRows, [&](int first, int end, int) {
-    for (int y = first; y < end; ++y) {
-      halve_row(run.input.row(2 * y), run.input.row(2 * y + 1), out.spec.width, out.row(y));
-    }
-  });
-}
-
 void resize_image(const CpuRun& run, const ResizeTaps& per_sample, const ResizeTaps& per_row) {
   const PixelFormat format = run.input.spec.format;
-  const bool halves = run.input.spec.width == 2 * run.output.spec.width &&
-                      run.input.spec.height == 2 * run.output.spec.height && per_row.count == 2;
-  if (format == PixelFormat::gray8 && halves) return halve_gray8(run);
   if (format == PixelFormat::float32) return resize_rows<float>(run, per_sample, per_row);
   if (format == PixelFormat::gray16) return resize_rows<std::uint16_t>(run, per_sample, per_row);
   resize_rows<std::uint8_t>(run, per_sample, per_row);

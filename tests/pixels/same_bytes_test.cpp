@@ -1,5 +1,5 @@
 // Conformance allows rounding either way. The colour stages promise more: the same bytes on every
-// back end. So does resize wherever its weights are exact, which includes its special paths.
+// back end. So does resize where its weights are multiples of 1/128, as in its special paths.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -38,7 +38,7 @@ class SameBytes : public TargetTest {
     Image expected;
   };
 
-  const std::array<Case, 9> cases{{
+  const std::array<Case, 16> cases{{
       {rgb8, {"yuv420"}},
       {bgra8, {"yuv420", {{"layout", "nv12"}, {"matrix", "bt709"}, {"range", "full"}}}},
       {bgr8, {"gray"}},
@@ -48,6 +48,13 @@ class SameBytes : public TargetTest {
       {gray8, {"resize", {{"scale", 2.0}}}},
       {rgb8, {"resize", {{"scale", 0.5}}}},
       {rgb8, {"resize", {{"scale", 0.25}, {"method", "area"}}}},
+      {bgra8, {"resize", {{"scale", 0.25}}}},
+      {rgb8, {"resize", {{"width", 41.0}, {"height", 11.0}}}},
+      {gray16, {"resize", {{"scale", 0.5}}}},
+      {gray16, {"resize", {{"scale", 2.0}}}},
+      {rgb8, {"resize", {{"scale", 0.7}, {"method", "nearest"}}}},
+      {bayer_rggb8, {"gray"}},
+      {bgr8, {"yuv420", {{"range", "full"}}}},
   }};
 };
 

@@ -4,11 +4,12 @@
 #include <cstring>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/prefetch.hpp"
 
 namespace fovea {
 namespace {
 
-constexpr int kStripRows = 64;
+constexpr int kStripRows = 16;
 constexpr int kThreadBytes = 16;
 constexpr std::array<int, 2> kThreads{32, 8};
 
@@ -41,7 +42,9 @@ class Crop final : public Operation {
     const std::size_t bytes = output_.row_bytes();
     run.workers.for_each_strip(output_.height, kStripRows, [&](int first, int end, int) {
       for (int y = first; y < end; ++y) {
-        std::memcpy(run.output.row(y), run.input.row(y_ + y) + skipped_bytes_, bytes);
+        const std::uint8_t* from = run.input.row(y_ + y) + skipped_bytes_;
+        prefetch(from + run.input.stride[0], bytes);
+        std::memcpy(run.output.row(y), from, bytes);
       }
     });
   }

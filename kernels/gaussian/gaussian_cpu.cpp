@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/core/prefetch.hpp"
+
 #define FOVEA_SIMD_FILE "kernels/gaussian/gaussian_cpu.cpp"
 #include "kernels/core/simd.hpp"
 
@@ -43,6 +45,7 @@ void blur_columns(const Byte* const* sources, int samples, const ByteBlur blur,
   std::array<const Byte*, 2 * Radius + 1> rows;
   std::copy_n(sources, rows.size(), rows.begin());
   for (std::ptrdiff_t x = 0; x < samples; x += hn::Lanes(kSums)) {
+    prefetch_ahead(rows.back() + x, hn::Lanes(kSums));
     Sums sum = weigh(hn::ShiftLeft<kFractionBits>(load_levels(rows[Radius] + x)), blur.weights[0]);
 #pragma GCC unroll 8
     for (int i = 1; i <= Radius; ++i) {
@@ -58,6 +61,7 @@ template <int Radius>
 void blur_line(const std::int16_t* line, int samples, std::ptrdiff_t channels, const ByteBlur blur,
                Byte* out) {
   for (std::ptrdiff_t x = 0; x < samples; x += hn::Lanes(kSums)) {
+    prefetch_ahead(out + x, hn::Lanes(kSums));
     const std::int16_t* middle = line + x;
     Sums sum = weigh(hn::Load(kSums, middle), blur.weights[0]);
 #pragma GCC unroll 8
@@ -96,7 +100,7 @@ namespace {
 
 HWY_EXPORT(blur_any_row);
 
-constexpr int kStripRows = 32;
+constexpr int kStripRows = 16;
 
 std::size_t padded_samples(const ImageSpec& spec) {
   return round_up(spec.row_samples(), kRowAlignmentPixels);

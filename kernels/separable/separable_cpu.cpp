@@ -1,8 +1,8 @@
 #include "kernels/separable/separable_cpu.hpp"
 
-#include <hwy/cache_control.h>
-
 #include <array>
+
+#include "kernels/core/prefetch.hpp"
 
 #define FOVEA_SIMD_FILE "kernels/separable/separable_cpu.cpp"
 #include "kernels/core/simd.hpp"
@@ -106,11 +106,16 @@ void filter_columns(const Sample* const* sources, std::span<const float> taps, i
   }
 }
 
-template <typename Sample>
+// `next_input` is a row that the next column pass reads, which the loop fetches in the meantime.
+template <typename Sample, typename Input = float>
 void filter_line(const float* line, int width, int channels, std::span<const float> taps,
-                 Sample* out) {
+                 Sample* out, const Input* next_input = nullptr) {
   const std::ptrdiff_t reach = std::ptrdiff_t{radius_of(taps)} * channels;
   for (int x = 0; x < width * channels; x += 4 * float_lanes()) {
+    if (next_input != nullptr) {
+      prefetch(next_input + x, 4 * sizeof(Input) * float_lanes());
+      prefetch_ahead(out + x, 4 * sizeof(Sample) * float_lanes());
+    }
     Floats a = hn::Zero(FloatTag());
     Floats b = a, c = a, d = a;
     const float* from = line + x - reach;
@@ -138,10 +143,12 @@ void filter_strip_of(const ConstImageView& input, const ImageView& output,
     }
     float* line = lines[done % kBlockRows];
     extend_line(line, width, channels, radius_of(filter.row), filter.border);
+    const Sample* next_input = input.row<Sample>(
+        std::min(y + radius_of(filter.column) + kBlockRows, input.spec.height - 1));
     if (output.spec.format == PixelFormat::float32) {
-      filter_line(line, width, channels, filter.row, output.row<float>(y));
+      filter_line(line, width, channels, filter.row, output.row<float>(y), next_input);
     } else {
-      filter_line(line, width, channels, filter.row, output.row<Sample>(y));
+      filter_line(line, width, channels, filter.row, output.row<Sample>(y), next_input);
     }
   }
 }
@@ -174,7 +181,7 @@ void add_columns(const ConstImageView& input, const ImageView& sums, std::span<c
       // The hardware does not foresee so many rows. Each block fetches a share of what comes next.
       for (int i = j / kBlockRows; i < source_count; i += kFilterStripRows / kBlockRows) {
         for (int ahead = 2 * float_lanes(); ahead < 4 * float_lanes(); ahead += kCacheLineFloats) {
-          hwy::Prefetch(sources[i] + x + ahead);
+          prefetch(sources[i] + x + ahead);
         }
       }
       filter_column_block<true>(sources.data() + j, taps, x, blocks[j / kBlockRows]);

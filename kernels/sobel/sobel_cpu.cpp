@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/core/prefetch.hpp"
 #include "kernels/sobel/sobel.hpp"
 
 #define FOVEA_SIMD_FILE "kernels/sobel/sobel_cpu.cpp"
@@ -33,22 +34,39 @@ HWY_INLINE Floats one_two_one(Floats first, Floats middle, Floats last) {
   return hn::MulAdd(hn::Set(FloatTag(), 2), middle, hn::Add(first, last));
 }
 
-void gradient_of_lines(const float* above, const float* middle, const float* below, int width,
-                       GradientRow out) {
-  for (int x = 0; x < width; x += float_lanes()) {
+// `next_input` is the row that is widened next, which the loop fetches in the meantime.
+template <bool kNeedsX, bool kNeedsY>
+void gradient_row(const float* above, const float* middle, const float* below, int width,
+                  GradientRow out, const std::byte* next_input, int sample_bytes) {
+  const auto store = [](Floats values, float* row, std::ptrdiff_t x) HWY_ATTR {
+    prefetch_ahead(row + x, sizeof(float));
+    store_samples(values, row + x);
+  };
+  for (std::ptrdiff_t x = 0; x < width; x += float_lanes()) {
+    prefetch(next_input + x * sample_bytes);
     const Floats gx = one_two_one(difference(above + x + 1, above + x - 1),
                                   difference(middle + x + 1, middle + x - 1),
                                   difference(below + x + 1, below + x - 1));
     const Floats gy =
         one_two_one(difference(below + x - 1, above + x - 1), difference(below + x, above + x),
                     difference(below + x + 1, above + x + 1));
-    if (out.x != nullptr) store_samples(gx, out.x + x);
-    if (out.y != nullptr) store_samples(gy, out.y + x);
-    if (out.magnitude != nullptr) {
+    if (kNeedsX && out.x != nullptr) store(gx, out.x, x);
+    if (kNeedsY && out.y != nullptr) store(gy, out.y, x);
+    if (kNeedsX && kNeedsY && out.magnitude != nullptr) {
       // No fused multiply-add: radial symmetry's definition fixes how this rounds.
-      store_samples(hn::Sqrt(hn::Add(hn::Mul(gx, gx), hn::Mul(gy, gy))), out.magnitude + x);
+      store(hn::Sqrt(hn::Add(hn::Mul(gx, gx), hn::Mul(gy, gy))), out.magnitude, x);
     }
   }
+}
+
+void gradient_of_lines(const float* above, const float* middle, const float* below, GradientRow out,
+                       const ConstImageView& image, int next_row) {
+  auto gradient = gradient_row<true, true>;
+  if (out.magnitude == nullptr && out.y == nullptr) gradient = gradient_row<true, false>;
+  if (out.magnitude == nullptr && out.x == nullptr) gradient = gradient_row<false, true>;
+  gradient(above, middle, below, image.spec.width, out,
+           image.row<std::byte>(std::min(next_row, image.spec.height - 1)),
+           info(image.spec.format).sample_bytes);
 }
 
 }  // namespace
@@ -83,7 +101,7 @@ GradientScanner::GradientScanner(const ConstImageView& image, Border border, int
 void GradientScanner::next(const GradientRow& out) {
   load(row_ + 1);
   const auto gradient = HWY_DYNAMIC_DISPATCH(gradient_of_lines);
-  gradient(line(row_ - 1), line(row_), line(row_ + 1), image_.spec.width, out);
+  gradient(line(row_ - 1), line(row_), line(row_ + 1), out, image_, row_ + 2);
   ++row_;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "kernels/core/prefetch.hpp"
 #include "kernels/threshold/threshold.hpp"
 
 #define FOVEA_SIMD_FILE "kernels/threshold/threshold_cpu.cpp"
@@ -9,7 +10,7 @@
 FOVEA_SIMD_BEGIN
 namespace {
 
-constexpr int kStripRows = 64;
+constexpr int kStripRows = 16;
 
 template <typename In, typename Out>
 void threshold_row(const In* in, int width, const ThresholdRule rule, Out* out) {
@@ -28,6 +29,8 @@ void threshold_row(const In* in, int width, const ThresholdRule rule, Out* out) 
   const auto set_rest = hn::Set(bits, static_cast<Bits>(rest.set));
 
   for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(samples))) {
+    prefetch_ahead(in + x, sizeof(In) * hn::Lanes(samples));
+    prefetch_ahead(out + x, sizeof(Out) * hn::Lanes(samples));
     const auto sample = hn::Load(samples, in + x);
     const auto result = hn::IfThenElse(hn::RebindMask(bits, hn::Gt(sample, limit)),
                                        hn::OrAnd(set_above, hn::BitCast(bits, sample), keep_above),

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/gaussian/gaussian.hpp"
-
 namespace fovea {
 namespace {
 
@@ -46,7 +44,7 @@ class RadialSymmetry final : public Operation {
   std::optional<ImageSpec> output() const override { return float_image_like(input_.spec); }
   bool has_findings() const override { return true; }
 
-  CpuScratch cpu_scratch() const override { return symmetry_cpu_scratch(input_.spec); }
+  CpuScratch cpu_scratch() const override { return symmetry_cpu_scratch(settings_, input_.spec); }
 
   void run_cpu(const CpuRun& run, Findings& findings) override {
     const MapExtrema extrema = symmetry_on_cpu(settings_, run);
@@ -96,8 +94,7 @@ SymmetrySettings::SymmetrySettings(const ImageSpec& input, const Params& params)
   const double gain = 1.0 / rule.fixed_point_scale / static_cast<double>(radii.size());
   for (const double radius : radii) {
     rings.push_back(make_ring(static_cast<int>(radius), params.number("alpha"), gain));
-    const double sigma = radius / 4;
-    taps.push_back(gaussian_taps(sigma, gaussian_radius(sigma)));
+    gaussians.emplace_back(radius / 4);
   }
 }
 

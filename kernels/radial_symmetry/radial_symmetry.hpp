@@ -5,9 +5,11 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <tuple>
 #include <vector>
 
 #include "kernels/core/stage.hpp"
+#include "kernels/radial_symmetry/bundle_gaussian.hpp"
 #include "kernels/separable/border.hpp"
 
 namespace fovea {
@@ -48,7 +50,7 @@ struct SymmetrySettings {
   VoteRule rule;
   Border border;
   std::vector<Ring> rings;
-  std::vector<std::vector<float>> taps;  // Of each ring's Gaussian.
+  std::vector<BundleGaussian> gaussians;  // One for each ring.
 };
 
 // The extremes of part of a map. A position is y * width + x. map.cl has the same fields.
@@ -58,20 +60,20 @@ struct MapExtrema {
   float maximum = -std::numeric_limits<float>::infinity();
   int maximum_at = 0;
 
-  // Takes in a part that comes later in row order, and so loses ties.
-  void include_later(const MapExtrema& part) {
-    if (part.minimum < minimum) {
+  // Among equal values the lower position wins.
+  void include(const MapExtrema& part) {
+    if (std::tie(part.minimum, part.minimum_at) < std::tie(minimum, minimum_at)) {
       minimum = part.minimum;
       minimum_at = part.minimum_at;
     }
-    if (part.maximum > maximum) {
+    if (std::tie(maximum, part.maximum_at) < std::tie(part.maximum, maximum_at)) {
       maximum = part.maximum;
       maximum_at = part.maximum_at;
     }
   }
 };
 
-CpuScratch symmetry_cpu_scratch(const ImageSpec& input);
+CpuScratch symmetry_cpu_scratch(const SymmetrySettings& settings, const ImageSpec& input);
 // Writes the map to run.output. The extrema are valid when run.wanted asks for findings.
 MapExtrema symmetry_on_cpu(const SymmetrySettings& settings, const CpuRun& run);
 

@@ -56,7 +56,9 @@ SymmetryRecipe symmetry_recipe(const SymmetrySettings& settings, const GpuTarget
   std::vector<GpuLaunch> map = vote_launches(settings, target.input, plane, strengths, recipe);
 
   std::vector<SeparableFilter> filters;
-  for (const std::vector<float>& taps : settings.taps) filters.push_back({taps, taps});
+  for (const BundleGaussian& gaussian : settings.gaussians) {
+    filters.push_back({gaussian.taps(), gaussian.taps()});
+  }
   GpuProgram smoothing = long_filter_program(PixelFormat::float32, PixelFormat::float32);
   smoothing.files.emplace_back("radial_symmetry/map.cl");
   const LongFilters gaussians(filters, plane.spec, smoothing, recipe);

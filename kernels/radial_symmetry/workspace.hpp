@@ -2,16 +2,17 @@
 // without memory, they only count its bytes.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 #include "kernels/radial_symmetry/radial_symmetry.hpp"
-#include "kernels/separable/separable_cpu.hpp"
 #include "kernels/sobel/sobel.hpp"
 
 namespace fovea {
 
-constexpr int kMaxVoteBandRows = 64;
+// Each row's voters are sorted into this many bins, by the y of their unit vectors.
+constexpr int kSlopeBins = 128;
 
 // Hands out consecutive arrays, each on a cache line's boundary.
 class ScratchArrays {
@@ -33,77 +34,90 @@ class ScratchArrays {
   std::size_t used_ = 0;
 };
 
-// Where the voters of one row lie in the arrays of all voters.
-struct VoterList {
-  std::size_t first = 0;
-  int count = 0;
+// The pixels that vote, packed at the start of each row. A voter adds its vote along its unit
+// vector and subtracts it against that. Both are negated where the gradient points up, so that one
+// of the votes always goes down and the other up.
+struct Voters {
+  Voters(std::size_t count, ScratchArrays& arrays)
+      : x(arrays.take<std::uint16_t>(count)),
+        unit_x(arrays.take<float>(count)),
+        unit_y(arrays.take<float>(count)),
+        votes(arrays.take<std::int64_t>(count)) {}
 
-  std::size_t end() const { return first + count; }
-};
-
-// What all workers see. In each step, a row has one writer.
-struct SharedWorkspace {
-  SharedWorkspace(const ImageSpec& input, std::byte* scratch)
-      : stride(round_up(input.width, kRowAlignmentPixels)) {
-    ScratchArrays arrays(scratch);
-    const std::size_t pixels = stride * input.height;
-    voters = arrays.take<VoterList>(input.height);
-    voter_x = arrays.take<std::int32_t>(pixels);
-    unit_x = arrays.take<float>(pixels);
-    unit_y = arrays.take<float>(pixels);
-    votes = arrays.take<std::int64_t>(pixels);
-    // An odd number of cache lines to a row spreads a column over all of the cache's sets.
-    smoothed_rows.spec = float_image_like(input);
-    smoothed_rows.stride[0] = stride * sizeof(float) + ScratchArrays::kCacheLineBytes;
-    smoothed_rows.data[0] = arrays.take<std::byte>(smoothed_rows.stride[0] * input.height);
-    strip_extrema = arrays.take<MapExtrema>(divide_up(input.height, kFilterStripRows));
-    bytes = arrays.bytes();
-  }
-
-  std::size_t stride;  // Elements in a row, here and in a WorkerWorkspace.
-  // The pixels that vote, packed at the start of each strip. A voter adds its vote along its unit
-  // vector and subtracts it against that. Both are negated where the gradient points up, so that
-  // rows above a band and rows below it each have just one vote that can reach it.
-  VoterList* voters;
-  std::int32_t* voter_x;
+  std::uint16_t* x;
   float* unit_x;
   float* unit_y;
   std::int64_t* votes;
-  ImageView smoothed_rows;  // One ring's F after the row pass.
+};
+
+// Where in its row each bin's voters start, and where the last end.
+using BinStarts = std::array<std::uint16_t, kSlopeBins + 1>;
+static_assert(kMaxImageSide <= std::numeric_limits<std::uint16_t>::max());
+
+inline int largest_margin(const SymmetrySettings& settings) {
+  return std::ranges::max(settings.gaussians, {}, &BundleGaussian::margin).margin();
+}
+
+// What all workers see. In each step, an element has one writer.
+struct SharedWorkspace {
+  SharedWorkspace(const ImageSpec& input, const SymmetrySettings& settings, std::byte* scratch)
+      : width(input.width),
+        height(input.height),
+        stride(round_up(width, kRowAlignmentPixels)),
+        strips(divide_up(width, kBundleLines)),
+        margin(largest_margin(settings)),
+        strip_positions(round_up(height, kBundleLines) + 2 * margin),
+        arrays(scratch),
+        voters(stride * height, arrays),
+        bin_starts(arrays.take<BinStarts>(height)),
+        smoothed_rows(arrays.take<BundleSamples>(settings.rings.size() * strips * strip_positions)),
+        strip_extrema(arrays.take<MapExtrema>(strips)) {}
+
+  // One strip of one ring's F after the row pass.
+  BundleSamples* smoothed_strip(std::size_t ring, int strip) const {
+    return smoothed_rows + (ring * strips + strip) * strip_positions + margin;
+  }
+
+  int width;
+  int height;
+  std::size_t stride;  // Elements in a row, here and in a WorkerWorkspace.
+  int strips;          // Bundles of columns.
+  int margin;
+  std::size_t strip_positions;
+  ScratchArrays arrays;
+  Voters voters;
+  BinStarts* bin_starts;
+  BundleSamples* smoothed_rows;
   MapExtrema* strip_extrema;
-  std::size_t bytes;
 };
 
 struct WorkerWorkspace {
-  WorkerWorkspace(const ImageSpec& input, std::byte* scratch) {
+  WorkerWorkspace(const ImageSpec& input, const SymmetrySettings& settings, std::byte* scratch) {
     ScratchArrays arrays(scratch);
     const std::size_t stride = round_up(input.width, kRowAlignmentPixels);
-    const std::size_t extended = stride + 2 * std::size_t{kMaxFilterReach};
-    const auto take_extended = [&]<typename T>(T*& line) {
-      line = arrays.take<T>(extended);
-      if (line != nullptr) line += kMaxFilterReach;
-    };
     scanner = arrays.take<float>(GradientScanner::scratch_floats(input.width));
     gradient = {arrays.take<float>(stride), arrays.take<float>(stride), arrays.take<float>(stride)};
+    bins = arrays.take<std::int32_t>(stride);
+    ranks = arrays.take<std::int32_t>(stride);
     targets = arrays.take<std::int32_t>(stride);
-    cells = arrays.take<std::int64_t>(stride * (kMaxVoteBandRows + 1));
-    touched = arrays.take<std::uint8_t>(stride * (kMaxVoteBandRows + 1));
-    take_extended(strengths);
-    take_extended(positions);
-    filter = arrays.take<float>(filter_scratch_floats(input));
+    cells = arrays.take<std::int64_t>((stride + 1) * kBundleLines);
+    const std::size_t margin = largest_margin(settings);
+    arrays.take<BundleSamples>(margin);
+    bundle = arrays.take<BundleSamples>(stride + margin);
+    sums = arrays.take<BundleSamples>(std::max<std::size_t>(stride, input.height) + 2 * margin);
     bytes = arrays.bytes();
   }
 
   float* scanner;
+  // Of each pixel of one row.
   GradientRow gradient;
-  std::int32_t* targets;  // The cells that one row of voters picks.
-  // A band of rows, zero between uses, and one more row that takes the votes which miss the band.
+  std::int32_t* bins;
+  std::int32_t* ranks;    // Its place in its bin.
+  std::int32_t* targets;  // The cells that a run of voters picks.
+  // A bundle of rows, zero between uses. A position past its end takes the votes that miss it.
   std::int64_t* cells;
-  std::uint8_t* touched;  // 1 where a cell has had a vote.
-  // One row of F, zero between uses, and a list of where it is not. Both have room for the border.
-  float* strengths = nullptr;
-  int* positions = nullptr;
-  float* filter;
+  BundleSamples* bundle;  // The same rows of F.
+  BundleSamples* sums;    // What a Gaussian's pass writes.
   std::size_t bytes;
 };
 

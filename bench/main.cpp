@@ -10,6 +10,7 @@
 #include "bench/latency_bench.hpp"
 #include "bench/nbody_bench.hpp"
 #include "bench/nvdec_bench.hpp"
+#include "bench/preview_bench.hpp"
 #include "bench/process_bench.hpp"
 #include "bench/server_bench.hpp"
 #include "bench/streams_bench.hpp"
@@ -70,7 +71,7 @@ std::vector<Case> cases_for(const Setting& setting) {
     }
   }
   for (const auto& list :
-       {latency_cases, streams_cases, server_cases, process_cases, nvdec_cases}) {
+       {latency_cases, streams_cases, server_cases, process_cases, nvdec_cases, preview_cases}) {
     std::ranges::move(list(setting), std::back_inserter(cases));
   }
   return cases;

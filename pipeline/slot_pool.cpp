@@ -14,7 +14,16 @@ SlotPool::SlotPool(Device& device, const ImageLayout& layout, int count, Place p
 Frame SlotPool::lease() {
   std::unique_lock lock(mutex_);
   freed_.wait(lock, [&] { return closed_ || !free_.empty(); });
-  if (closed_) return {};
+  return take_free();
+}
+
+Frame SlotPool::try_lease() {
+  const std::scoped_lock lock(mutex_);
+  return take_free();
+}
+
+Frame SlotPool::take_free() {
+  if (closed_ || free_.empty()) return {};
   // The slot used last is the likeliest to be in the cache.
   Slot* slot = free_.back();
   free_.pop_back();

@@ -27,10 +27,14 @@ class SlotPool : public std::enable_shared_from_this<SlotPool> {
   Place place() const { return place_; }
   // Waits for a free slot. Empty once closed.
   Frame lease();
+  // Empty if none is free.
+  Frame try_lease();
   void give_back(Slot& slot);
   void close();
 
  private:
+  Frame take_free();
+
   const ImageLayout layout_;
   const Place place_;
   std::vector<Slot> slots_;

@@ -38,11 +38,14 @@ DisplayRange automatic_range(const ConstImageView& image) {
       high = std::max(high, value);
     }
   });
+  return automatic_range(image.spec, low, high);
+}
 
+DisplayRange automatic_range(const ImageSpec& spec, float low, float high) {
   if (low < 0 && high > 0) return {std::min(low, -high), std::max(-low, high)};
   if (low < high) return {low, high};
   if (low == high && low < 0) return {low, 0};
-  const float white = image.spec.white() > 0 ? image.spec.white() : 1;
+  const float white = spec.white() > 0 ? spec.white() : 1;
   return {0, std::max(high, white)};
 }
 

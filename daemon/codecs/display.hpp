@@ -16,6 +16,8 @@ struct DisplayRange {
 // From the lowest finite value to the highest. With both signs present it is symmetric, so that
 // zero is mid-grey. A flat image gets a range from zero. Always `low` < `high`.
 DisplayRange automatic_range(const ConstImageView& image);
+// The same from those two values. With no finite value, `low` is above `high`.
+DisplayRange automatic_range(const ImageSpec& spec, float low, float high);
 
 // Maps a gray8, gray16 or float32 image linearly into `to`, which is gray8 of the same size.
 // Values outside the range are clamped, and NaN is black.

@@ -8,26 +8,76 @@
 #include "daemon/service/task_pool.hpp"
 
 namespace fovea {
+namespace {
 
-void ImageEncoder::fill(std::span<const ImageOrder> orders, const FrameResult& result) {
+DeviceCapture* find_capture(std::span<DeviceCapture> captures, std::size_t output,
+                            const ImageTarget& target) {
+  const auto found = std::ranges::find_if(captures, [&](const DeviceCapture& capture) {
+    return capture.output == output && capture.target == target;
+  });
+  return found != captures.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+void ImageEncoder::use_device(std::shared_ptr<Device> device, MakeDeviceJpegEncoder make_encoder) {
+  previews_.emplace(stream_, std::move(device), std::move(make_encoder), pool_);
+}
+
+void ImageEncoder::trim_memory() {
+  pixels_.trim();
+  if (previews_) previews_->trim();
+}
+
+std::vector<DeviceCapture> ImageEncoder::divert(std::span<const ImageOrder> orders,
+                                                const PlanInfo& plan, Demand& demand) {
+  std::vector<DeviceCapture> captures;
+  if (!previews_) return captures;
+  for (const ImageOrder& order : orders) {
+    const ImageSpec& spec = plan.outputs[order.output].spec;
+    const auto target = ImageTarget::fit(spec, order.form);
+    if (find_capture(captures, order.output, target) != nullptr) continue;
+    auto preview = previews_->find(order.output, spec, target);
+    Frame pixels = preview ? preview->lease() : Frame();
+    captures.push_back({order.output, target, std::move(preview), std::move(pixels)});
+    demand.images.reset(order.output);
+  }
+  for (const DeviceCapture& capture : captures) {
+    if (capture.pixels) {
+      demand.copies.push_back({capture.output, &capture.pixels.buffer()});
+    } else {
+      demand.images.set(capture.output);
+    }
+  }
+  std::erase_if(captures, [](const DeviceCapture& capture) { return !capture.pixels; });
+  return captures;
+}
+
+void ImageEncoder::fill(std::span<const ImageOrder> orders, std::span<DeviceCapture> captures,
+                        const FrameResult& result) {
   std::map<Key, std::vector<Recipient>> groups;
   for (const ImageOrder& order : orders) {
-    const auto target = ImageTarget::fit(result.images[order.output].spec, order.form);
+    const auto target = ImageTarget::fit(result.plan.outputs[order.output].spec, order.form);
     groups[{order.output, target}].push_back(order.recipient);
   }
 
-  std::map<std::size_t, CapturedImage> copies;
+  std::map<std::size_t, std::shared_ptr<const PackedPixels>> copies;
   for (const auto& [key, recipients] : groups) {
     const auto& [output, target] = key;
+    Job job{describe(result, output), recipients};
     try {
-      if (!copies.contains(output)) copies[output] = capture(result, output);
+      if (DeviceCapture* capture = find_capture(captures, output, target)) {
+        job.on_device = std::move(*capture);
+      } else {
+        if (!copies[output]) copies[output] = pixels_.copy(result.images[output]);
+        job.image.pixels = copies[output];
+      }
     } catch (const std::bad_alloc&) {
       // The frame's result has gone out, so the frame itself must not fail.
       audience_.send_image_error(recipients, "there is no memory for a copy of the image");
       continue;
     }
-    Job job{copies[output], recipients};
-    if (target.is_verbatim(result.images[output].spec)) {
+    if (target.is_verbatim(job.image.spec)) {
       run(job, target);
     } else {
       enqueue(key, std::move(job));
@@ -35,14 +85,14 @@ void ImageEncoder::fill(std::span<const ImageOrder> orders, const FrameResult& r
   }
 }
 
-CapturedImage ImageEncoder::capture(const FrameResult& result, std::size_t output) {
+CapturedImage ImageEncoder::describe(const FrameResult& result, std::size_t output) const {
   return {.stream = stream_,
           .stage = result.plan.outputs[output].name,
           .frame_id = result.frame.id,
           .capture_time_ns = result.frame.capture_time_ns,
           .revision = result.plan.revision,
           .to_source = result.plan.outputs[output].to_source,
-          .pixels = pixels_.copy(result.images[output])};
+          .spec = result.plan.outputs[output].spec};
 }
 
 void ImageEncoder::enqueue(const Key& key, Job job) {
@@ -61,9 +111,10 @@ void ImageEncoder::enqueue(const Key& key, Job job) {
 void ImageEncoder::run_waiting(const Key& key) {
   std::unique_lock lock(mutex_);
   const auto entry = waiting_.find(key);
-  const auto job = std::exchange(entry->second, std::nullopt);
+  auto job = std::exchange(entry->second, std::nullopt);
   lock.unlock();
   if (job) run(*job, key.second);
+  job.reset();
   lock.lock();
   if (entry->second) {
     // To the back of the pool's queue, so that a busy image cannot starve the others.
@@ -73,9 +124,19 @@ void ImageEncoder::run_waiting(const Key& key) {
   }
 }
 
+EncodedImage ImageEncoder::encode_on_device(const Job& job) try {
+  Jpeg jpeg = job.on_device.preview->encode(job.on_device.pixels);
+  ++device_count_;
+  return as_message(job.image, std::move(jpeg));
+} catch (const std::exception& error) {
+  previews_->give_up(error.what());
+  throw;
+}
+
 void ImageEncoder::run(const Job& job, const ImageTarget& target) {
   try {
-    const EncodedImage encoded = encode_image(job.image, target);
+    const EncodedImage encoded =
+        job.on_device.preview ? encode_on_device(job) : encode_image(job.image, target);
     ++(target.encoding == ImageEncoding::jpeg ? jpeg_count_ : raw_count_);
     audience_.send_image(job.recipients, encoded);
   } catch (const std::exception& error) {

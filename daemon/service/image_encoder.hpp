@@ -13,10 +13,19 @@
 #include "daemon/service/audience.hpp"
 #include "daemon/service/image_encoding.hpp"
 #include "daemon/service/pixel_pool.hpp"
+#include "daemon/service/preview_shelf.hpp"
 
 namespace fovea {
 
 class TaskPool;
+
+// An output that a frame leaves on the device, for one size and quality of JPEG.
+struct DeviceCapture {
+  std::size_t output = 0;
+  ImageTarget target;
+  std::shared_ptr<DevicePreview> preview;
+  Frame pixels;
+};
 
 // Turns one stream's outputs into the images that were ordered, each distinct one once. Scaling and
 // compression happen on the pool's threads, where a newer frame replaces one that is still waiting.
@@ -26,14 +35,23 @@ class ImageEncoder {
   ImageEncoder(std::string stream, Audience& audience, TaskPool& pool)
       : stream_(std::move(stream)), audience_(audience), pool_(pool) {}
 
-  // For the stream's thread. It copies each output that was ordered, once.
-  void fill(std::span<const ImageOrder> orders, const FrameResult& result);
+  // Before any frame: JPEGs are then made on the stream's device where they can be.
+  void use_device(std::shared_ptr<Device> device, MakeDeviceJpegEncoder make_encoder);
+
+  // For the stream's thread, as a frame starts. It changes `demand` from downloads to copies within
+  // the device where it can. Keep what it returns until the frame has ended.
+  std::vector<DeviceCapture> divert(std::span<const ImageOrder> orders, const PlanInfo& plan,
+                                    Demand& demand);
+  // For the stream's thread. It copies each output that was downloaded, once.
+  void fill(std::span<const ImageOrder> orders, std::span<DeviceCapture> captures,
+            const FrameResult& result);
 
   // Any thread may call these.
-  void trim_memory() { pixels_.trim(); }
+  void trim_memory();
   std::uint64_t count(ImageEncoding encoding) const {
     return encoding == ImageEncoding::jpeg ? jpeg_count_ : raw_count_;
   }
+  std::uint64_t count_on_device() const { return device_count_; }
 
  private:
   using Key = std::pair<std::size_t, ImageTarget>;  // The output's index, and what to make of it.
@@ -41,9 +59,11 @@ class ImageEncoder {
   struct Job {
     CapturedImage image;
     std::vector<Recipient> recipients;  // Sorted.
+    DeviceCapture on_device;            // Its preview is null if the pixels are in `image`.
   };
 
-  CapturedImage capture(const FrameResult& result, std::size_t output);
+  CapturedImage describe(const FrameResult& result, std::size_t output) const;
+  EncodedImage encode_on_device(const Job& job);
   void enqueue(const Key& key, Job job);
   void run_waiting(const Key& key);
   void run(const Job& job, const ImageTarget& target);
@@ -52,8 +72,10 @@ class ImageEncoder {
   Audience& audience_;
   TaskPool& pool_;
   PixelPool pixels_;
+  std::optional<PreviewShelf> previews_;
   std::atomic<std::uint64_t> jpeg_count_ = 0;
   std::atomic<std::uint64_t> raw_count_ = 0;
+  std::atomic<std::uint64_t> device_count_ = 0;
 
   std::mutex mutex_;
   // A key is present while the pool has a task for it. One task at a time keeps images in order.

@@ -3,24 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "daemon/codecs/display.hpp"
 #include "daemon/codecs/jpeg.hpp"
 #include "daemon/messages/image_format.hpp"
 #include "pipeline/host_stages.hpp"
 
 namespace fovea {
 namespace {
-
-bool has_size(const ImageSpec& spec, const ImageTarget& target) {
-  return spec.width == target.width && spec.height == target.height;
-}
-
-Image scale(const ConstImageView& pixels, const ImageTarget& target) {
-  const ParamMap params{{"width", std::int64_t{target.width}},
-                        {"height", std::int64_t{target.height}},
-                        {"method", std::string("area")}};
-  return apply_on_host(pixels, {{.type = "resize", .params = params}});
-}
 
 v1::Image describe(const CapturedImage& image, const ImageSpec& sent) {
   v1::Image message;
@@ -34,10 +22,9 @@ v1::Image describe(const CapturedImage& image, const ImageSpec& sent) {
   message.set_height(sent.height);
   message.set_matrix(to_message(sent.matrix));
   message.set_range(to_message(sent.range));
-  const ImageSpec& captured = image.pixels->layout.spec;
   const Transform transform =
       image.to_source *
-      Transform::from_resized(sent.width, sent.height, captured.width, captured.height);
+      Transform::from_resized(sent.width, sent.height, image.spec.width, image.spec.height);
   message.mutable_transform()->Add(transform.m.begin(), transform.m.end());
   return message;
 }
@@ -53,29 +40,19 @@ EncodedImage as_raw(v1::Image message, const std::shared_ptr<const PackedPixels>
           pixels};
 }
 
-// Makes what the JPEG encoder takes, and notes in `message` which values are black and white.
-Image to_eight_bits(const ConstImageView& pixels, v1::Image& message) {
-  if (info(pixels.spec.format).model != ColorModel::gray) {
-    return apply_on_host(pixels, {{.type = "rgb"}});
-  }
-  const DisplayRange range = automatic_range(pixels);
-  message.set_display_min(range.low);
-  message.set_display_max(range.high);
-  return display(pixels, range);
-}
-
-EncodedImage as_jpeg(v1::Image message, ConstImageView pixels, int quality) {
+Jpeg compress(ConstImageView pixels, int quality) {
+  Jpeg jpeg{pixels.spec};
   Image converted;
   if (!JpegEncoder::accepts(pixels.spec)) {
-    converted = to_eight_bits(pixels, message);
+    if (info(pixels.spec.format).model == ColorModel::gray) jpeg.range = automatic_range(pixels);
+    converted =
+        jpeg.range ? display(pixels, *jpeg.range) : apply_on_host(pixels, {{.type = "rgb"}});
     pixels = converted.view();
   }
   thread_local JpegEncoder encoder;
-  const auto jpeg = encoder.encode(pixels, quality);
-  const auto data =
-      std::make_shared<const std::string>(reinterpret_cast<const char*>(jpeg.data()), jpeg.size());
-  message.set_encoding(v1::ENCODING_JPEG);
-  return {message.SerializeAsString(), *data, data};
+  const auto bytes = encoder.encode(pixels, quality);
+  jpeg.bytes.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  return jpeg;
 }
 
 }  // namespace
@@ -93,8 +70,30 @@ ImageTarget ImageTarget::fit(const ImageSpec& image, const ImageForm& form) {
           form.encoding == ImageEncoding::jpeg ? form.quality : 0};
 }
 
+bool ImageTarget::has_size_of(const ImageSpec& image) const {
+  return image.width == width && image.height == height;
+}
+
+StageSpec ImageTarget::scaling() const {
+  return {"resize",
+          {{"width", std::int64_t{width}},
+           {"height", std::int64_t{height}},
+           {"method", std::string("area")}}};
+}
+
 bool ImageTarget::is_verbatim(const ImageSpec& image) const {
-  return encoding == ImageEncoding::raw && has_size(image, *this);
+  return encoding == ImageEncoding::raw && has_size_of(image);
+}
+
+EncodedImage as_message(const CapturedImage& image, Jpeg jpeg) {
+  v1::Image message = describe(image, jpeg.made_from);
+  message.set_encoding(v1::ENCODING_JPEG);
+  if (jpeg.range) {
+    message.set_display_min(jpeg.range->low);
+    message.set_display_max(jpeg.range->high);
+  }
+  const auto data = std::make_shared<const std::string>(std::move(jpeg.bytes));
+  return {message.SerializeAsString(), *data, data};
 }
 
 EncodedImage encode_image(const CapturedImage& image, const ImageTarget& target) {
@@ -102,14 +101,14 @@ EncodedImage encode_image(const CapturedImage& image, const ImageTarget& target)
   if (target.is_verbatim(pixels.spec)) return as_raw(describe(image, pixels.spec), image.pixels);
 
   Image scaled;
-  if (!has_size(pixels.spec, target)) {
-    scaled = scale(pixels, target);
+  if (!target.has_size_of(pixels.spec)) {
+    scaled = apply_on_host(pixels, {target.scaling()});
     pixels = scaled.view();
   }
   if (target.encoding == ImageEncoding::raw) {
     return as_raw(describe(image, pixels.spec), PixelPool().copy(pixels));
   }
-  return as_jpeg(describe(image, pixels.spec), pixels, target.quality);
+  return as_message(image, compress(pixels, target.quality));
 }
 
 }  // namespace fovea

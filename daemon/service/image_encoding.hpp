@@ -4,11 +4,14 @@
 #include <compare>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "daemon/codecs/display.hpp"
 #include "daemon/service/pixel_pool.hpp"
 #include "daemon/service/subscriber.hpp"
 #include "kernels/core/geometry.hpp"
+#include "pipeline/stage_spec.hpp"
 
 namespace fovea {
 
@@ -20,7 +23,8 @@ struct CapturedImage {
   std::int64_t capture_time_ns = 0;
   std::uint64_t revision = 0;
   Transform to_source;
-  std::shared_ptr<const PackedPixels> pixels;
+  ImageSpec spec;
+  std::shared_ptr<const PackedPixels> pixels;  // Null if they are on a device.
 };
 
 // What an ImageForm comes to for an image of a known size. Equal targets give equal bytes.
@@ -31,11 +35,22 @@ struct ImageTarget {
   int quality = 0;
 
   static ImageTarget fit(const ImageSpec& image, const ImageForm& form);
+  bool has_size_of(const ImageSpec& image) const;
+  // The stage that brings an image to this size.
+  StageSpec scaling() const;
   // Whether the captured pixels can be sent as they are.
   bool is_verbatim(const ImageSpec& image) const;
 
   auto operator<=>(const ImageTarget&) const = default;
 };
+
+struct Jpeg {
+  ImageSpec made_from;
+  std::string bytes;
+  std::optional<DisplayRange> range;  // For 16-bit and float pixels.
+};
+
+EncodedImage as_message(const CapturedImage& image, Jpeg jpeg);
 
 // Scales and compresses on the calling thread. A verbatim target touches no pixel. Throws Error.
 EncodedImage encode_image(const CapturedImage& image, const ImageTarget& target);

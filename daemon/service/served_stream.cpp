@@ -66,6 +66,7 @@ void ServedStream::open(DeviceSet& devices) {
       std::make_shared<PlanInfo>(PlanInfo{.stages = resolve_stages(settings_.stages)});
   auto device = devices.open(settings_.backend);
   device_ = info(*device);
+  if (device_.backend == "cuda") encoder_.use_device(device, make_nvjpeg_encoder);
   source_ = open_source(settings_.source, SourceMode::served, device);
   push_source_ = dynamic_cast<PushSource*>(source_.get());
   StreamOptions options{
@@ -241,30 +242,33 @@ void ServedStream::report_loss(const FrameInfo& frame, std::string_view reason) 
 Demand ServedStream::demand(const PlanInfo& plan, const FrameInfo& frame) {
   bookings_.push_back(
       {frame.id, frame.ready_time_ns, audience_.book(plan, frame, RateGate::Clock::now())});
-  Demand wanted = bookings_.back().booking.demand();
+  BookedFrame& booked = bookings_.back();
+  Demand wanted = booked.booking.demand();
+  booked.captures = encoder_.divert(booked.booking.images, plan, wanted);
   wanted.compute_all = settings_.always;
   return wanted;
 }
 
 // Frames end in the order in which they were booked, but one may fail before it is booked.
-Booking ServedStream::take_booking(const FrameInfo& frame) {
+ServedStream::BookedFrame ServedStream::take_booking(const FrameInfo& frame) {
   const auto booked = std::ranges::find_if(bookings_, [&](const BookedFrame& candidate) {
     return candidate.id == frame.id && candidate.ready_time_ns == frame.ready_time_ns;
   });
   if (booked == bookings_.end()) return {};
-  Booking booking = std::move(booked->booking);
+  BookedFrame taken = std::move(*booked);
   bookings_.erase(booked);
-  return booking;
+  return taken;
 }
 
 void ServedStream::on_result(const FrameResult& result) {
-  const Booking booking = take_booking(result.frame);
+  BookedFrame booked = take_booking(result.frame);
+  const Booking& booking = booked.booking;
   if (!booking.result_subscribers.empty()) {
     fill_result(*result_message_.mutable_result(), name(), result);
     audience_.send_outcome(result.frame, booking.result_subscribers, serialise(result_message_));
   }
   monitor_.frame_published(static_cast<double>(now_ns() - result.frame.ready_time_ns) * 1e-9);
-  encoder_.fill(booking.images, result);
+  encoder_.fill(booking.images, booked.captures, result);
 }
 
 void ServedStream::on_failed(const FrameInfo& frame, std::string_view reason) {

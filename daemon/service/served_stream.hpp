@@ -63,6 +63,7 @@ class ServedStream final : private FrameSink, private StreamListener {
     std::uint64_t id = 0;
     std::int64_t ready_time_ns = 0;
     Booking booking;
+    std::vector<DeviceCapture> captures;
   };
 
   void open(DeviceSet& devices);
@@ -71,7 +72,7 @@ class ServedStream final : private FrameSink, private StreamListener {
   std::uint64_t reconfigure(const std::string& stage, const ParamMap& params);
   std::optional<StreamMonitor::Clock::duration> patience() const;
   void announce();
-  Booking take_booking(const FrameInfo& frame);
+  BookedFrame take_booking(const FrameInfo& frame);
   void tell_sender(const FrameInfo& frame, std::string_view reason);
 
   Frame acquire(const ImageSpec& spec) override { return stream_->acquire(spec); }

@@ -1,27 +1,21 @@
-// All that the pupil finder learns about a frame goes through here, so that on a GPU the frame
-// stays on the device. Every back end gives the same bits.
+// All that the pupil finder learns about a frame goes through here, so that no image comes back
+// from a GPU. Every back end gives the same bits.
 #pragma once
 
 #include <array>
-#include <memory>
+#include <optional>
 #include <span>
 
 #include "kernels/core/operation.hpp"
-#include "kernels/gpu/prelude_host.hpp"
-
-namespace fovea::dialect {
-#include "kernels/pupil/messages.cl"
-}
+#include "kernels/pupil/ellipse.hpp"
 
 namespace fovea::pupil {
 
 using dialect::Glint;
 using dialect::GlintQuery;
-using dialect::Probe;
-using dialect::ProbeResult;
 using dialect::Seed;
 
-constexpr int kMaxProbes = 12;
+constexpr int kMaxLeads = 12;
 
 struct Region {
   int left = 0;
@@ -40,16 +34,27 @@ struct Settings {
   bool track = true;
 };
 
-// Each call blocks, and what it returns is valid until the next.
+// One look of a search.
+struct Lead {
+  int route = 0;  // Its place among the leads of kFirstWide.
+  SearchStep step = kFirstWide;
+  Ellipse around;  // The seed, or else what the step before it found on this route.
+};
+
+using Glints = std::array<Glint, MAX_GLINTS>;
+
+// Each call blocks, and a span that it returns is valid until the next.
 class FrameView {
  public:
   virtual ~FrameView() = default;
-  // The best first. It also makes level 0, which probes may then read.
+  // The best first. It also makes level 0, which leads may then read.
   virtual std::span<const Seed> find_seeds() = 0;
-  // One result for each of at most kMaxProbes probes.
-  virtual std::span<const ProbeResult> cast(std::span<const Probe> probes) = 0;
+  // A sighting for each of at most kMaxLeads. A search starts with all its leads of kFirstWide.
+  virtual std::span<const Sighting> follow(std::span<const Lead> leads) = 0;
+  // On the frame itself.
+  virtual Sighting look(const Ellipse& around, Reach reach) = 0;
   // The brightest first. Those with a peak of 0 are none.
-  virtual std::span<const Glint> find_glints(const GlintQuery& query) = 0;
+  virtual Glints find_glints(const GlintQuery& query) = 0;
 };
 
 // Where the search's images lie in memory, on any back end.
@@ -65,8 +70,16 @@ struct SearchLayout {
   dialect::Pyramid pyramid{};
 };
 
-// The cosine of each ray's angle.
-const std::array<float, RAYS>& ray_directions();
+// The cosine of each ray's angle, for three turns so that no index need wrap.
+using RayDirections = std::array<float, std::size_t{3} * RAYS>;
+const RayDirections& ray_directions();
+
+// These run on the calling thread, and read nothing outside the padded rows of `frame`. Only a step
+// on level 0 needs `level`, that level's atlas.
+Sighting look_on_host(const SearchLayout& layout, const ConstImageView& frame, const float* level,
+                      const Ellipse& around, const Step& step);
+Glints find_glints_on_host(const SearchLayout& layout, const ConstImageView& frame,
+                           const GlintQuery& query);
 
 // The view through the CPU back end. It lasts for one frame.
 class CpuView final : public FrameView {
@@ -75,26 +88,31 @@ class CpuView final : public FrameView {
   CpuView(const SearchLayout& layout, const CpuRun& run) : layout_(layout), run_(run) {}
 
   std::span<const Seed> find_seeds() override;
-  std::span<const ProbeResult> cast(std::span<const Probe> probes) override;
-  std::span<const Glint> find_glints(const GlintQuery& query) override;
+  std::span<const Sighting> follow(std::span<const Lead> leads) override;
+  Sighting look(const Ellipse& around, Reach reach) override;
+  Glints find_glints(const GlintQuery& query) override;
 
  private:
   const SearchLayout& layout_;
   const CpuRun& run_;
   std::array<Seed, MAX_SEEDS> seeds_;
-  std::array<ProbeResult, kMaxProbes> results_;
-  std::array<Glint, MAX_GLINTS> glints_;
+  std::array<Sighting, kMaxLeads> sightings_;
 };
 
-// The view through a GPU: its recipe, and then one frame after another.
+// The view through a GPU: its recipe, and then one frame after another. A round trip costs more
+// than a look. So a search takes every step from every seed in one launch, needed or not, and
+// single looks and glints are left to the host when it has the frame too.
 class GpuView final : public FrameView {
  public:
-  GpuRecipe write_recipe(const SearchLayout& layout, const GpuTarget& target);
-  void look_at(GpuRun& run) { run_ = &run; }
+  explicit GpuView(const SearchLayout& layout) : layout_(layout) {}
+
+  GpuRecipe write_recipe(const GpuTarget& target);
+  void look_at(GpuRun& run);
 
   std::span<const Seed> find_seeds() override;
-  std::span<const ProbeResult> cast(std::span<const Probe> probes) override;
-  std::span<const Glint> find_glints(const GlintQuery& query) override;
+  std::span<const Sighting> follow(std::span<const Lead> leads) override;
+  Sighting look(const Ellipse& around, Reach reach) override;
+  Glints find_glints(const GlintQuery& query) override;
 
  private:
   // A pass with the buffers that go to it and come back.
@@ -105,13 +123,14 @@ class GpuView final : public FrameView {
   };
   void finish(const Exchange& exchange);
 
-  // A buffer is downloaded whole, so a few probes use a smaller one.
-  static constexpr std::array kBatchSizes{1, 6, kMaxProbes};
-
+  const SearchLayout& layout_;
   GpuRun* run_ = nullptr;
+  std::optional<ConstImageView> on_host_;
   Exchange seeds_;
-  std::array<Exchange, kBatchSizes.size()> probes_;
+  Exchange search_;
+  Exchange look_;
   Exchange glints_;
+  std::array<Sighting, kMaxLeads> sightings_{};
 };
 
 }  // namespace fovea::pupil

@@ -60,27 +60,39 @@ DEVICE float reach_along(GLOBAL const uchar* frame, Plane plane, int bytes, Glin
   return 0.0f;
 }
 
+typedef struct {
+  float reach;
+  int haloed;
+} GlintRay;
+
+DEVICE GlintRay cast_glint_ray(GLOBAL const uchar* frame, Plane plane, int bytes,
+                               GLOBAL const float* directions, GlintQuery query, Glint glint,
+                               int ray) {
+  const float step = 2.0f * query.largest_radius / GLINT_RAY_STEPS;
+  const float dx = direction_x(directions, ray * (RAYS / GLINT_RAYS));
+  const float dy = direction_y(directions, ray * (RAYS / GLINT_RAYS));
+  const float reach =
+      reach_along(frame, plane, bytes, glint, dx, dy, step, query.surround + 0.5f * glint.peak);
+  const float beyond = 1.5f * reach + 2.0f;
+  const float halo =
+      read_between(frame, plane, bytes, glint.x + beyond * dx, glint.y + beyond * dy);
+  const GlintRay cast = {reach, (int)(halo > query.surround + GLINT_HALO_SHARE * glint.peak)};
+  return cast;
+}
+
 // Moves to the middle of the half-height contour. The peak becomes 0 unless that is small and
 // round.
-DEVICE Glint centre_glint(GLOBAL const uchar* frame, Plane plane, int bytes,
-                          GLOBAL const float* directions, GlintQuery query, Glint glint,
-                          bool last) {
-  const float step = 2.0f * query.largest_radius / GLINT_RAY_STEPS;
+DEVICE Glint centre_glint(GLOBAL const float* directions, GlintQuery query, Glint glint,
+                          LOCAL const GlintRay* rays, bool last) {
   Glint moved = {glint.peak, glint.x, glint.y, 0.0f};
   float shortest = 2.0f * query.largest_radius;
   float longest = 0.0f;
   int haloed = 0;
-  for (int ray = 0; ray < RAYS && shortest > 0.0f; ray += RAYS / GLINT_RAYS) {
-    const float dx = direction_x(directions, ray);
-    const float dy = direction_y(directions, ray);
-    const float reach =
-        reach_along(frame, plane, bytes, glint, dx, dy, step, query.surround + 0.5f * glint.peak);
-    const float beyond = 1.5f * reach + 2.0f;
-    const float halo =
-        read_between(frame, plane, bytes, glint.x + beyond * dx, glint.y + beyond * dy);
-    haloed += halo > query.surround + GLINT_HALO_SHARE * glint.peak ? 1 : 0;
-    moved.x += reach * dx * (2.0f / GLINT_RAYS);
-    moved.y += reach * dy * (2.0f / GLINT_RAYS);
+  for (int ray = 0; ray < GLINT_RAYS; ++ray) {
+    const float reach = rays[ray].reach;
+    haloed += rays[ray].haloed;
+    moved.x += reach * direction_x(directions, ray * (RAYS / GLINT_RAYS)) * (2.0f / GLINT_RAYS);
+    moved.y += reach * direction_y(directions, ray * (RAYS / GLINT_RAYS)) * (2.0f / GLINT_RAYS);
     moved.radius += reach * (1.0f / GLINT_RAYS);
     shortest = fmin(shortest, reach);
     longest = fmax(longest, reach);
@@ -91,61 +103,90 @@ DEVICE Glint centre_glint(GLOBAL const uchar* frame, Plane plane, int bytes,
   return moved;
 }
 
-DEVICE Glint measure_glint(GLOBAL const uchar* frame, Plane plane, int bytes,
-                           GLOBAL const float* directions, GlintQuery query,
-                           LOCAL const Glint* cells, int cell) {
-  Glint glint = cells[cell];
-  const bool stands_out = glint.peak > query.least_peak && outshines_neighbours(cells, cell);
-  glint.peak = stands_out ? glint.peak - query.surround : 0.0f;
-  for (int round = 1; round <= GLINT_CENTRINGS && glint.peak > 0.0f; ++round) {
-    glint = centre_glint(frame, plane, bytes, directions, query, glint, round == GLINT_CENTRINGS);
-  }
-  return glint;
+DEVICE bool stands_out(LOCAL const Glint* cells, GlintQuery query, int cell) {
+  return cells[cell].peak > query.least_peak && outshines_neighbours(cells, cell);
 }
 
 // A glint that spans cells, as a saturated one does, counts for the first of them.
-DEVICE void drop_repeat(LOCAL const Glint* measured, LOCAL Glint* distinct, int cell) {
-  Glint glint = measured[cell];
-  for (int other = 0; other < cell && glint.peak > 0.0f; ++other) {
+DEVICE Glint unless_repeated(LOCAL const Glint* measured, int number) {
+  Glint glint = measured[number];
+  for (int other = 0; other < number && glint.peak > 0.0f; ++other) {
     const float apart = fabs(measured[other].x - glint.x) + fabs(measured[other].y - glint.y);
     if (measured[other].peak > 0.0f && apart < glint.radius + measured[other].radius)
       glint.peak = 0.0f;
   }
-  distinct[cell] = glint;
+  return glint;
 }
 
 // Puts the brightest in `best`, which starts empty.
-DEVICE void rank_glint(LOCAL const Glint* glints, int cell, GLOBAL Glint* best) {
-  const float peak = glints[cell].peak;
+DEVICE void rank_glint(LOCAL const Glint* glints, int count, int number, LOCAL Glint* best) {
+  const float peak = glints[number].peak;
   if (peak <= 0.0f) return;
   int ahead = 0;
-  for (int other = 0; other < GLINT_CELLS; ++other) {
-    ahead += glints[other].peak > peak || (glints[other].peak == peak && other < cell) ? 1 : 0;
+  for (int other = 0; other < count; ++other) {
+    ahead += glints[other].peak > peak || (glints[other].peak == peak && other < number) ? 1 : 0;
   }
-  if (ahead < MAX_GLINTS) best[ahead] = glints[cell];
+  if (ahead < MAX_GLINTS) best[ahead] = glints[number];
 }
 
 #ifndef FOVEA_HOST
 
-KERNEL(GLINT_CELLS, 1)
-void find_glints(GLOBAL const uchar* RESTRICT frame, Plane plane,
-                 GLOBAL const float* RESTRICT directions, GLOBAL const GlintQuery* RESTRICT asked,
-                 GLOBAL Glint* RESTRICT found) {
-  SHARED Glint cells[GLINT_CELLS];
-  SHARED Glint measured[GLINT_CELLS];
-  const GlintQuery query = *asked;
+// Lists the cells that stand out, in order, and returns how many they are.
+DEVICE int list_glints(LOCAL const Glint* cells, GlintQuery query, LOCAL int* chosen,
+                       LOCAL Glint* glints) {
+  EACH(cell, GLINT_CELLS) chosen[cell] = (int)stands_out(cells, query, cell);
+  group_barrier();
   const int cell = local_x();
-  cells[cell] = brightest_in_cell(frame, plane, SAMPLE_BYTES, query, cell);
-  group_barrier();
-  measured[cell] = measure_glint(frame, plane, SAMPLE_BYTES, directions, query, cells, cell);
-  group_barrier();
-  drop_repeat(measured, cells, cell);
-  group_barrier();
-  // The slots that no glint takes are cleared, so no two threads write the same one.
   int count = 0;
-  for (int other = 0; other < GLINT_CELLS; ++other) count += cells[other].peak > 0.0f ? 1 : 0;
-  if (cell >= count && cell < MAX_GLINTS) found[cell].peak = 0.0f;
-  rank_glint(cells, cell, found);
+  int before = 0;
+  UNROLL for (int other = 0; other < GLINT_CELLS; ++other) {
+    count += chosen[other];
+    before += other < cell ? chosen[other] : 0;
+  }
+  if (cell < GLINT_CELLS && chosen[cell] != 0) {
+    glints[before] = cells[cell];
+    glints[before].peak -= query.surround;
+  }
+  group_barrier();
+  return count;
+}
+
+KERNEL(TEAM_THREADS, 1)
+void find_glints(GLOBAL const uchar* RESTRICT frame, Plane plane,
+                 GLOBAL const float* RESTRICT directions, GLOBAL const int* RESTRICT asked,
+                 GLOBAL Glint* RESTRICT found) {
+  SHARED GlintQuery shared_query;
+  SHARED Glint cells[GLINT_CELLS];
+  SHARED int chosen[GLINT_CELLS];
+  SHARED Glint glints[GLINT_CELLS];
+  SHARED GlintRay rays[GLINT_CELLS][GLINT_RAYS];
+  SHARED Glint best[MAX_GLINTS];
+  fetch_words(asked, sizeof(GlintQuery), (LOCAL int*)&shared_query);
+  const GlintQuery query = shared_query;
+  const Glint none = {0.0f};
+  EACH(place, MAX_GLINTS) best[place] = none;
+  EACH(cell, GLINT_CELLS) cells[cell] = brightest_in_cell(frame, plane, SAMPLE_BYTES, query, cell);
+  group_barrier();
+  const int count = list_glints(cells, query, chosen, glints);
+  NO_UNROLL for (int round = 1; round <= GLINT_CENTRINGS; ++round) {
+    EACH_OF_GRID(number, count, ray, GLINT_RAYS) {
+      if (glints[number].peak <= 0.0f) continue;
+      rays[number][ray] =
+          cast_glint_ray(frame, plane, SAMPLE_BYTES, directions, query, glints[number], ray);
+    }
+    group_barrier();
+    EACH(number, count) {
+      if (glints[number].peak <= 0.0f) continue;
+      glints[number] =
+          centre_glint(directions, query, glints[number], rays[number], round == GLINT_CENTRINGS);
+    }
+    group_barrier();
+  }
+  EACH(number, count) cells[number] = unless_repeated(glints, number);
+  group_barrier();
+  EACH(number, count) rank_glint(cells, count, number, best);
+  group_barrier();
+  EACH(place, MAX_GLINTS) found[place] = best[place];
 }
 
 #endif

@@ -6,10 +6,10 @@
 namespace fovea::pupil {
 namespace {
 
+using dialect::Route;
+
 // As the kernels declare.
 constexpr std::array<int, 2> kPixelThreads{32, 4};
-constexpr std::array<int, 2> kTileThreads{16, 4};
-constexpr int kRankThreads = 128;
 constexpr int kOpeningReach = 2;
 
 GpuLaunch launch_over(const GpuProgram& program, const char* entry, std::array<int, 3> items,
@@ -34,6 +34,7 @@ std::vector<GpuLaunch> seed_launches(const GpuProgram& program, const SearchLayo
   const BufferId gradients = recipe.add_scratch(3 * layout.atlas_bytes());
   const BufferId scores = recipe.add_scratch(RINGS * layout.atlas_bytes());
   const BufferId peaks = recipe.add_scratch(pyramid.peak_count * sizeof(Seed));
+  const BufferId keys = recipe.add_scratch(round_up(pyramid.peak_count, RANK_BLOCK) * sizeof(int));
 
   std::vector<GpuLaunch> launches;
   const auto over_pixels = [&](const char* entry, std::array<int, 3> items,
@@ -46,60 +47,66 @@ std::vector<GpuLaunch> seed_launches(const GpuProgram& program, const SearchLayo
   over_pixels("take_extremes", with_margin(base, 1 + kOpeningReach),
               {shrunk, eroded, pyramid, 1 + kOpeningReach, 1});
   over_pixels("take_extremes", with_margin(base, 1), {eroded, image, pyramid, 1, 0});
-  for (int index = 1; index < pyramid.level_count; ++index) {
-    over_pixels("halve_level", with_margin(pyramid.levels[index], 1),
-                {image, pyramid.stride, pyramid.levels[index - 1], pyramid.levels[index]});
+  for (int first = 1; first < pyramid.level_count; first += HALVINGS) {
+    launches.push_back(launch_over(program, "halve_levels", with_margin(pyramid.levels[first], 0),
+                                   {HALVING_SIDE, HALVING_SIDE}, {image, pyramid, first}));
   }
   const std::array every_level{base.width, base.height, pyramid.level_count};
   over_pixels("find_gradients", every_level, {image, gradients, pyramid});
   over_pixels("score_rings", every_level, {gradients, scores, pyramid});
-  launches.push_back(launch_over(program, "find_peaks",
-                                 {base.tiles_x, base.tiles_y, RINGS * pyramid.level_count},
-                                 kTileThreads, {scores, image, peaks, pyramid}));
-  launches.push_back(launch_over(program, "rank_peaks", {pyramid.peak_count, 1, 1},
-                                 {kRankThreads, 1}, {peaks, pyramid.peak_count, seeds}));
+  launches.push_back({program, "find_peaks", {divide_up(pyramid.peak_count, PEAK_TILES), 1, 1},
+                      {PEAK_LANES, PEAK_TILES}, {scores, image, peaks, keys, pyramid}});
+  launches.push_back({program, "rank_peaks", {divide_up(pyramid.peak_count, RANK_PEAKS), 1, 1},
+                      {RANK_LANES, RANK_PEAKS}, {peaks, keys, pyramid.peak_count, seeds}});
   return launches;
 }
 
 }  // namespace
 
-GpuRecipe GpuView::write_recipe(const SearchLayout& layout, const GpuTarget& target) {
+GpuRecipe GpuView::write_recipe(const GpuTarget& target) {
   const GpuProgram program{
-      {"pupil/messages.cl", "pupil/pixels.cl", "pupil/seeds.cl", "pupil/rays.cl",
+      {"pupil/messages.cl", "pupil/team.cl", "pupil/pixels.cl", "pupil/seeds.cl", "pupil/probe.cl",
+       "pupil/rays.cl", "pupil/conic.cl", "pupil/fit.cl", "pupil/evidence.cl", "pupil/look.cl",
        "pupil/glints.cl"},
-      {{"SAMPLE_BYTES", std::to_string(info(layout.input.format).sample_bytes)}}};
-  const dialect::RaySource frame = layout.frame_source(target.input.stride[0]);
+      {{"SAMPLE_BYTES", std::to_string(info(layout_.input.format).sample_bytes)}}};
+  const dialect::RaySource frame = layout_.frame_source(target.input.stride[0]);
   GpuRecipe recipe;
   const auto next_pass = [&] { return static_cast<int>(recipe.passes.size()); };
-  const BufferId shrunk = recipe.add_scratch(layout.atlas_bytes());
+  const BufferId shrunk = recipe.add_scratch(layout_.atlas_bytes());
   const BufferId directions =
       recipe.add_filled(std::vector(ray_directions().begin(), ray_directions().end()));
 
-  seeds_ = {.pass = next_pass(), .answer = recipe.add_mirrored(MAX_SEEDS * sizeof(Seed))};
+  seeds_ = {.pass = next_pass(), .answer = recipe.add_mapped(MAX_SEEDS * sizeof(Seed))};
   recipe.passes.push_back(
-      seed_launches(program, layout, frame.plane, shrunk, seeds_.answer, recipe));
+      seed_launches(program, layout_, frame.plane, shrunk, seeds_.answer, recipe));
 
-  for (std::size_t batch = 0; batch < kBatchSizes.size(); ++batch) {
-    const int size = kBatchSizes[batch];
-    probes_[batch] = {next_pass(), recipe.add_mirrored(size * sizeof(Probe)),
-                      recipe.add_mirrored(size * sizeof(ProbeResult))};
+  const auto add_routes = [&](int count) {
+    const Exchange exchange{next_pass(), recipe.add_mapped(count * sizeof(Route)),
+                            recipe.add_mapped(count * sizeof(Sighting) * MAX_STEPS)};
     recipe.passes.push_back({{program,
-                              "cast_rays",
-                              {size, 1, 1},
-                              {RAYS, 1},
-                              {kInputImage, frame, shrunk, layout.level_source(), directions,
-                               probes_[batch].request, probes_[batch].answer}}});
-  }
+                              "follow_routes",
+                              {count, 1, 1},
+                              {TEAM_THREADS, 1},
+                              {kInputImage, frame, shrunk, layout_.level_source(), directions,
+                               exchange.request, exchange.answer}}});
+    return exchange;
+  };
+  search_ = add_routes(kMaxLeads);
+  look_ = add_routes(1);
 
-  glints_ = {next_pass(), recipe.add_mirrored(sizeof(GlintQuery)),
-             recipe.add_mirrored(MAX_GLINTS * sizeof(Glint))};
+  glints_ = {next_pass(), recipe.add_mapped(sizeof(GlintQuery)), recipe.add_mapped(sizeof(Glints))};
   recipe.passes.push_back(
       {{program,
         "find_glints",
         {1, 1, 1},
-        {GLINT_GRID * GLINT_GRID, 1},
+        {TEAM_THREADS, 1},
         {kInputImage, frame.plane, directions, glints_.request, glints_.answer}}});
   return recipe;
+}
+
+void GpuView::look_at(GpuRun& run) {
+  run_ = &run;
+  on_host_ = run.input_on_host();
 }
 
 void GpuView::finish(const Exchange& exchange) {
@@ -113,22 +120,38 @@ std::span<const Seed> GpuView::find_seeds() {
   return run_->host_copy<const Seed>(seeds_.answer);
 }
 
-std::span<const ProbeResult> GpuView::cast(std::span<const Probe> probes) {
-  if (probes.empty()) return {};
-  const Exchange& exchange =
-      probes_[std::ranges::lower_bound(kBatchSizes, std::ssize(probes)) - kBatchSizes.begin()];
-  const std::span<Probe> request = run_->host_copy<Probe>(exchange.request);
-  std::fill(std::ranges::copy(probes, request.begin()).out, request.end(), Probe{});
-  run_->upload(exchange.request);
-  finish(exchange);
-  return run_->host_copy<const ProbeResult>(exchange.answer).first(probes.size());
+std::span<const Sighting> GpuView::follow(std::span<const Lead> leads) {
+  if (!leads.empty() && leads.front().step == kFirstWide) {
+    const std::span<Route> routes = run_->host_copy<Route>(search_.request);
+    std::ranges::fill(routes, Route{leads.front().around, 1, {kSearchSteps.front()}});
+    for (const Lead& lead : leads) {
+      routes[lead.route] = {lead.around, MAX_STEPS};
+      std::ranges::copy(kSearchSteps, routes[lead.route].steps);
+    }
+    run_->upload(search_.request);
+    finish(search_);
+  }
+  const auto seen = run_->host_copy<const Sighting>(search_.answer);
+  std::ranges::transform(leads, sightings_.begin(), [&](const Lead& lead) {
+    return seen[lead.route * MAX_STEPS + lead.step];
+  });
+  return std::span(sightings_).first(leads.size());
 }
 
-std::span<const Glint> GpuView::find_glints(const GlintQuery& query) {
+Sighting GpuView::look(const Ellipse& around, Reach reach) {
+  if (on_host_) return look_on_host(layout_, *on_host_, nullptr, around, step_on_frame(reach));
+  run_->host_copy<Route>(look_.request)[0] = {around, 1, {step_on_frame(reach)}};
+  run_->upload(look_.request);
+  finish(look_);
+  return run_->host_copy<const Sighting>(look_.answer)[0];
+}
+
+Glints GpuView::find_glints(const GlintQuery& query) {
+  if (on_host_) return find_glints_on_host(layout_, *on_host_, query);
   run_->host_copy<GlintQuery>(glints_.request)[0] = query;
   run_->upload(glints_.request);
   finish(glints_);
-  return run_->host_copy<const Glint>(glints_.answer);
+  return run_->host_copy<const Glints>(glints_.answer)[0];
 }
 
 }  // namespace fovea::pupil

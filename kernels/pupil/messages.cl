@@ -14,6 +14,15 @@ typedef struct {
 #define MAX_SEEDS 96
 #define LEVEL_MARGIN 8
 #define RINGS 2
+// The shapes of the GPU's groups.
+#define HALVING_SIDE 16
+#define HALVINGS 5
+#define PEAK_LANES 16
+#define PEAK_TILES 16
+#define RANK_LANES 32
+#define RANK_PEAKS 8
+#define RANK_BLOCK 1024
+#define TEAM_THREADS 256
 
 // One size of the pyramid. Its pixel (0, 0) is float number `origin` of an atlas that holds them
 // all, each with LEVEL_MARGIN pixels around it.
@@ -46,34 +55,57 @@ typedef struct {
   float level;  // How bright it is there.
 } Seed;
 
-// ---- Probes: rays across an outline.
+// ---- Looks: rays across an outline, the ellipse that their edges fit, and the evidence for it.
 
 #define RAYS 48
-#define RAY_SAMPLES 32
-#define RAY_EDGES 2
-#define POSITION_STEPS 2048.0f
-#define TILT_STEPS 64.0f
+#define MAX_STEPS 6
 
-// Sample i of the ray with unit direction d lies at (x, y) + t M d, where t = first + i * step and
-// M is the symmetric matrix that takes the unit circle to the expected outline.
+// The major axis is given by the cosine and sine of twice its angle, which take no trigonometry to
+// find or to use. Each back end has its own.
 typedef struct {
-  int active;
-  int on_level;  // Whether it reads level 0 instead of the frame.
   float x;
   float y;
-  float m_xx;
-  float m_xy;
-  float m_yy;
-  float first;
-  float step;
-  int edges_from;  // Sample numbers; an `_end` is one past the last.
-  int edges_end;
-  int outline;
-  int core_end;
-  int rim_end;
-  int ring_from;
-  int ring_end;
-} Probe;
+  float a;  // Semi-axes, a >= b.
+  float b;
+  float cosine;
+  float sine;
+} Outline;
+
+#define REACH_WIDE 0   // From near the centre to twice the radius: a starburst.
+#define REACH_CLOSE 1  // Edges within a third of the radius, with the levels inside and outside.
+#define REACH_FINE 2   // Densely, just around the outline.
+
+// How to look. Level 0 has less noise than the frame, and the frame more detail.
+typedef struct {
+  int after;    // The step whose outline it looks around; -1 for the route's start.
+  float scale;  // Of that outline.
+  int reach;
+  int on_level;
+} Step;
+
+typedef struct {
+  Outline start;
+  int step_count;  // At least 1.
+  Step steps[MAX_STEPS];
+} Route;
+
+// What speaks for an ellipse being a pupil. No ratio here changes with gain or offset.
+typedef struct {
+  float support;    // The share of the outline that has a fitting edge.
+  float closure;    // The share of it that has something brighter outside.
+  float evenness;   // The share of the inside that is as dark as the pupil.
+  float sharpness;  // The step at the edge, over the contrast.
+  float roughness;  // How much the surround varies from ray to ray, over the contrast.
+  float depth;      // How much darker it gets towards the middle, over the contrast.
+  float level;      // Just inside the outline, in the samples' units.
+  float contrast;
+} Evidence;
+
+typedef struct {
+  int found;  // If not, `outline` is the one that was looked around.
+  Outline outline;
+  Evidence evidence;  // Zeros for REACH_WIDE.
+} Sighting;
 
 // Where a Plane's pixel (0, 0) lies in the frame, and the size of its pixels. Samples are
 // multiplied by `sign`.
@@ -84,22 +116,6 @@ typedef struct {
   float pixel;
   float sign;
 } RaySource;
-
-// Levels and weights are the upper halves of floats. Levels count from ProbeResult::dark.
-typedef struct {
-  ushort position[RAY_EDGES];   // In 1 / POSITION_STEPS of a sample. The best edge comes first.
-  ushort weight[RAY_EDGES];     // 0 when there is none.
-  signed char tilt[RAY_EDGES];  // The gradient across the ray over that along it, in TILT_STEPS.
-  ushort core;                  // Mean levels: in the middle, just inside and just outside.
-  ushort rim;
-  ushort ring;
-  ushort hidden;  // Whether a reflection or the frame's edge lies on the outline.
-} Ray;
-
-typedef struct {
-  float dark;
-  Ray rays[RAYS];
-} ProbeResult;
 
 // ---- Glints: small bright spots near the pupil.
 

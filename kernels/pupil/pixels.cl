@@ -35,8 +35,8 @@ DEVICE float read_between(GLOBAL const uchar* pixels, Plane plane, int bytes, fl
   return above + (y - (float)top) * (below - above);
 }
 
-// The unit vector of ray `ray`. A table, since each back end has its own sine.
+// The unit vector of ray `ray`, which may be in its second turn. See ray_directions().
 DEVICE float direction_x(GLOBAL const float* directions, int ray) { return directions[ray]; }
 DEVICE float direction_y(GLOBAL const float* directions, int ray) {
-  return directions[(ray + 3 * RAYS / 4) % RAYS];
+  return directions[ray + 3 * RAYS / 4];
 }

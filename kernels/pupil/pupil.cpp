@@ -44,7 +44,7 @@ Pupil transformed(Pupil pupil, const Transform& transform) {
 class PupilOperation final : public Operation {
  public:
   PupilOperation(const pupil::Settings& settings, const Transform& to_source)
-      : layout_(settings), to_source_(to_source), tracker_(settings) {}
+      : layout_(settings), to_source_(to_source), tracker_(settings), gpu_(layout_) {}
 
   std::optional<ImageSpec> output() const override { return std::nullopt; }
   bool has_findings() const override { return true; }
@@ -56,7 +56,7 @@ class PupilOperation final : public Operation {
   }
 
   GpuRecipe gpu_recipe(const GpuTarget& target) override {
-    return gpu_.write_recipe(layout_, target);
+    return gpu_.write_recipe(target);
   }
   void run_gpu(GpuRun& run, Findings& findings) override {
     gpu_.look_at(run);

@@ -12,9 +12,6 @@ namespace fovea::dialect::pupil_on_cpu::HWY_NAMESPACE {
 namespace {
 
 #include "kernels/pupil/pixels.cl"
-// The rest need pixels.cl.
-#include "kernels/pupil/glints.cl"
-#include "kernels/pupil/rays.cl"
 #include "kernels/pupil/seeds.cl"
 
 using pupil::SearchLayout;
@@ -156,110 +153,6 @@ void find_seeds(const SearchLayout& layout, const CpuRun& run, std::span<Seed> s
   }
 }
 
-namespace hn = hwy::HWY_NAMESPACE;
-using Floats = hn::CappedTag<float, RAY_SAMPLES>;
-using Ints = hn::RebindToSigned<Floats>;
-
-// Between the samples at these byte offsets and those after them. At a row's end `across` is 0.
-template <int kBytes>
-hn::Vec<Floats> read_across(const uchar* pixels, hn::Vec<Ints> offsets, hn::Vec<Floats> across) {
-  const auto gather = [&](const uchar* base) {
-    return hn::GatherOffset(Ints(), reinterpret_cast<const std::int32_t*>(base), offsets);
-  };
-  const auto value = [](hn::Vec<Ints> word) {
-    if constexpr (kBytes == 4) {
-      const auto sample = hn::BitCast(Floats(), word);
-      return hn::IfThenElseZero(hn::Le(hn::Abs(sample), hn::Set(Floats(), LARGEST_SAMPLE)), sample);
-    } else {
-      return hn::ConvertTo(Floats(), hn::And(word, hn::Set(Ints(), (1 << (8 * kBytes)) - 1)));
-    }
-  };
-  const auto word = gather(pixels);
-  const auto left = value(word);
-  const auto right =
-      value(kBytes == 4 ? gather(pixels + kBytes) : hn::ShiftRight<8 * kBytes % 32>(word));
-  return hn::Add(left, hn::Mul(across, hn::Sub(right, left)));
-}
-
-// As sample_ray() in rays.cl.
-template <int kBytes>
-void sample_rays(Polar& polar, const Probe& probe, const void* image, const RaySource& source) {
-  const auto all = [](float value) { return hn::Set(Floats(), value); };
-  const Plane& plane = source.plane;
-  const uchar* pixels = static_cast<const uchar*>(image) + plane.offset;
-  const auto stride = hn::Set(Ints(), plane.stride);
-  const auto last_row = hn::Set(Ints(), (plane.height - 1) * plane.stride);
-  const float* directions = pupil::ray_directions().data();
-  for (int ray = 0; ray < RAYS; ++ray) {
-    const RayPath path = path_of(probe, ray, directions, source);
-    uint outside = 0;
-    for (int i = 0; i < RAY_SAMPLES; i += static_cast<int>(hn::Lanes(Floats()))) {
-      const auto t = hn::Add(all(probe.first), hn::Mul(all(probe.step), hn::Iota(Floats(), i)));
-      const auto free_x = hn::Add(all(path.x), hn::Mul(t, all(path.along_x)));
-      const auto free_y = hn::Add(all(path.y), hn::Mul(t, all(path.along_y)));
-      const auto x = hn::Min(hn::Max(free_x, all(0)), all(static_cast<float>(plane.width - 1)));
-      const auto y = hn::Min(hn::Max(free_y, all(0)), all(static_cast<float>(plane.height - 1)));
-      const auto left = hn::ConvertTo(Ints(), x);
-      const auto top = hn::ConvertTo(Ints(), y);
-      const auto across = hn::Sub(x, hn::ConvertTo(Floats(), left));
-      const auto column = hn::ShiftLeft<kBytes / 2>(left);
-      const auto upper = hn::Mul(top, stride);
-      const auto lower = hn::Min(hn::Add(upper, stride), last_row);
-      const auto above = read_across<kBytes>(pixels, hn::Add(upper, column), across);
-      const auto below = read_across<kBytes>(pixels, hn::Add(lower, column), across);
-      const auto down = hn::Mul(hn::Sub(y, hn::ConvertTo(Floats(), top)), hn::Sub(below, above));
-      hn::StoreU(hn::Mul(all(source.sign), hn::Add(above, down)), Floats(), &polar.samples[ray][i]);
-
-      std::array<std::uint8_t, 8> bits{};
-      hn::StoreMaskBits(Floats(), hn::Or(hn::Ne(x, free_x), hn::Ne(y, free_y)), bits.data());
-      outside |= static_cast<uint>(std::bit_cast<std::uint64_t>(bits)) << i;
-    }
-    polar.outside[ray] = outside;
-  }
-}
-
-void cast_rays(const SearchLayout& layout, const CpuRun& run, const Probe& probe,
-               ProbeResult& result) {
-  Polar polar;
-  if (probe.on_level != 0) {
-    sample_rays<4>(polar, probe, atlas(layout, run, kShrunk), layout.level_source());
-  } else {
-    const int bytes = info(layout.input.format).sample_bytes;
-    (bytes == 1   ? sample_rays<1>
-     : bytes == 2 ? sample_rays<2>
-                  : sample_rays<4>)(polar, probe, run.input.data[0],
-                                    layout.frame_source(run.input.stride[0]));
-  }
-  const bool negated = layout.sign < 0;
-  for (int ray = 0; ray < RAYS; ++ray) average_bands(&polar, probe, ray);
-  for (int ray = 0; ray < RAYS; ++ray) find_medians(&polar, ray, negated);
-  for (int i = 0; i < INNER_CIRCLES; ++i) polar.circle_levels[i] = circle_level(&polar, i);
-  result.dark = dark_level(&polar, probe, negated);
-  for (int ray = 0; ray < RAYS; ++ray) mark_glints(&polar, ray, result.dark, negated);
-  for (int ray = 0; ray < RAYS; ++ray) bridge_glints(&polar, ray, result.dark);
-  for (int ray = 0; ray < RAYS; ++ray) smooth_across_rays(&polar, ray);
-  for (int ray = 0; ray < RAYS; ++ray)
-    result.rays[ray] = find_edges(&polar, probe, ray, result.dark);
-}
-
-void find_glints(const SearchLayout& layout, const CpuRun& run, const GlintQuery& query,
-                 Glint* found) {
-  const uchar* frame = run.input.row(0);
-  const Plane plane = layout.frame_source(run.input.stride[0]).plane;
-  const int bytes = info(layout.input.format).sample_bytes;
-  std::array<Glint, GLINT_CELLS> cells;
-  std::array<Glint, GLINT_CELLS> measured;
-  for (int cell = 0; cell < GLINT_CELLS; ++cell)
-    cells[cell] = brightest_in_cell(frame, plane, bytes, query, cell);
-  for (int cell = 0; cell < GLINT_CELLS; ++cell) {
-    measured[cell] = measure_glint(frame, plane, bytes, pupil::ray_directions().data(), query,
-                                   cells.data(), cell);
-  }
-  for (int cell = 0; cell < GLINT_CELLS; ++cell) drop_repeat(measured.data(), cells.data(), cell);
-  std::fill_n(found, MAX_GLINTS, Glint{});
-  for (int cell = 0; cell < GLINT_CELLS; ++cell) rank_glint(cells.data(), cell, found);
-}
-
 }  // namespace
 }  // namespace fovea::dialect::pupil_on_cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -268,12 +161,8 @@ HWY_AFTER_NAMESPACE();
 namespace fovea::dialect::pupil_on_cpu {
 
 HWY_EXPORT(find_seeds);
-HWY_EXPORT(cast_rays);
-HWY_EXPORT(find_glints);
 
 const auto& seeds_function() { return HWY_DYNAMIC_DISPATCH(find_seeds); }
-const auto& rays_function() { return HWY_DYNAMIC_DISPATCH(cast_rays); }
-const auto& glints_function() { return HWY_DYNAMIC_DISPATCH(find_glints); }
 
 }  // namespace fovea::dialect::pupil_on_cpu
 
@@ -291,16 +180,22 @@ std::span<const Seed> CpuView::find_seeds() {
   return seeds_;
 }
 
-std::span<const ProbeResult> CpuView::cast(std::span<const Probe> probes) {
-  run_.workers.for_each(static_cast<int>(probes.size()), [&](int index, int) {
-    on_cpu::rays_function()(layout_, run_, probes[index], results_[index]);
+std::span<const Sighting> CpuView::follow(std::span<const Lead> leads) {
+  const float* level = on_cpu::HWY_NAMESPACE::atlas(layout_, run_, on_cpu::HWY_NAMESPACE::kShrunk);
+  run_.workers.for_each(static_cast<int>(leads.size()), [&](int index, int) {
+    const Lead& lead = leads[index];
+    sightings_[index] =
+        look_on_host(layout_, run_.input, level, lead.around, kSearchSteps[lead.step]);
   });
-  return std::span(results_).first(probes.size());
+  return std::span(sightings_).first(leads.size());
 }
 
-std::span<const Glint> CpuView::find_glints(const GlintQuery& query) {
-  on_cpu::glints_function()(layout_, run_, query, glints_.data());
-  return glints_;
+Sighting CpuView::look(const Ellipse& around, Reach reach) {
+  return look_on_host(layout_, run_.input, nullptr, around, step_on_frame(reach));
+}
+
+Glints CpuView::find_glints(const GlintQuery& query) {
+  return find_glints_on_host(layout_, run_.input, query);
 }
 
 }  // namespace fovea::pupil

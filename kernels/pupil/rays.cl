@@ -1,6 +1,5 @@
-// Carries out a Probe: samples the rays, bridges reflections, and finds each ray's best edges. The
-// steps are written for one ray, and every ray must finish a step before any starts the next.
-// Samples are negated for a bright pupil, so that here a pupil is always dark.
+// Carries out a Probe, once its rays are sampled: bridges reflections, and finds each ray's best
+// edges. Samples are negated for a bright pupil, so that here a pupil is always dark.
 
 // A reflection is brighter than the surround by this many times the pupil's contrast.
 #define GLINT_CONTRASTS 1.3f
@@ -18,20 +17,41 @@
 #define LEAST_RISE 1e-15f
 #define INNER_CIRCLES 16  // At least any Probe::rim_end.
 
+#define STEEPEST_TILT 2.0f
+#define RAY_EDGES 2
+#define EDGES (RAYS * RAY_EDGES)
+#define RAY_STRIDE (RAY_SAMPLES + 1)  // The odd length keeps rays on separate banks.
+
+// What the rays found. Edge e is on ray e % RAYS, and the better edges come first.
 typedef struct {
-  float samples[RAYS][RAY_SAMPLES + 1];  // The odd length keeps rays on separate banks.
-  float smooth[RAYS][RAY_SAMPLES + 1];
-  float rings[RAYS];
-  float rims[RAYS];
+  float position[EDGES];  // As the probe's t.
+  float weight[EDGES];    // 0 when there is none.
+  float tilt[EDGES];      // The gradient across the ray over that along it.
+  float core[RAYS];       // Mean levels above `dark`: in the middle, just inside and just outside.
+  float rim[RAYS];
+  float ring[RAYS];
+  int hidden[RAYS];  // Whether a reflection or the frame's edge lies on the outline.
+  float dark;
+} Rays;
+
+typedef struct {
+  float samples[RAYS][RAY_STRIDE];
+  float smooth[RAYS][RAY_STRIDE];
+  float rises[RAYS][RAY_STRIDE];
+  int ratings[RAYS][RAY_STRIDE];
+  float bands[2][RAYS];  // Mean levels, by RING_BAND and RIM_BAND.
+  float medians[2];
   float circle_levels[INNER_CIRCLES];
-  uint outside[RAYS];  // A bit for each sample.
+  uint barred[RAYS];  // A bit for each sample where no edge may be.
   uint glints[RAYS];
-  uint bridged[RAYS];
-  float median_ring;
-  float median_rim;
 } Polar;
 
-DEVICE int neighbour(int ray, int offset) { return (ray + offset + RAYS) % RAYS; }
+#define RING_BAND 0
+#define RIM_BAND 1
+
+DEVICE int neighbour(int ray, int offset) {
+  return ray + offset + (ray + offset < 0 ? RAYS : ray + offset >= RAYS ? -RAYS : 0);
+}
 
 DEVICE float mean_of(LOCAL const float* samples, int from, int end) {
   float sum = 0.0f;
@@ -39,41 +59,21 @@ DEVICE float mean_of(LOCAL const float* samples, int from, int end) {
   return sum / (float)(end - from);
 }
 
-// In the source's own pixels, sample i lies at (x, y) + t (along_x, along_y).
-typedef struct {
-  float x;
-  float y;
-  float along_x;
-  float along_y;
-} RayPath;
-
-DEVICE RayPath path_of(Probe probe, int ray, GLOBAL const float* directions, RaySource source) {
-  const float scale = 1.0f / source.pixel;
-  const float cosine = direction_x(directions, ray);
-  const float sine = direction_y(directions, ray);
-  const RayPath path = {(probe.x - source.left) * scale, (probe.y - source.top) * scale,
-                        (probe.m_xx * cosine + probe.m_xy * sine) * scale,
-                        (probe.m_xy * cosine + probe.m_yy * sine) * scale};
-  return path;
+DEVICE bool is_sample_inside(Probe probe, RayPath path, Plane plane, int i) {
+  const float t = probe.first + probe.step * (float)i;
+  return is_inside(plane, path.x + t * path.along_x, path.y + t * path.along_y);
 }
 
-DEVICE void average_bands(LOCAL Polar* polar, Probe probe, int ray) {
-  polar->rims[ray] = mean_of(polar->samples[ray], probe.core_end, probe.rim_end);
-  polar->rings[ray] = mean_of(polar->samples[ray], probe.ring_from, probe.ring_end);
-}
-
-DEVICE bool is_median(LOCAL const float* values, int ray) {
-  int below = 0;
-  for (int other = 0; other < RAYS; ++other) {
-    below += (int)(values[other] < values[ray]) +
-             ((int)(values[other] == values[ray]) & (int)(other < ray));
+// A bit for each sample that lies outside.
+DEVICE uint samples_outside(Probe probe, RayPath path, Plane plane) {
+  if (is_sample_inside(probe, path, plane, 0) &&
+      is_sample_inside(probe, path, plane, RAY_SAMPLES - 1)) {
+    return 0;
   }
-  return below == RAYS / 2;
-}
-
-DEVICE void find_medians(LOCAL Polar* polar, int ray, bool negated) {
-  if (is_median(polar->rings, ray)) polar->median_ring = polar->rings[ray];
-  if (negated && is_median(polar->rims, ray)) polar->median_rim = polar->rims[ray];
+  uint outside = 0;
+  for (int i = 0; i < RAY_SAMPLES; ++i)
+    outside |= is_sample_inside(probe, path, plane, i) ? 0u : 1u << i;
+  return outside;
 }
 
 // The mean of the darker part of a circle: the i-th sample of every ray.
@@ -93,7 +93,7 @@ DEVICE float circle_level(LOCAL const Polar* polar, int i) {
 // The pupil's level. A reflection may fill some circles, but not all; when samples are negated it
 // would be the darkest, so the median serves instead.
 DEVICE float dark_level(LOCAL const Polar* polar, Probe probe, bool negated) {
-  if (negated) return polar->median_rim;
+  if (negated) return polar->medians[RIM_BAND];
   float dark = polar->circle_levels[0];
   for (int i = 1; i < probe.rim_end; ++i) dark = fmin(dark, polar->circle_levels[i]);
   return dark;
@@ -101,8 +101,8 @@ DEVICE float dark_level(LOCAL const Polar* polar, Probe probe, bool negated) {
 
 // A reflection is very bright, and unlike a lid it has darker samples beyond it.
 DEVICE void mark_glints(LOCAL Polar* polar, int ray, float dark, bool negated) {
-  const float contrast = fmax(polar->median_ring - dark, 0.0f);
-  const float ceiling = polar->median_ring + GLINT_CONTRASTS * contrast;
+  const float contrast = fmax(polar->medians[RING_BAND] - dark, 0.0f);
+  const float ceiling = polar->medians[RING_BAND] + GLINT_CONTRASTS * contrast;
   const float bottom = dark - SUNKEN_GLINT_CONTRASTS * contrast;
   int bright = 0;
   for (int i = 0; i < RAY_SAMPLES; ++i) bright += polar->samples[ray][i] > ceiling ? 1 : 0;
@@ -123,7 +123,7 @@ DEVICE void bridge_glints(LOCAL Polar* polar, int ray, float dark) {
       polar->glints[neighbour(ray, -1)] | polar->glints[ray] | polar->glints[neighbour(ray, 1)];
   for (int i = 0; i < GLINT_SPREAD_SAMPLES; ++i) mask |= (mask << 1) | (mask >> 1);
   mask &= ~(1u << (RAY_SAMPLES - 1));
-  polar->bridged[ray] = mask;
+  polar->barred[ray] |= mask;
 
   LOCAL float* samples = polar->samples[ray];
   for (int first = 0; first < RAY_SAMPLES && (mask >> first) != 0; ++first) {
@@ -139,15 +139,12 @@ DEVICE void bridge_glints(LOCAL Polar* polar, int ray, float dark) {
   }
 }
 
-DEVICE void smooth_across_rays(LOCAL Polar* polar, int ray) {
-  for (int i = 0; i < RAY_SAMPLES; ++i) {
-    const float close_by =
-        polar->samples[neighbour(ray, -1)][i] + polar->samples[neighbour(ray, 1)][i];
-    const float further =
-        polar->samples[neighbour(ray, -2)][i] + polar->samples[neighbour(ray, 2)][i];
-    polar->smooth[ray][i] =
-        (1.5f * polar->samples[ray][i] + close_by + 0.5f * further) * (1.0f / 4.5f);
-  }
+DEVICE float smooth_across_rays(LOCAL const Polar* polar, int ray, int i) {
+  const float close_by =
+      polar->samples[neighbour(ray, -1)][i] + polar->samples[neighbour(ray, 1)][i];
+  const float further =
+      polar->samples[neighbour(ray, -2)][i] + polar->samples[neighbour(ray, 2)][i];
+  return (1.5f * polar->samples[ray][i] + close_by + 0.5f * further) * (1.0f / 4.5f);
 }
 
 // The height of a sharp step at sample i.
@@ -157,7 +154,7 @@ DEVICE float rise_at(LOCAL const float* s, int i) {
          (1.0f / (2.0f + OUTER_SLOPE_WEIGHT));
 }
 
-DEVICE signed char tilt_at(LOCAL const Polar* polar, Probe probe, int ray, int i, float rise) {
+DEVICE float tilt_at(LOCAL const Polar* polar, Probe probe, int ray, int i, float rise) {
   LOCAL const float* before = polar->smooth[neighbour(ray, -1)] + i;
   LOCAL const float* after = polar->smooth[neighbour(ray, 1)] + i;
   const float change =
@@ -165,107 +162,90 @@ DEVICE signed char tilt_at(LOCAL const Polar* polar, Probe probe, int ray, int i
   const float across = change / (8.0f * RAY_ANGLE * (probe.first + probe.step * (float)i));
   const float along =
       rise * ((2.0f + OUTER_SLOPE_WEIGHT) / (6.0f + 6.0f * OUTER_SLOPE_WEIGHT)) / probe.step;
-  return (signed char)((int)(clamp(across / along * TILT_STEPS, -127.0f, 127.0f) + 128.5f) - 128);
+  return clamp(across / along, -STEEPEST_TILT, STEEPEST_TILT);
 }
 
-DEVICE ushort upper_half(float value) { return (ushort)((as_uint(value) + 0x8000u) >> 16); }
+// 0 unless an edge is at sample i, else its weight's bits with i in the lowest five. The largest of
+// these is the best edge.
+DEVICE int rate_edge(LOCAL const Polar* polar, int ray, int i, uint allowed, float allowed_inside) {
+  const float rise = polar->rises[ray][i];
+  const float inside = fmin(polar->smooth[ray][i - 2], polar->smooth[ray][i - 3]);
+  const float excess = fmax(inside - allowed_inside, 0.0f);
+  const float weight = rise * (rise / (fmax(rise, LEAST_RISE) + BRIGHT_INSIDE_COST * excess));
+  const int is_edge = (int)(rise > LEAST_RISE) & (int)(rise >= polar->rises[ray][i - 1]) &
+                      (int)(rise > polar->rises[ray][i + 1]) & (int)(allowed >> i);
+  return (((int)as_uint(weight) & -RAY_SAMPLES) | i) & -is_edge;
+}
 
-// For each sample: 0 unless an edge is there, else its weight's bits with the sample's number in
-// the lowest five. The largest of these is the best edge.
-DEVICE void rate_edges(LOCAL const float* smooth, const float* rises, uint allowed,
-                       float allowed_inside, int* RESTRICT ratings) {
-  for (int i = FIRST_EDGE; i < END_EDGE; ++i) {
-    const float rise = rises[i];
-    const float excess = fmax(fmin(smooth[i - 2], smooth[i - 3]) - allowed_inside, 0.0f);
-    const float weight = rise * (rise / (fmax(rise, LEAST_RISE) + BRIGHT_INSIDE_COST * excess));
-    const int is_edge = (int)(rise > LEAST_RISE) & (int)(rise >= rises[i - 1]) &
-                        (int)(rise > rises[i + 1]) & (int)(allowed >> i);
-    ratings[i] = (((int)as_uint(weight) & -RAY_SAMPLES) | i) & -is_edge;
+DEVICE void describe_edge(LOCAL const Polar* polar, Probe probe, int rank, int ray,
+                          LOCAL Rays* rays) {
+  const int edge = rank * RAYS + ray;
+  const int rating = largest_key(polar->ratings[ray] + FIRST_EDGE, END_EDGE - FIRST_EDGE, rank);
+  rays->weight[edge] = as_float((uint)(rating & -RAY_SAMPLES));
+  rays->position[edge] = probe.first;
+  rays->tilt[edge] = 0.0f;
+  if (rating == 0) return;
+  const int at = rating & (RAY_SAMPLES - 1);
+  const float rise = polar->rises[ray][at];
+  const float before = rise - polar->rises[ray][at - 1];
+  const float after = rise - polar->rises[ray][at + 1];
+  const float offset = 0.5f * (before - after) / (before + after);
+  rays->position[edge] = probe.first + probe.step * ((float)at + offset);
+  rays->tilt[edge] = tilt_at(polar, probe, ray, at, rise);
+}
+
+// Returns the pupil's level.
+DEVICE float remove_glints(LOCAL Polar* polar, Probe probe, bool negated) {
+  EACH(ray, RAYS) {
+    polar->bands[RING_BAND][ray] = mean_of(polar->samples[ray], probe.ring_from, probe.ring_end);
+    if (negated)
+      polar->bands[RIM_BAND][ray] = mean_of(polar->samples[ray], probe.core_end, probe.rim_end);
   }
+  group_barrier();
+  EACH_BESIDE(i, INNER_CIRCLES) polar->circle_levels[i] = circle_level(polar, i);
+  EACH_SELECTION(band, negated ? 2 : 1)
+  select_rank(polar->bands[band], RAYS / 2, &polar->medians[band]);
+  group_barrier();
+  const float dark = dark_level(polar, probe, negated);
+  EACH(ray, RAYS) mark_glints(polar, ray, dark, negated);
+  group_barrier();
+  EACH(ray, RAYS) bridge_glints(polar, ray, dark);
+  group_barrier();
+  return dark;
 }
 
-DEVICE Ray find_edges(LOCAL const Polar* polar, Probe probe, int ray, float dark) {
-  const uint barred = polar->bridged[ray] | (polar->outside[ray] >> 1);
-  const uint allowed = ((1u << probe.edges_end) - (1u << probe.edges_from)) & ~barred;
-  float rises[RAY_SAMPLES];
-  int ratings[RAY_SAMPLES];
-  for (int i = FIRST_EDGE - 1; i <= END_EDGE; ++i) rises[i] = rise_at(polar->smooth[ray], i);
-  rate_edges(polar->smooth[ray], rises, allowed,
-             dark + BRIGHT_INSIDE_ALLOWANCE * (polar->median_ring - dark), ratings);
-
-  Ray found;
-  int below = 0x7fffffff;
-  UNROLL for (int edge = 0; edge < RAY_EDGES; ++edge) {
-    int best = 0;
-    for (int i = FIRST_EDGE; i < END_EDGE; ++i)
-      best = max(best, ratings[i] & -(int)(ratings[i] < below));
-    below = best;
-    found.weight[edge] = upper_half(as_float((uint)best));
-    found.position[edge] = 0;
-    found.tilt[edge] = 0;
-    if (best == 0) continue;
-    const int at = best % RAY_SAMPLES;
-    const float before = rises[at] - rises[at - 1];
-    const float after = rises[at] - rises[at + 1];
-    const float offset = 0.5f * (before - after) / (before + after);
-    found.position[edge] = (ushort)(((float)at + offset) * POSITION_STEPS + 0.5f);
-    found.tilt[edge] = tilt_at(polar, probe, ray, at, rises[at]);
+DEVICE void find_edges(LOCAL Polar* polar, Probe probe, float dark, LOCAL Rays* rays) {
+  EACH_OF_GRID(ray, RAYS, i, RAY_SAMPLES) polar->smooth[ray][i] = smooth_across_rays(polar, ray, i);
+  group_barrier();
+  EACH_OF_GRID(ray, RAYS, i, END_EDGE - FIRST_EDGE + 2) {
+    polar->rises[ray][FIRST_EDGE - 1 + i] = rise_at(polar->smooth[ray], FIRST_EDGE - 1 + i);
   }
-  found.core = upper_half(mean_of(polar->samples[ray], 0, probe.core_end) - dark);
-  found.rim = upper_half(mean_of(polar->samples[ray], probe.core_end, probe.rim_end) - dark);
-  found.ring = upper_half(polar->rings[ray] - dark);
-  found.hidden = (ushort)((barred >> probe.outline) & 1);
-  return found;
-}
-
-#ifndef FOVEA_HOST
-
-// The CPU has its own, with gathers and the same arithmetic.
-DEVICE void sample_ray(LOCAL Polar* polar, Probe probe, int ray, GLOBAL const float* directions,
-                       GLOBAL const uchar* pixels, RaySource source, int bytes) {
-  const RayPath path = path_of(probe, ray, directions, source);
-  uint outside = 0;
-  for (int i = 0; i < RAY_SAMPLES; ++i) {
-    const float t = probe.first + probe.step * (float)i;
-    const float x = path.x + t * path.along_x;
-    const float y = path.y + t * path.along_y;
-    polar->samples[ray][i] = source.sign * read_between(pixels, source.plane, bytes, x, y);
-    outside |= is_inside(source.plane, x, y) ? 0u : 1u << i;
+  group_barrier();
+  const uint in_reach = (1u << probe.edges_end) - (1u << probe.edges_from);
+  const float allowed_inside = dark + BRIGHT_INSIDE_ALLOWANCE * (polar->medians[RING_BAND] - dark);
+  EACH_OF_GRID(ray, RAYS, i, END_EDGE - FIRST_EDGE) {
+    polar->ratings[ray][FIRST_EDGE + i] =
+        rate_edge(polar, ray, FIRST_EDGE + i, in_reach & ~polar->barred[ray], allowed_inside);
   }
-  polar->outside[ray] = outside;
+  group_barrier();
+  EACH_OF_GRID(rank, RAY_EDGES, ray, RAYS) describe_edge(polar, probe, rank, ray, rays);
 }
 
-// A group for each probe. `level` is level 0, whose samples already have their sign.
-KERNEL(RAYS, 1)
-void cast_rays(GLOBAL const uchar* RESTRICT frame, RaySource frame_source,
-               GLOBAL const uchar* RESTRICT level, RaySource level_source,
-               GLOBAL const float* RESTRICT directions, GLOBAL const Probe* RESTRICT probes,
-               GLOBAL ProbeResult* RESTRICT results) {
-  SHARED Polar polar;
-  const Probe probe = probes[group_x()];
-  const int ray = local_x();
-  const bool negated = frame_source.sign < 0.0f;
-  if (probe.active == 0) return;
-
-  if (probe.on_level != 0) {
-    sample_ray(&polar, probe, ray, directions, level, level_source, 4);
-  } else {
-    sample_ray(&polar, probe, ray, directions, frame, frame_source, SAMPLE_BYTES);
+// `polar` comes with its samples.
+DEVICE void read_rays(LOCAL Polar* polar, Probe probe, GLOBAL const float* directions,
+                      RaySource source, bool negated, LOCAL Rays* rays) {
+  EACH_BESIDE(ray, RAYS) {
+    const RayPath path = path_of(probe, ray, directions, source);
+    polar->barred[ray] = samples_outside(probe, path, source.plane) >> 1;
   }
-  average_bands(&polar, probe, ray);
+  const float dark = remove_glints(polar, probe, negated);
+  find_edges(polar, probe, dark, rays);
+  EACH_BESIDE(ray, probe.reach == REACH_WIDE ? 0 : RAYS) {
+    rays->core[ray] = mean_of(polar->samples[ray], 0, probe.core_end) - dark;
+    rays->rim[ray] = mean_of(polar->samples[ray], probe.core_end, probe.rim_end) - dark;
+    rays->ring[ray] = polar->bands[RING_BAND][ray] - dark;
+    rays->hidden[ray] = (int)((polar->barred[ray] >> probe.outline) & 1);
+  }
+  ONCE rays->dark = dark;
   group_barrier();
-  find_medians(&polar, ray, negated);
-  if (ray < INNER_CIRCLES) polar.circle_levels[ray] = circle_level(&polar, ray);
-  group_barrier();
-  const float dark = dark_level(&polar, probe, negated);
-  mark_glints(&polar, ray, dark, negated);
-  group_barrier();
-  bridge_glints(&polar, ray, dark);
-  group_barrier();
-  smooth_across_rays(&polar, ray);
-  group_barrier();
-  results[group_x()].rays[ray] = find_edges(&polar, probe, ray, dark);
-  if (ray == 0) results[group_x()].dark = dark;
 }
-
-#endif

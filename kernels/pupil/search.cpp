@@ -31,7 +31,7 @@ class Candidates {
   Candidate* end() { return items_.data() + count_; }
 
  private:
-  std::array<Candidate, kMaxProbes> items_;
+  std::array<Candidate, kMaxLeads> items_;
   std::size_t count_ = 0;
 };
 
@@ -58,52 +58,49 @@ Candidates choose_seeds(std::span<const Seed> found, const Settings& settings) {
   const float ample_radius = std::max(kAmpleRadiusShare * side, kLeastAmpleRadius);
   int irises = 0;
   for (const Seed& seed : seeds) {
-    const Ellipse circle{seed.x, seed.y, seed.radius, seed.radius};
+    const Ellipse circle({seed.x, seed.y, seed.radius, seed.radius, 1, 0});
     const auto is_same = [&](const Candidate& other) {
       return is_same_seed(circle, other.ellipse);
     };
     if (std::ranges::any_of(chosen, is_same)) continue;
     if (seed.radius > kLargestPupilSeed * settings.radius_max && ++irises > kIrisSeeds) continue;
-    chosen.add({.ellipse = circle, .ample_radius = ample_radius});
-    if (chosen.size() == kMaxProbes) break;
+    chosen.add({.ellipse = circle, .ample_radius = ample_radius, .route = static_cast<int>(chosen.size())});
+    if (chosen.size() == kMaxLeads) break;
   }
   return chosen;
 }
 
-// Probes and refits all candidates at once. Those that lose their outline, or that come to the same
+void take_sighting(Candidate& candidate, const Sighting& seen, SearchStep step) {
+  if (kSearchSteps[step].on_level != 0) {
+    candidate.ellipse = seen.outline;
+    candidate.on_level = seen.evidence;
+    candidate.is_inner = step == kInner;
+    return;
+  }
+  if (seen.evidence.support > candidate.on_level.support - kFrameSupportSlack)
+    candidate.ellipse = seen.outline;
+  candidate.on_frame = seen.evidence;
+}
+
+// Takes a step with all candidates at once. Those that lose their outline, or that come to the same
 // one as a better candidate, are dropped.
-template <typename Update>
-Candidates probe_all(FrameView& frame, Candidates candidates, Reach reach, Reading reading,
-                     const Update& update) {
-  std::array<Probe, kMaxProbes> probes{};
-  std::ranges::transform(candidates, probes.begin(), [&](const Candidate& one) {
-    return make_probe(one.ellipse, reach, reading);
+Candidates advance(FrameView& frame, Candidates candidates, SearchStep step) {
+  std::array<Lead, kMaxLeads> leads;
+  std::ranges::transform(candidates, leads.begin(), [&](const Candidate& one) {
+    return Lead{one.route, step == kOnFrame && one.is_inner ? kInnerOnFrame : step, one.ellipse};
   });
-  const auto results = frame.cast(std::span(probes).first(candidates.size()));
+  const auto sightings = frame.follow(std::span(leads).first(candidates.size()));
   Candidates kept;
   for (std::size_t index = 0; Candidate candidate : candidates) {
-    if (const auto fit = fit_outline(probes[index], results[index], reach)) {
-      update(candidate, fit->ellipse,
-             reach == Reach::close ? weigh_evidence(*fit, results[index]) : Evidence{});
-      const auto is_same = [&](const Candidate& other) {
-        return candidate.ellipse.mismatch(other.ellipse) < kSameOutline;
-      };
-      if (std::ranges::none_of(kept, is_same)) kept.add(candidate);
-    }
-    ++index;
+    const Sighting& seen = sightings[index++];
+    if (seen.found == 0) continue;
+    take_sighting(candidate, seen, step);
+    const auto is_same = [&](const Candidate& other) {
+      return candidate.ellipse.mismatch(other.ellipse) < kSameOutline;
+    };
+    if (std::ranges::none_of(kept, is_same)) kept.add(candidate);
   }
   return kept;
-}
-
-void take_level_fit(Candidate& candidate, const Ellipse& ellipse, const Evidence& evidence) {
-  candidate.ellipse = ellipse;
-  candidate.on_level = evidence;
-}
-
-void take_frame_fit(Candidate& candidate, const Ellipse& ellipse, const Evidence& evidence) {
-  if (evidence.support > candidate.on_level.support - kFrameSupportSlack)
-    candidate.ellipse = ellipse;
-  candidate.on_frame = evidence;
 }
 
 // From 0 to 1. A pupil lies near the middle of its iris, and is darker by about its own contrast.
@@ -143,7 +140,6 @@ Candidates without_glints(Candidates candidates) {
 // A pupil that nearly fills its iris shares that one's seed, and the rays prefer the stronger edge.
 // So the boldest outline is probed again from inside, where its own edge is out of reach.
 void look_within_boldest(FrameView& frame, Candidates& candidates) {
-  constexpr float kInnerShare = 0.68F;
   constexpr float kLeastSupport = 0.7F;
   if (candidates.size() == 0) return;
   const auto boldness = [](const Candidate& one) {
@@ -152,16 +148,14 @@ void look_within_boldest(FrameView& frame, Candidates& candidates) {
   const Candidate outer = *std::ranges::max_element(candidates, {}, boldness);
   Candidates inner;
   inner.add(outer);
-  inner.begin()->ellipse.a *= kInnerShare;
-  inner.begin()->ellipse.b *= kInnerShare;
-  inner = probe_all(frame, inner, Reach::close, Reading::level, take_level_fit);
+  inner = advance(frame, inner, kInner);
   if (inner.size() == 0 || inner.begin()->on_level.support < kLeastSupport) return;
 
   const auto is_same = [&](const Candidate& other) {
     return inner.begin()->ellipse.mismatch(other.ellipse) < kSameOutline;
   };
   if (std::ranges::any_of(candidates, is_same)) return;
-  if (candidates.size() < kMaxProbes) {
+  if (candidates.size() < kMaxLeads) {
     candidates.add(*inner.begin());
   } else {
     *std::ranges::min_element(candidates, {}, &Candidate::support) = *inner.begin();
@@ -249,15 +243,14 @@ bool is_allowed(const Ellipse& ellipse, const Settings& settings) {
 
 std::optional<Candidate> search(FrameView& frame, const Settings& settings) {
   Candidates candidates = choose_seeds(frame.find_seeds(), settings);
-  for (const Reach reach : {Reach::wide, Reach::wide, Reach::close}) {
-    candidates = probe_all(frame, candidates, reach, Reading::level, take_level_fit);
+  for (const SearchStep step : {kFirstWide, kSecondWide, kClose}) {
+    candidates = advance(frame, candidates, step);
   }
   look_within_boldest(frame, candidates);
   if (settings.bright) candidates = without_glints(candidates);
   relate_pupils_to_irises(candidates);
 
-  candidates = probe_all(frame, only_allowed(candidates, settings), Reach::close, Reading::frame,
-                         take_frame_fit);
+  candidates = advance(frame, only_allowed(candidates, settings), kOnFrame);
   Candidates allowed = only_allowed(candidates, settings);
   compare_contrasts(allowed);
   if (allowed.size() == 0) return std::nullopt;

@@ -67,11 +67,11 @@ dialect::RaySource SearchLayout::level_source() const {
           1};
 }
 
-const std::array<float, RAYS>& ray_directions() {
+const RayDirections& ray_directions() {
   static const auto table = [] {
-    std::array<float, RAYS> cosines{};
-    for (int ray = 0; ray < RAYS; ++ray) {
-      cosines[ray] = static_cast<float>(std::cos(2 * std::numbers::pi * ray / RAYS));
+    RayDirections cosines{};
+    for (int ray = 0; ray < std::ssize(cosines); ++ray) {
+      cosines[ray] = static_cast<float>(std::cos(2 * std::numbers::pi * (ray % RAYS) / RAYS));
     }
     return cosines;
   }();

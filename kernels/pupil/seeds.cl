@@ -17,11 +17,13 @@ DEVICE float extreme_around(GLOBAL const float* RESTRICT at, int stride, bool lo
   return value;
 }
 
+DEVICE float mean_of_four(float a, float b, float c, float d) { return ((a + b) + (c + d)) * 0.25f; }
+
 // Pixel (x, y) of `level`, which may lie in its margin, from the level before it.
 DEVICE float halve(GLOBAL const float* RESTRICT finer, int stride, Level level, int x, int y) {
   GLOBAL const float* at =
       finer + 2 * (clamp(y, 0, level.height - 1) * stride + clamp(x, 0, level.width - 1));
-  return ((at[0] + at[1]) + (at[stride] + at[stride + 1])) * 0.25f;
+  return mean_of_four(at[0], at[1], at[stride], at[stride + 1]);
 }
 
 // The Sobel gradient's direction, and the root of its size, so that faint edges still count.
@@ -84,6 +86,18 @@ DEVICE Seed seed_at(GLOBAL const float* at, GLOBAL const float* image, int strid
   return seed;
 }
 
+// The same in the frame's pixels. `scores` is that ring's atlas.
+DEVICE Seed place_seed(GLOBAL const float* scores, GLOBAL const float* image, Pyramid pyramid,
+                       int level_index, int ring, int x, int y) {
+  const int index = pyramid.levels[level_index].origin + y * pyramid.stride + x;
+  const float size = (float)(pyramid.shrink << level_index);
+  Seed seed = seed_at(scores + index, image + index, pyramid.stride, x, y);
+  seed.x = (seed.x + 0.5f) * size - 0.5f + (float)pyramid.left;
+  seed.y = (seed.y + 0.5f) * size - 0.5f + (float)pyramid.top;
+  seed.radius = ring_radius(ring) * size;
+  return seed;
+}
+
 // The best peak of one ring in one tile, if it beats `least`. `scores` is that ring's atlas.
 DEVICE Seed tile_peak(GLOBAL const float* scores, GLOBAL const float* image, Pyramid pyramid,
                       int level_index, int ring, int tile_x, int tile_y, float least) {
@@ -103,15 +117,8 @@ DEVICE Seed tile_peak(GLOBAL const float* scores, GLOBAL const float* image, Pyr
       }
     }
   }
-  Seed seed = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
-  if (best == least) return seed;
-  const int index = level.origin + best_y * pyramid.stride + best_x;
-  const float size = (float)(pyramid.shrink << level_index);
-  seed = seed_at(scores + index, image + index, pyramid.stride, best_x, best_y);
-  seed.x = (seed.x + 0.5f) * size - 0.5f + (float)pyramid.left;
-  seed.y = (seed.y + 0.5f) * size - 0.5f + (float)pyramid.top;
-  seed.radius = ring_radius(ring) * size;
-  return seed;
+  const Seed none = {0.0f};
+  return best == least ? none : place_seed(scores, image, pyramid, level_index, ring, best_x, best_y);
 }
 
 #ifndef FOVEA_HOST
@@ -150,12 +157,42 @@ void take_extremes(GLOBAL const float* RESTRICT from, GLOBAL float* RESTRICT to,
   to[index] = extreme_around(from + index, pyramid.stride, lowest != 0);
 }
 
-KERNEL(32, 4)
-void halve_level(GLOBAL float* image, int stride, Level finer, Level level) {
-  const int x = global_x() - 1;
-  const int y = global_y() - 1;
-  if (x > level.width || y > level.height) return;
-  image[level.origin + y * stride + x] = halve(image + finer.origin, stride, level, x, y);
+// Also into the margin, where the pixel is on the level's edge.
+DEVICE void store_with_margin(GLOBAL float* image, int stride, Level level, int x, int y,
+                              float value) {
+  const int last_x = x == level.width - 1 ? x + 1 : x;
+  const int last_y = y == level.height - 1 ? y + 1 : y;
+  for (int row = y == 0 ? -1 : y; row <= last_y; ++row) {
+    for (int column = x == 0 ? -1 : x; column <= last_x; ++column)
+      image[level.origin + row * stride + column] = value;
+  }
+}
+
+// Makes the HALVINGS levels from `first` on. A group keeps its square of each for the next.
+KERNEL(HALVING_SIDE, HALVING_SIDE)
+void halve_levels(GLOBAL float* image, Pyramid pyramid, int first) {
+  SHARED float squares[HALVINGS][HALVING_SIDE][HALVING_SIDE];
+  const int i = local_x();
+  const int j = local_y();
+  UNROLL for (int step = 0; step < HALVINGS; ++step) {
+    const Level level = pyramid.levels[min(first + step, MAX_LEVELS - 1)];
+    const int side = HALVING_SIDE >> step;
+    const int x = group_x() * side + i;
+    const int y = group_y() * side + j;
+    if (first + step < pyramid.level_count && max(i, j) < side && x < level.width &&
+        y < level.height) {
+      float value;
+      if (step == 0) {
+        value = halve(image + pyramid.levels[first - 1].origin, pyramid.stride, level, x, y);
+      } else {
+        LOCAL const float* at = &squares[step - 1][2 * j][2 * i];
+        value = mean_of_four(at[0], at[1], at[HALVING_SIDE], at[HALVING_SIDE + 1]);
+      }
+      squares[step][j][i] = value;
+      store_with_margin(image, pyramid.stride, level, x, y, value);
+    }
+    group_barrier();
+  }
 }
 
 // `gradients` is three atlases, whose margins stay 0.
@@ -182,36 +219,77 @@ void score_rings(GLOBAL const float* RESTRICT gradients, GLOBAL float* RESTRICT 
   }
 }
 
-KERNEL(16, 4)
+// As tile_peak(), with a row of threads for each tile. `keys` gets the scores' bits.
+KERNEL(PEAK_LANES, PEAK_TILES)
 void find_peaks(GLOBAL const float* RESTRICT scores, GLOBAL const float* RESTRICT image,
-                GLOBAL Seed* RESTRICT peaks, Pyramid pyramid) {
-  const int level_index = group_z() / RINGS;
-  const int ring = group_z() % RINGS;
+                GLOBAL Seed* RESTRICT peaks, GLOBAL int* RESTRICT keys, Pyramid pyramid) {
+  SHARED float bests[PEAK_TILES][PEAK_LANES];
+  SHARED int places[PEAK_TILES][PEAK_LANES];
+  const int number = group_x() * PEAK_TILES + local_y();
+  int level_index = 0;
+  while (pyramid.levels[level_index].first_peak > number) ++level_index;
   const Level level = pyramid.levels[level_index];
-  if (global_x() >= level.tiles_x || global_y() >= level.tiles_y) return;
-  peaks[level.first_peak + (ring * level.tiles_y + global_y()) * level.tiles_x + global_x()] =
-      tile_peak(scores + ring * pyramid.floats, image, pyramid, level_index, ring, global_x(),
-                global_y(), 0.0f);
+  const int tile_row = (number - level.first_peak) / level.tiles_x;
+  const int ring = tile_row / level.tiles_y;
+  const int left = (number - level.first_peak) % level.tiles_x * pyramid.tile;
+  const int top = tile_row % level.tiles_y * pyramid.tile;
+  const int width = min(pyramid.tile, level.width - left);
+  const int pixels = ring < RINGS ? width * min(pyramid.tile, level.height - top) : 0;
+  scores += ring * pyramid.floats;
+
+  float best = 0.0f;
+  int place = 0;
+  for (int i = local_x(); i < pixels; i += PEAK_LANES) {
+    GLOBAL const float* at =
+        scores + (level.origin + (top + i / width) * pyramid.stride + left + i % width);
+    if (is_peak(at, pyramid.stride) && at[0] > best) {
+      best = at[0];
+      place = i;
+    }
+  }
+  bests[local_y()][local_x()] = best;
+  places[local_y()][local_x()] = place;
+  group_barrier();
+  if (local_x() != 0 || number >= pyramid.peak_count) return;
+  UNROLL for (int lane = 1; lane < PEAK_LANES; ++lane) {
+    const float other = bests[local_y()][lane];
+    const int other_place = places[local_y()][lane];
+    if (other > best || (other == best && other_place < place)) {
+      best = other;
+      place = other_place;
+    }
+  }
+  Seed seed = {0.0f};
+  if (best > 0.0f) {
+    seed = place_seed(scores, image, pyramid, level_index, ring, left + place % width,
+                      top + place / width);
+  }
+  peaks[number] = seed;
+  keys[number] = (int)as_uint(best);
 }
 
-#define RANK_THREADS 128
-
-// Each peak counts those ahead of it, and so finds its own place among the best.
-KERNEL(RANK_THREADS, 1)
-void rank_peaks(GLOBAL const Seed* RESTRICT peaks, int count, GLOBAL Seed* RESTRICT seeds) {
-  SHARED float others[RANK_THREADS];
-  const int index = global_x();
-  const float score = index < count ? peaks[index].score : -1.0f;
+// Each peak counts those ahead of it, with a row of threads, and so finds its own place among the
+// best. `keys` is padded with zeros to whole RANK_BLOCKs.
+KERNEL(RANK_LANES, RANK_PEAKS)
+void rank_peaks(GLOBAL const Seed* RESTRICT peaks, GLOBAL const int* RESTRICT keys, int count,
+                GLOBAL Seed* RESTRICT seeds) {
+  SHARED int counts[RANK_PEAKS][RANK_LANES];
+  const int number = group_x() * RANK_PEAKS + local_y();
+  const int key = keys[number];
+  // The first peaks fill any places that are left, even if they are none.
+  const bool has_chance = number < count && (key > 0 || number < MAX_SEEDS);
   int ahead = 0;
-  for (int first = 0; first < count; first += RANK_THREADS) {
-    others[local_x()] = first + local_x() < count ? peaks[first + local_x()].score : -1.0f;
-    group_barrier();
-    for (int i = 0; i < RANK_THREADS; ++i) {
-      ahead += others[i] > score || (others[i] == score && first + i < index) ? 1 : 0;
+  for (int block = 0; has_chance && block < count; block += RANK_BLOCK) {
+    UNROLL for (int row = 0; row < RANK_BLOCK; row += RANK_LANES) {
+      const int other = block + row + local_x();
+      ahead += (int)(keys[other] + (int)(other < number) > key);
     }
-    group_barrier();
   }
-  if (index < count && ahead < MAX_SEEDS) seeds[ahead] = peaks[index];
+  counts[local_y()][local_x()] = ahead;
+  group_barrier();
+  if (local_x() != 0 || !has_chance) return;
+  UNROLL for (int lane = 1; lane < RANK_LANES; ++lane) ahead += counts[local_y()][lane];
+  if (ahead < MAX_SEEDS) seeds[ahead] = peaks[number];
 }
 
 #endif

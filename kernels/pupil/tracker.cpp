@@ -43,24 +43,11 @@ bool is_within(float ratio, const Ellipse& one, const Ellipse& other) {
   return one.b <= ratio * other.b && other.b <= ratio * one.b;
 }
 
-struct Sighting {
-  Fit fit;
-  Evidence evidence;
-};
-
-std::optional<Sighting> look(FrameView& frame, const Ellipse& around, Reach reach) {
-  const Probe probe = make_probe(around, reach, Reading::frame);
-  const ProbeResult& result = frame.cast({&probe, 1})[0];
-  const auto fit = fit_outline(probe, result, reach);
-  if (!fit) return std::nullopt;
-  return Sighting{*fit, weigh_evidence(*fit, result)};
-}
-
 Ellipse sharpen(FrameView& frame, const Candidate& candidate) {
   if (candidate.on_frame.sharpness < kFineSharpness) return candidate.ellipse;
-  const auto fine = look(frame, candidate.ellipse, Reach::fine);
-  return fine && fine->evidence.support >= kFineSupportShare * candidate.support()
-             ? fine->fit.ellipse
+  const Sighting fine = frame.look(candidate.ellipse, Reach::fine);
+  return fine.found != 0 && fine.evidence.support >= kFineSupportShare * candidate.support()
+             ? Ellipse(fine.outline)
              : candidate.ellipse;
 }
 
@@ -79,7 +66,7 @@ void Tracker::process(FrameView& frame, Findings& findings) {
     const float confidence = found->confidence();
     found->ellipse = sharpen(frame, *found);
     const Ellipse& ellipse = found->ellipse;
-    const double angle_deg = std::fmod(ellipse.angle * 180 / std::numbers::pi + 180, 180);
+    const double angle_deg = std::fmod(ellipse.angle() * 180 / std::numbers::pi + 180, 180);
     findings.pupil = {ellipse.x, ellipse.y, ellipse.a, ellipse.b, angle_deg, confidence};
     find_reflections(frame, *found, settings_, findings.reflections);
   }
@@ -91,12 +78,12 @@ std::optional<Candidate> Tracker::follow(FrameView& frame) const {
   if (!previous_ || followed_frames_ >= kLongestFollow) return std::nullopt;
   Ellipse around = previous_->ellipse;
   for (int attempt = 0; attempt < kFollowAttempts; ++attempt) {
-    auto seen = look(frame, around, Reach::close);
-    const bool holds = seen && seen->evidence.support >= kFollowSupport;
-    if (holds && seen->fit.ellipse.mismatch(around) < kSettledMismatch) {
+    Sighting seen = frame.look(around, Reach::close);
+    const bool holds = seen.found != 0 && seen.evidence.support >= kFollowSupport;
+    if (holds && Ellipse(seen.outline).mismatch(around) < kSettledMismatch) {
       Candidate followed = *previous_;
-      followed.ellipse = seen->fit.ellipse;
-      followed.on_level = followed.on_frame = seen->evidence;
+      followed.ellipse = seen.outline;
+      followed.on_level = followed.on_frame = seen.evidence;
       const bool same = is_within(kLargestStep, followed.ellipse, previous_->ellipse) &&
                         followed.on_frame.depth <= depth_when_found_ + kLargestDeepening &&
                         followed.on_frame.evenness >= kFollowEvenness &&
@@ -104,9 +91,9 @@ std::optional<Candidate> Tracker::follow(FrameView& frame) const {
                         is_allowed(followed.ellipse, settings_);
       return same ? std::optional(followed) : std::nullopt;
     }
-    if (!holds) seen = attempt == 0 ? look(frame, around, Reach::wide) : std::nullopt;
-    if (!seen) break;
-    around = seen->fit.ellipse;
+    if (!holds) seen = attempt == 0 ? frame.look(around, Reach::wide) : Sighting{};
+    if (seen.found == 0) break;
+    around = seen.outline;
   }
   return std::nullopt;
 }

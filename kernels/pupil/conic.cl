@@ -1,0 +1,132 @@
+// Conics, and their least-squares fit. Nothing here branches, so that the CPU can work on a vector
+// of conics at a time. Coordinates are relative to the probe's centre, in units of its radius.
+
+#define FLATTEST 0.35f  // b / a
+#define FLATNESS_COST 0.5f
+#define SMALLEST_RADIUS 0.45f
+#define LARGEST_RADIUS 1.9f
+#define FARTHEST_CENTRE 0.8f  // Of the ellipse's own radius.
+#define SMALLEST_PIVOT 1e-7f
+#define UNKNOWNS 5
+
+// x² + y² + c[0] (x² - y²) + c[1] 2xy + c[2] x + c[3] y + c[4] = 0. Fixing the trace makes the
+// fit independent of rotation and shift, and c[0] = c[1] = 0 is a circle. All zeros is no ellipse.
+typedef struct {
+  float c[UNKNOWNS];
+} Conic;
+
+// The normal equations: five coefficients, then the right side. Only the upper triangle is used.
+typedef struct {
+  float rows[UNKNOWNS][UNKNOWNS + 1];
+} Equations;
+
+DEVICE void add_equation(Equations* equations, const float* terms, float weight) {
+  UNROLL for (int i = 0; i < UNKNOWNS; ++i) {
+    UNROLL for (int j = 0; j <= UNKNOWNS; ++j) {
+      if (j >= i) equations->rows[i][j] += (weight * terms[i]) * terms[j];
+    }
+  }
+}
+
+DEVICE void add_point(Equations* equations, float x, float y) {
+  const float terms[] = {x * x - y * y, 2.0f * x * y, x, y, 1.0f, -(x * x + y * y)};
+  add_equation(equations, terms, 1.0f);
+}
+
+// The conic's tangent at the point is (dx, dy).
+DEVICE void add_direction(Equations* equations, float x, float y, float dx, float dy,
+                          float weight) {
+  const float terms[] = {2.0f * (x * dx - y * dy), 2.0f * (y * dx + x * dy), dx, dy, 0.0f,
+                         -2.0f * (x * dx + y * dy)};
+  add_equation(equations, terms, weight);
+}
+
+// The equations of many points follow from the weighted sums of these products of x, y,
+// u = x² - y², v = 2xy and r = x² + y².
+enum { UU, UV, UX, UY, UR, VV, VX, VY, VR, XX, XY, YY, X, Y, ONE, MOMENTS };
+
+DEVICE Equations equations_of(LOCAL const float* m) {
+  const Equations equations = {{{m[UU], m[UV], m[UX], m[UY], m[XX] - m[YY], -m[UR]},
+                                {0.0f, m[VV], m[VX], m[VY], 2.0f * m[XY], -m[VR]},
+                                {0.0f, 0.0f, m[XX], m[XY], m[X], -(m[UX] + m[VY])},
+                                {0.0f, 0.0f, 0.0f, m[YY], m[Y], m[UY] - m[VX]},
+                                {0.0f, 0.0f, 0.0f, 0.0f, m[ONE], -(m[XX] + m[YY])}}};
+  return equations;
+}
+
+// All zeros unless `solvable`, and the equations are so too.
+DEVICE Conic solve(Equations* equations, float roundness_pull, int solvable) {
+  equations->rows[0][0] += roundness_pull;
+  equations->rows[1][1] += roundness_pull;
+  float inverses[UNKNOWNS];
+  UNROLL for (int i = 0; i < UNKNOWNS; ++i) {
+    solvable &= (int)(equations->rows[i][i] > SMALLEST_PIVOT);
+    inverses[i] = 1.0f / fmax(equations->rows[i][i], SMALLEST_PIVOT);
+    UNROLL for (int below = 0; below < UNKNOWNS; ++below) {
+      const float factor = equations->rows[i][below] * inverses[i];
+      UNROLL for (int j = 0; j <= UNKNOWNS; ++j) {
+        if (below > i && j >= below) equations->rows[below][j] -= factor * equations->rows[i][j];
+      }
+    }
+  }
+  Conic conic;
+  UNROLL for (int i = UNKNOWNS - 1; i >= 0; --i) {
+    float rest = equations->rows[i][UNKNOWNS];
+    UNROLL for (int j = UNKNOWNS - 1; j >= 0; --j) {
+      if (j > i) rest -= equations->rows[i][j] * conic.c[j];
+    }
+    conic.c[i] = as_float(as_uint(rest * inverses[i]) & (uint)-solvable);
+  }
+  return conic;
+}
+
+typedef struct {
+  Outline outline;  // Its cosine and sine are still multiplied by `skew`.
+  float skew;
+  float merit;  // Less for a flatter one, and 0 unless it is an ellipse that the probe could see.
+} Shape;
+
+DEVICE Shape shape_of(Conic conic) {
+  const float largest_skew = (1.0f - FLATTEST * FLATTEST) / (1.0f + FLATTEST * FLATTEST);
+  const float* c = conic.c;
+  const float skew_squared = c[0] * c[0] + c[1] * c[1];
+  const float skew = sqrt(skew_squared);
+  const float scale = -0.5f / (1.0f - skew_squared);
+  const float x = ((1.0f - c[0]) * c[2] - c[1] * c[3]) * scale;
+  const float y = ((1.0f + c[0]) * c[3] - c[1] * c[2]) * scale;
+  const float depth = -(c[4] + 0.5f * (c[2] * x + c[3] * y));
+  // The absolute values keep a GPU off its slow path for roots of negative numbers.
+  const float a = sqrt(fabs(depth / (1.0f - skew)));
+  const float b = sqrt(fabs(depth / (1.0f + skew)));
+  const int seen = (int)(skew < largest_skew) & (int)(depth > 0.0f) &
+                   (int)(a * b >= SMALLEST_RADIUS * SMALLEST_RADIUS) &
+                   (int)(a * b <= LARGEST_RADIUS * LARGEST_RADIUS) &
+                   (int)(x * x + y * y <= FARTHEST_CENTRE * FARTHEST_CENTRE * (a * b));
+  const float merit = 1.0f - FLATNESS_COST * (1.0f - b / a);
+  const Shape shape = {{x, y, a, b, -c[0], -c[1]}, skew, seen != 0 ? merit : 0.0f};
+  return shape;
+}
+
+// In the frame's pixels.
+DEVICE Outline outline_of(Shape shape, Probe probe) {
+  const Outline unit = shape.outline;
+  const bool is_circle = shape.skew < SMALLEST_PIVOT;
+  const Outline outline = {probe.x + unit.x * probe.radius,
+                           probe.y + unit.y * probe.radius,
+                           unit.a * probe.radius,
+                           unit.b * probe.radius,
+                           is_circle ? 1.0f : unit.cosine / shape.skew,
+                           is_circle ? 0.0f : unit.sine / shape.skew};
+  return outline;
+}
+
+// The outline that the probe expected.
+DEVICE Conic expected_conic(Probe probe) {
+  const float xx = probe.m_yy * probe.m_yy + probe.m_xy * probe.m_xy;
+  const float yy = probe.m_xx * probe.m_xx + probe.m_xy * probe.m_xy;
+  const float xy = -probe.m_xy * (probe.m_xx + probe.m_yy);
+  const float scale = 2.0f / (xx + yy);
+  const Conic conic = {
+      {0.5f * (xx - yy) * scale, xy * scale, 0.0f, 0.0f, -probe.radius * probe.radius * scale}};
+  return conic;
+}

@@ -1,0 +1,264 @@
+// The robust fit to a probe's edges: sample consensus, then reweighted least squares. Three edges
+// with their directions fix an ellipse, so a fixed list of triples stands in for random samples.
+
+// An edge counts half when its weight is this share of the median ray's.
+#define HALF_WEIGHT_SHARE 0.25f
+// Edges count for less up to this distance from an ellipse, and up to this cosine from its normal.
+#define TOLERANCE 0.115f
+#define FINE_TOLERANCE 0.05f
+#define LEAST_TOLERANCE_PIXELS 1.0f
+#define LEAST_COSINE 0.8f
+// Pulls towards a circle, which decides the shape where much of the outline is hidden.
+#define ROUNDNESS_PULL 0.8f
+#define FINE_ROUNDNESS_PULL 0.05f
+#define TRIPLE_ROUNDNESS_PULL 0.02f
+#define DIRECTION_WEIGHT 0.1f
+#define WIDE_TRIPLES 48
+#define CLOSE_TRIPLES 16
+#define TRIPLE_START_STEP 29
+#define CORNERS 3
+// Each triple's conic, then the expected one, then room to a power of two.
+#define PROPOSALS 64
+#define SCORE_PARTS 32
+// The best proposals are refined, and each has a version before and after each refinement.
+#define LEADERS 2
+#define VERSIONS 5
+
+typedef struct {
+  float x[EDGES];
+  float y[EDGES];
+  float normal_x[EDGES];
+  float normal_y[EDGES];
+  float trust[EDGES];                     // 0 where there is none.
+  float products[MOMENTS][EDGES + PARTS];  // The extra length keeps rows on separate banks.
+  float median_weight;
+} Edges;
+
+typedef struct {
+  int corners[CORNERS][WIDE_TRIPLES];
+  float conics[UNKNOWNS][PROPOSALS];
+  float merits[PROPOSALS];
+  float parts[WIDE_TRIPLES + 1][SCORE_PARTS + 1];
+  int keys[PROPOSALS];  // A score's bits, with the proposal's number in the lowest.
+} Proposals;
+
+typedef struct {
+  Conic conic;
+  float agreement[EDGES];
+  float total;  // Of the agreement times the trust.
+  float score;
+  Outline outline;
+} Version;
+
+typedef struct {
+  Edges edges;
+  Proposals proposals;
+  Version versions[LEADERS][VERSIONS];
+  float weights[LEADERS][EDGES];
+  float parts[LEADERS * MOMENTS][PARTS];
+  float moments[LEADERS * MOMENTS];
+} Fit;
+
+DEVICE void place_edge(LOCAL const Rays* rays, Probe probe, GLOBAL const float* directions, int i,
+                       LOCAL Edges* edges) {
+  const float scale = 1.0f / probe.radius;
+  const float xx = probe.m_xx * scale;
+  const float xy = probe.m_xy * scale;
+  const float yy = probe.m_yy * scale;
+  const float cosine = direction_x(directions, i);
+  const float sine = direction_y(directions, i);
+  // Gradients transform by the inverse of the probe's matrix.
+  const float u = cosine - rays->tilt[i] * sine;
+  const float v = sine + rays->tilt[i] * cosine;
+  const float normal_x = yy * u - xy * v;
+  const float normal_y = xx * v - xy * u;
+  const float per_length = 1.0f / sqrt(normal_x * normal_x + normal_y * normal_y);
+  edges->x[i] = rays->position[i] * (xx * cosine + xy * sine);
+  edges->y[i] = rays->position[i] * (xy * cosine + yy * sine);
+  edges->normal_x[i] = normal_x * per_length;
+  edges->normal_y[i] = normal_y * per_length;
+}
+
+DEVICE void multiply_out(LOCAL Edges* edges, int i) {
+  const float x = edges->x[i];
+  const float y = edges->y[i];
+  const float u = x * x - y * y;
+  const float v = 2.0f * x * y;
+  const float r = x * x + y * y;
+  const float products[MOMENTS] = {u * u, u * v, u * x, u * y, u * r, v * v, v * x, v * y,
+                                   v * r, x * x, x * y, y * y, x,     y,     1.0f};
+  UNROLL for (int moment = 0; moment < MOMENTS; ++moment) {
+    edges->products[moment][i] = products[moment];
+  }
+}
+
+// How well edge i lies on the conic and runs along it, from 0 to 1.
+DEVICE float agreement_of(LOCAL const Edges* edges, int i, Conic conic, float per_tolerance) {
+  const float least = LEAST_COSINE * LEAST_COSINE;
+  const float* c = conic.c;
+  const float x = edges->x[i];
+  const float y = edges->y[i];
+  // Half the gradient.
+  const float slope_x = (1.0f + c[0]) * x + c[1] * y + 0.5f * c[2];
+  const float slope_y = (1.0f - c[0]) * y + c[1] * x + 0.5f * c[3];
+  const float value = (slope_x + 0.5f * c[2]) * x + (slope_y + 0.5f * c[3]) * y + c[4];
+  const float per_slope = 1.0f / (slope_x * slope_x + slope_y * slope_y + 1e-9f);
+  const float nearness = fmax(1.0f - value * value * (0.25f * per_tolerance) * per_slope, 0.0f);
+  const float along = slope_x * edges->normal_x[i] + slope_y * edges->normal_y[i];
+  const float alignment = fmax(along * fabs(along) * per_slope - least, 0.0f);
+  return nearness * nearness * (alignment * (1.0f / (1.0f - least)));
+}
+
+// Triples start all around the outline and span from a fifth of it to all of it. Every fourth
+// prefers the nearer of a ray's edges, which is the pupil's where the iris's is stronger.
+DEVICE int corner_of(LOCAL const Rays* rays, int triple, int corner) {
+  const int spacing = triple % 4 == 3 ? RAYS / CORNERS : 5 + 3 * (triple % 4);
+  const int ray = (triple * TRIPLE_START_STEP + corner * spacing) % RAYS;
+  const int nearer = (int)(triple / 4 % 4 == 3) & (int)(rays->weight[ray + RAYS] > 0.0f) &
+                     (int)(rays->position[ray + RAYS] < rays->position[ray]);
+  return ray + nearer * RAYS;
+}
+
+DEVICE Conic fit_triple(LOCAL const Fit* fit, int triple) {
+  Equations equations = {{{0.0f}}};
+  int complete = 1;
+  UNROLL for (int corner = 0; corner < CORNERS; ++corner) {
+    const int i = fit->proposals.corners[corner][triple];
+    complete &= (int)(fit->edges.trust[i] > 0.0f);
+    add_point(&equations, fit->edges.x[i], fit->edges.y[i]);
+    add_direction(&equations, fit->edges.x[i], fit->edges.y[i], -fit->edges.normal_y[i],
+                  fit->edges.normal_x[i], DIRECTION_WEIGHT);
+  }
+  return solve(&equations, TRIPLE_ROUNDNESS_PULL, complete);
+}
+
+DEVICE void propose(LOCAL Proposals* proposals, int number, Conic conic) {
+  UNROLL for (int i = 0; i < UNKNOWNS; ++i) proposals->conics[i][number] = conic.c[i];
+  proposals->merits[number] = shape_of(conic).merit;
+}
+
+DEVICE Conic proposed(LOCAL const Proposals* proposals, int number) {
+  Conic conic;
+  UNROLL for (int i = 0; i < UNKNOWNS; ++i) conic.c[i] = proposals->conics[i][number];
+  return conic;
+}
+
+DEVICE void read_edges(LOCAL Fit* fit, LOCAL const Rays* rays, Probe probe,
+                       GLOBAL const float* directions, int triples) {
+  EACH_SELECTION(only, 1) select_rank(rays->weight, RAYS / 2, &fit->edges.median_weight);
+  EACH_BESIDE(i, EDGES) {
+    place_edge(rays, probe, directions, i, &fit->edges);
+    multiply_out(&fit->edges, i);
+  }
+  group_barrier();
+  const float half_weight = HALF_WEIGHT_SHARE * fit->edges.median_weight + 1e-20f;
+  EACH_BESIDE(i, EDGES) fit->edges.trust[i] = rays->weight[i] / (rays->weight[i] + half_weight);
+  EACH(triple, triples) {
+    UNROLL for (int corner = 0; corner < CORNERS; ++corner) {
+      fit->proposals.corners[corner][triple] = corner_of(rays, triple, corner);
+    }
+  }
+  group_barrier();
+}
+
+DEVICE float part_of_score(LOCAL const Edges* edges, int part, Conic conic, float per_tolerance) {
+  float sum = agreement_of(edges, part, conic, per_tolerance) * edges->trust[part];
+  UNROLL for (int first = SCORE_PARTS; first < EDGES; first += SCORE_PARTS) {
+    sum += agreement_of(edges, first + part, conic, per_tolerance) * edges->trust[first + part];
+  }
+  return sum;
+}
+
+// The leaders' first versions. A leader that is missing gets no ellipse.
+DEVICE void choose_leaders(LOCAL Fit* fit, Probe probe, int triples, float per_tolerance) {
+  LOCAL Proposals* proposals = &fit->proposals;
+  EACH(triple, triples) propose(proposals, triple, fit_triple(fit, triple));
+  EACH_BESIDE(only, 1) propose(proposals, triples, expected_conic(probe));
+  group_barrier();
+  EACH_ROW(number, triples + 1, SCORE_PARTS) {
+    if (proposals->merits[number] == 0.0f) continue;
+    const Conic conic = proposed(proposals, number);
+    EACH_COLUMN(part, SCORE_PARTS) {
+      proposals->parts[number][part] = part_of_score(&fit->edges, part, conic, per_tolerance);
+    }
+  }
+  group_barrier();
+  EACH(number, PROPOSALS) {
+    const float merit = number <= triples ? proposals->merits[number] : 0.0f;
+    const float score = merit > 0.0f ? merit * sum_of(proposals->parts[number], SCORE_PARTS) : 0.0f;
+    proposals->keys[number] = score > 0.0f ? ((int)as_uint(score) & -PROPOSALS) | number : 0;
+  }
+  group_barrier();
+  EACH(leader, LEADERS) {
+    const int key = largest_key(proposals->keys, PROPOSALS, leader);
+    const Conic none = {{0.0f}};
+    fit->versions[leader][0].conic = none;
+    if (key > 0) fit->versions[leader][0].conic = proposed(proposals, key % PROPOSALS);
+  }
+  group_barrier();
+}
+
+// Weighs the edges by one version of each leader, and fits the next version to them.
+DEVICE void refine(LOCAL Fit* fit, int leaders, int version, float per_tolerance, float pull) {
+  EACH_OF_GRID(leader, leaders, i, EDGES) {
+    const float agreement =
+        agreement_of(&fit->edges, i, fit->versions[leader][version].conic, per_tolerance);
+    fit->versions[leader][version].agreement[i] = agreement;
+    fit->weights[leader][i] = agreement * fit->edges.trust[i];
+  }
+  group_barrier();
+  EACH_ROW(row, leaders * MOMENTS, PARTS) {
+    LOCAL const float* weights = fit->weights[row / MOMENTS];
+    LOCAL const float* products = fit->edges.products[row % MOMENTS];
+    EACH_COLUMN(part, PARTS) {
+      float sum = weights[part] * products[part];
+      UNROLL for (int i = PARTS; i < EDGES; i += PARTS) sum += weights[i + part] * products[i + part];
+      fit->parts[row][part] = sum;
+    }
+  }
+  group_barrier();
+  EACH(row, leaders * MOMENTS) fit->moments[row] = sum_of_parts(fit->parts[row]);
+  group_barrier();
+  EACH(leader, leaders) {
+    fit->versions[leader][version].total = fit->moments[leader * MOMENTS + ONE];
+    if (version + 1 == VERSIONS) continue;
+    Equations equations = equations_of(fit->moments + leader * MOMENTS);
+    fit->versions[leader][version + 1].conic = solve(&equations, pull, 1);
+  }
+  group_barrier();
+}
+
+// A leader's refinement ends before its first version without a score.
+DEVICE LOCAL const Version* last_good_version(LOCAL const Version* versions) {
+  int last = 0;
+  while (last + 1 < VERSIONS && versions[last].score > 0.0f && versions[last + 1].score > 0.0f)
+    ++last;
+  return versions + last;
+}
+
+// The result's score is 0 if the edges hold no plausible ellipse.
+DEVICE LOCAL const Version* fit_outline(LOCAL Fit* fit, LOCAL const Rays* rays, Probe probe,
+                                        GLOBAL const float* directions) {
+  const bool fine = probe.reach == REACH_FINE;
+  const int triples = fine ? 0 : probe.reach == REACH_WIDE ? WIDE_TRIPLES : CLOSE_TRIPLES;
+  const int leaders = fine ? 1 : LEADERS;
+  const float tolerance =
+      fmax(fine ? FINE_TOLERANCE : TOLERANCE, LEAST_TOLERANCE_PIXELS / probe.radius);
+  const float per_tolerance = 1.0f / (tolerance * tolerance);
+
+  read_edges(fit, rays, probe, directions, triples);
+  choose_leaders(fit, probe, triples, per_tolerance);
+  NO_UNROLL for (int version = 0; version < VERSIONS; ++version) {
+    refine(fit, leaders, version, per_tolerance, fine ? FINE_ROUNDNESS_PULL : ROUNDNESS_PULL);
+  }
+  EACH_OF_GRID(leader, leaders, number, VERSIONS) {
+    LOCAL Version* version = &fit->versions[leader][number];
+    const Shape shape = shape_of(version->conic);
+    version->score = shape.merit > 0.0f ? shape.merit * version->total : 0.0f;
+    version->outline = outline_of(shape, probe);
+  }
+  group_barrier();
+  LOCAL const Version* first = last_good_version(fit->versions[0]);
+  LOCAL const Version* second = last_good_version(fit->versions[leaders - 1]);
+  return second->score > first->score ? second : first;
+}

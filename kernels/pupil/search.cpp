@@ -154,8 +154,9 @@ void look_within_boldest(FrameView& frame, Candidates& candidates) {
   const auto is_same = [&](const Candidate& other) {
     return inner.begin()->ellipse.mismatch(other.ellipse) < kSameOutline;
   };
-  if (std::ranges::any_of(candidates, is_same)) return;
-  if (candidates.size() < kMaxLeads) {
+  if (Candidate* twin = std::ranges::find_if(candidates, is_same); twin != candidates.end()) {
+    if (inner.begin()->support() > twin->support()) *twin = *inner.begin();
+  } else if (candidates.size() < kMaxLeads) {
     candidates.add(*inner.begin());
   } else {
     *std::ranges::min_element(candidates, {}, &Candidate::support) = *inner.begin();

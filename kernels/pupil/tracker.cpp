@@ -29,6 +29,7 @@ constexpr int kMemoryFrames = 60;
 // Limits on the ratio of minor axes. Pupils change size slowly, and one that has shrunk at once is
 // the sliver under a lid.
 constexpr float kLargestStep = 1.15F;
+constexpr float kLargestWaver = kLargestStep * kLargestStep;
 constexpr float kShrinkingPerFrame = 0.005F;
 constexpr float kLargestGrowth = 1.5F;
 // A pupil of another size is believed once it has kept that size for a few frames.
@@ -114,8 +115,16 @@ bool Tracker::is_near_memory(const Ellipse& ellipse) const {
   return ellipse.distance_to(memory_->ellipse) <= kFarthestMove * memory_->ellipse.radius();
 }
 
+// Under a moving lid the fitted size wavers. One frame's grace keeps the pupil from flickering.
+bool Tracker::wavers_from_previous(const Ellipse& ellipse) const {
+  return previous_ && has_remembered_size(previous_->ellipse) &&
+         is_within(kLargestWaver, ellipse, previous_->ellipse) &&
+         ellipse.distance_to(previous_->ellipse) < previous_->ellipse.b;
+}
+
 bool Tracker::is_credible(const Candidate& candidate) const {
   if (!memory_ || has_remembered_size(candidate.ellipse)) return true;
+  if (wavers_from_previous(candidate.ellipse)) return true;
   const bool convincing =
       candidate.on_frame.support >= kClearSupport || steady_frames_ >= kFramesToBelieve;
   // Far away, it is a mole or a nostril unless it has as much of an iris as the pupil had.

@@ -19,6 +19,7 @@ class Tracker {
   void note_steadiness(const std::optional<Candidate>& found);
   bool has_remembered_size(const Ellipse& ellipse) const;
   bool is_near_memory(const Ellipse& ellipse) const;
+  bool wavers_from_previous(const Ellipse& ellipse) const;
   bool is_credible(const Candidate& candidate) const;
   void remember(const std::optional<Candidate>& found);
 

@@ -22,7 +22,7 @@ struct LatencyCase {
   std::string name;
   int width = 0;
   int height = 0;
-  StageSpec stage;
+  std::vector<StageSpec> stages;
 };
 
 // Read its members after the stream has drained.
@@ -57,7 +57,7 @@ class EyeStream {
   EyeStream(const LatencyCase& one, const Urgency& urgency, const Setting& setting)
       : clip_(one.width, one.height),
         watch_(clip_),
-        stream_({.name = "bench", .stages = {one.stage}, .urgency = urgency}, setting.device,
+        stream_({.name = "bench", .stages = one.stages, .urgency = urgency}, setting.device,
                 watch_) {
     stream_.acquire(clip_.spec());
   }
@@ -101,13 +101,21 @@ Row time_beside_nbody(const LatencyCase& one, Priority priority, const Setting& 
 }  // namespace
 
 std::vector<Case> latency_cases(const Setting& setting) {
-  const LatencyCase search{"pupil search 640x480", 640, 480, {"pupil", {{"track", false}}}};
-  const LatencyCase tracking{"pupil tracking 640x480", 640, 480, {"pupil"}};
+  const LatencyCase search{"pupil search 640x480", 640, 480, {{"pupil", {{"track", false}}}}};
+  const LatencyCase tracking{"pupil tracking 640x480", 640, 480, {{"pupil"}}};
+  // The host then has no copy of what the pupil stage reads.
+  const auto after_gaussian = [](LatencyCase one) {
+    one.name += ", after gaussian";
+    one.stages.insert(one.stages.begin(), {"gaussian", {{"sigma", 1.0}}});
+    return one;
+  };
   std::vector<Case> cases;
-  for (const LatencyCase& one : {LatencyCase{"radial_symmetry 640x480", 640, 480, six_radii(480)},
-                                 {"radial_symmetry 1920x1080", 1920, 1080, six_radii(1080)},
+  for (const LatencyCase& one : {LatencyCase{"radial_symmetry 640x480", 640, 480, {six_radii(480)}},
+                                 {"radial_symmetry 1920x1080", 1920, 1080, {six_radii(1080)}},
                                  search,
-                                 tracking}) {
+                                 tracking,
+                                 after_gaussian(search),
+                                 after_gaussian(tracking)}) {
     const std::string name = "latency " + one.name;
     cases.push_back({name, [=] { return time_alone(one, Waiting::brief_spin, setting); }});
     if (setting.device->is_host()) continue;

@@ -54,10 +54,16 @@ std::vector<GpuLaunch> seed_launches(const GpuProgram& program, const SearchLayo
   const std::array every_level{base.width, base.height, pyramid.level_count};
   over_pixels("find_gradients", every_level, {image, gradients, pyramid});
   over_pixels("score_rings", every_level, {gradients, scores, pyramid});
-  launches.push_back({program, "find_peaks", {divide_up(pyramid.peak_count, PEAK_TILES), 1, 1},
-                      {PEAK_LANES, PEAK_TILES}, {scores, image, peaks, keys, pyramid}});
-  launches.push_back({program, "rank_peaks", {divide_up(pyramid.peak_count, RANK_PEAKS), 1, 1},
-                      {RANK_LANES, RANK_PEAKS}, {peaks, keys, pyramid.peak_count, seeds}});
+  launches.push_back({program,
+                      "find_peaks",
+                      {divide_up(pyramid.peak_count, PEAK_TILES), 1, 1},
+                      {PEAK_LANES, PEAK_TILES},
+                      {scores, image, peaks, keys, pyramid}});
+  launches.push_back({program,
+                      "rank_peaks",
+                      {divide_up(pyramid.peak_count, RANK_PEAKS), 1, 1},
+                      {RANK_LANES, RANK_PEAKS},
+                      {peaks, keys, pyramid.peak_count, seeds}});
   return launches;
 }
 

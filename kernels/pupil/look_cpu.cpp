@@ -146,7 +146,9 @@ pupil::Glints find_glints_in(const uchar* frame, const Plane& plane, const Glint
 pupil::Glints find_glints(const SearchLayout& layout, const ConstImageView& frame,
                           const GlintQuery& query) {
   const int bytes = info(layout.input.format).sample_bytes;
-  const auto find = bytes == 1 ? find_glints_in<1> : bytes == 2 ? find_glints_in<2> : find_glints_in<4>;
+  const auto find = bytes == 1   ? find_glints_in<1>
+                    : bytes == 2 ? find_glints_in<2>
+                                 : find_glints_in<4>;
   return find(frame.row(0), layout.frame_source(frame.stride[0]).plane, query);
 }
 

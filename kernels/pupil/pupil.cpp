@@ -55,9 +55,7 @@ class PupilOperation final : public Operation {
     process(view, findings);
   }
 
-  GpuRecipe gpu_recipe(const GpuTarget& target) override {
-    return gpu_.write_recipe(target);
-  }
+  GpuRecipe gpu_recipe(const GpuTarget& target) override { return gpu_.write_recipe(target); }
   void run_gpu(GpuRun& run, Findings& findings) override {
     gpu_.look_at(run);
     process(gpu_, findings);

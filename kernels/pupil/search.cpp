@@ -64,7 +64,9 @@ Candidates choose_seeds(std::span<const Seed> found, const Settings& settings) {
     };
     if (std::ranges::any_of(chosen, is_same)) continue;
     if (seed.radius > kLargestPupilSeed * settings.radius_max && ++irises > kIrisSeeds) continue;
-    chosen.add({.ellipse = circle, .ample_radius = ample_radius, .route = static_cast<int>(chosen.size())});
+    chosen.add({.ellipse = circle,
+                .ample_radius = ample_radius,
+                .route = static_cast<int>(chosen.size())});
     if (chosen.size() == kMaxLeads) break;
   }
   return chosen;

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <thread>
 
+#include "bench/samples.hpp"
 #include "daemon/sinks/image_writer.hpp"
 #include "daemon/sources/source.hpp"
 #include "daemon/sources/synthetic_scene.hpp"
@@ -24,7 +25,7 @@ constexpr int kWidth = 1920;
 constexpr int kHeight = 1080;
 constexpr int kCameras = 64;
 constexpr double kCameraRate = 30;
-constexpr double kPeriodUs = 1e6 / kCameraRate;
+constexpr double kPeriodUs = kMicrosecondsPerSecond / kCameraRate;
 constexpr int kUnpacedStreams = 16;
 constexpr double kUnpacedRate = 100000;
 constexpr int kPaintedFrames = 60;
@@ -91,7 +92,9 @@ class Player final : FrameSink, StreamListener {
   Player(const SourceSpec& spec, const std::shared_ptr<Device>& device, WhenFull when_full)
       : source_(open_source(spec, SourceMode::served, device)),
         stream_({.name = "bench",
-                 .stages = {{"gray"}, {"gaussian"}, {"sobel"}},
+                 .stages = {{"gray"},
+                            {"gaussian", {{"sigma", 1.0}, {"taps", std::int64_t{5}}}},
+                            {"sobel"}},
                  .when_full = when_full},
                 device, *this) {}
   ~Player() override { stop(); }
@@ -192,7 +195,7 @@ Load run_load(const Setting& setting, const SourceSpec& source, int count, doubl
   std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
   const double cpu_s = static_cast<double>(std::clock() - start_cpu) / CLOCKS_PER_SEC;
   const std::int64_t end_ns = now_ns();
-  const double elapsed_s = static_cast<double>(end_ns - start_ns) / 1e9;
+  const double elapsed_s = microseconds_between(start_ns, end_ns) / kMicrosecondsPerSecond;
   for (Player& player : players) player.request_stop();
 
   Load load{.cpu_cores = cpu_s / elapsed_s};
@@ -222,12 +225,6 @@ void require_same(const Load& ours, const Load& software) {
   if (ours.hashes != software.hashes) throw Error("NVDEC's frames differ from the CPU decoder's");
 }
 
-double quantile(std::vector<double> values, double share) {
-  if (values.empty()) throw Error("no frame came while the load was timed");
-  std::ranges::sort(values);
-  return values[std::lround(share * static_cast<double>(values.size() - 1))];
-}
-
 // A file waits where a camera would not. So besides the frames that the queue dropped, this counts
 // those that the source fell short of its rate by.
 double lost_frames(const std::vector<FrameTimes>& frames, double seconds) {
@@ -241,7 +238,7 @@ double lost_frames(const std::vector<FrameTimes>& frames, double seconds) {
 // How far behind an even pace each result came.
 void add_delays(const std::vector<FrameTimes>& frames, std::vector<double>& delays_us) {
   const auto behind_us = [&](const FrameTimes& frame, std::int64_t time_ns) {
-    return static_cast<double>(time_ns - frames[0].ready_ns) / 1e3 -
+    return microseconds_between(frames[0].ready_ns, time_ns) -
            static_cast<double>(frame.id - frames[0].id) * kPeriodUs;
   };
   double earliest_us = 0;
@@ -264,15 +261,15 @@ Row time_cameras(const Setting& setting) {
   double lost = 0;
   for (const std::vector<FrameTimes>& frames : load.streams) {
     for (const FrameTimes& frame : frames)
-      latencies_us.push_back(static_cast<double>(frame.result_ns - frame.ready_ns) / 1e3);
+      latencies_us.push_back(microseconds_between(frame.ready_ns, frame.result_ns));
     add_delays(frames, delays_us);
     lost += lost_frames(frames, setting.seconds);
   }
-  return {.ours_us = quantile(latencies_us, 0.5),
-          .p99_us = quantile(latencies_us, 0.99),
-          .figures = {{"dropped_frames", lost},
+  return {.ours_us = median(latencies_us),
+          .p99_us = p99(latencies_us),
+          .figures = {{"dropped", lost},
                       {"frames_per_s", load.frames_per_s},
-                      {"p99_behind_schedule_us", quantile(delays_us, 0.99)},
+                      {"p99_from_due_us", p99(delays_us)},
                       {"cpu_cores", load.cpu_cores}}};
 }
 
@@ -287,9 +284,9 @@ Row time_unpaced(const Setting& setting) {
   const Load ours = run("nvdec");
   const Load software = run("cpu");
   require_same(ours, software);
-  return {.ours_us = 1e6 / ours.frames_per_s,
+  return {.ours_us = kMicrosecondsPerSecond / ours.frames_per_s,
           .peer = "libavcodec on all CPU cores",
-          .peer_us = 1e6 / software.frames_per_s,
+          .peer_us = kMicrosecondsPerSecond / software.frames_per_s,
           .figures = {{"frames_per_s", ours.frames_per_s},
                       {"cpu_cores", ours.cpu_cores},
                       {"peer_cpu_cores", software.cpu_cores}}};

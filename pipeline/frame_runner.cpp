@@ -2,15 +2,23 @@
 
 #include <pthread.h>
 
+#include <utility>
+
 #include "pipeline/slot_pool.hpp"
 
 namespace fovea {
+namespace {
+
+// A source that fills a slot within this time is worth waiting for without sleep.
+constexpr std::chrono::microseconds kQuickFill{300};
+
+}  // namespace
 
 FrameRunner::FrameRunner(const StreamOptions& options, Device& device, int lanes,
                          StreamListener& listener)
     : when_full_(options.when_full),
       queue_frames_(options.queue_frames),
-      spins_(options.urgency.waiting == Waiting::spin),
+      waiting_mode_(options.urgency.waiting),
       listener_(listener),
       lanes_(lanes) {
   for (int lane = 0; lane < lanes; ++lane) {
@@ -24,8 +32,22 @@ FrameRunner::FrameRunner(const StreamOptions& options, Device& device, int lanes
 
 FrameRunner::~FrameRunner() { stop(); }
 
-void FrameRunner::submit(Job job) {
+void FrameRunner::expect_frame() {
+  if (waiting_mode_ != Waiting::brief_spin) return;
   std::unique_lock lock(mutex_);
+  fill_start_ns_ = now_ns();
+  if (!fills_quickly_ || !waiting_.empty() || !in_flight_.empty()) return;
+  expecting_ = true;
+  lock.unlock();
+  has_work_.notify_one();
+}
+
+void FrameRunner::submit(Job job) {
+  const FrameInfo& frame = job.frame.info();
+  std::unique_lock lock(mutex_);
+  expecting_ = false;
+  fills_quickly_ =
+      !frame.blank && std::chrono::nanoseconds(frame.ready_time_ns - fill_start_ns_) < kQuickFill;
   const std::uint64_t ticket = counters_.submitted++;
   if (stopping_) {
     lock.unlock();
@@ -33,7 +55,7 @@ void FrameRunner::submit(Job job) {
     return;
   }
   // Waking the thread would double what a stream costs while nobody watches.
-  if (job.frame.info().blank && waiting_.empty() && in_flight_.empty()) {
+  if (frame.blank && waiting_.empty() && in_flight_.empty()) {
     ++counters_.published;
     return;
   }
@@ -95,9 +117,8 @@ void FrameRunner::run() {
   while (true) {
     // A finished frame is published before another starts, since starting one may take a while.
     const bool may_start = in_flight_.size() < lanes_.size() && !oldest_is_done();
-    if (spins_ && in_flight_.empty()) spin_for_work();
     std::unique_lock lock(mutex_);
-    has_work_.wait(lock, [&] { return stopping_ || !waiting_.empty() || !in_flight_.empty(); });
+    wait_for_work(lock);
 
     if (may_start && !waiting_.empty()) {
       Lane& lane = lanes_[(oldest_lane_ + in_flight_.size()) % lanes_.size()];
@@ -121,10 +142,26 @@ void FrameRunner::run() {
   }
 }
 
-// Blocking on the mutex would be a sleep too, so this also outlasts the caller's hold on it.
-void FrameRunner::spin_for_work() const {
-  spin_until(kLongestSpin,
-             [&] { return called_ && std::unique_lock(mutex_, std::try_to_lock).owns_lock(); });
+void FrameRunner::wait_for_work(std::unique_lock<std::mutex>& lock) {
+  const auto has_work = [&] { return stopping_ || !waiting_.empty() || !in_flight_.empty(); };
+  // Blocking on the mutex would be a sleep too, so this also outlasts the source's hold on it.
+  const auto spin = [&](std::chrono::microseconds longest) {
+    lock.unlock();
+    const bool locked = spin_until(longest, [&] {
+      // The source may be waiting for this very core.
+      if (!called_) std::this_thread::yield();
+      return called_ && lock.try_lock();
+    });
+    if (!locked) lock.lock();
+  };
+  if (waiting_mode_ == Waiting::spin && !has_work()) spin(kLongestSpin);
+  while (!has_work()) {
+    if (std::exchange(expecting_, false)) {
+      spin(kQuickFill);
+    } else {
+      has_work_.wait(lock);
+    }
+  }
 }
 
 bool FrameRunner::oldest_is_done() {

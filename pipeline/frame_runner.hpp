@@ -28,6 +28,9 @@ class FrameRunner {
   FrameRunner(const StreamOptions& options, Device& device, int lanes, StreamListener& listener);
   ~FrameRunner();
 
+  // A source has begun to fill a slot. If it was quick with the last one, the thread wakes now, so
+  // that it is running when the frame is ready.
+  void expect_frame();
   void submit(Job job);
   // Blocks until the frames submitted so far have ended, and have let go of their slots and plans.
   void drain();
@@ -46,7 +49,7 @@ class FrameRunner {
   };
 
   void run();
-  void spin_for_work() const;
+  void wait_for_work(std::unique_lock<std::mutex>& lock);
   bool oldest_is_done();
   void start(Lane& lane);
   bool finish(Lane& lane);
@@ -55,7 +58,7 @@ class FrameRunner {
 
   const WhenFull when_full_;
   const std::size_t queue_frames_;
-  const bool spins_;
+  const Waiting waiting_mode_;
   StreamListener& listener_;
 
   // Only the runner's thread uses these.
@@ -70,6 +73,9 @@ class FrameRunner {
   std::vector<std::uint64_t> in_flight_;  // Tickets, which count submissions.
   StreamCounters counters_;
   bool stopping_ = false;
+  std::int64_t fill_start_ns_ = 0;
+  bool fills_quickly_ = false;
+  bool expecting_ = false;
   std::atomic<bool> called_ = false;  // Whether a frame waits or it is stopping, to spin on.
 
   std::once_flag joined_;

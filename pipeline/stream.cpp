@@ -38,7 +38,9 @@ class Stream::Impl {
     }
     const std::shared_ptr<SlotPool> slots = slots_;
     lock.unlock();
-    return slots->lease();
+    Frame frame = slots->lease();
+    runner.expect_frame();
+    return frame;
   }
 
   Frame acquire_tick() { return acquire(options_.generator->output().value(), Place::pinned_host); }

@@ -7,7 +7,7 @@ namespace fovea {
 
 // How a stream's thread waits. Waking a thread takes as long as a small frame's whole work.
 enum class Waiting : std::uint8_t {
-  brief_spin,  // Sleeps until a frame comes; spins for the device for a short while, then sleeps.
+  brief_spin,  // Sleeps until a frame is on its way, and spins for a short while at most.
   spin,        // Never sleeps while frames flow, and so takes a whole core.
   sleep,       // Never spins.
 };

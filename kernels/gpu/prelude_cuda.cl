@@ -39,9 +39,6 @@ DEVICE uint as_uint(float value) { return __float_as_uint(value); }
 DEVICE int round_to_int(float value) { return __float2int_rn(value); }
 DEVICE int64 round_to_int64(float value) { return __float2ll_rn(value); }
 
-// Atomic additions return the old value, except the 64-bit one.
+// Atomic additions return the old value.
 DEVICE int atomic_add_global(int* target, int value) { return atomicAdd(target, value); }
 DEVICE int atomic_add_local(int* target, int value) { return atomicAdd(target, value); }
-DEVICE void atomic_add_global64(int64* target, int64 value) {
-  atomicAdd((uint64*)target, (uint64)value);
-}

@@ -39,16 +39,3 @@ DEVICE int64 round_to_int64(float value) { return convert_long_sat_rte(value); }
 
 DEVICE int atomic_add_global(GLOBAL int* target, int value) { return atomic_add(target, value); }
 DEVICE int atomic_add_local(LOCAL int* target, int value) { return atomic_add(target, value); }
-
-#ifdef cl_khr_int64_base_atomics
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-DEVICE void atomic_add_global64(GLOBAL int64* target, int64 value) { atom_add(target, value); }
-#else
-// Two halves and a carry. The sum is right once the kernel has ended.
-DEVICE void atomic_add_global64(GLOBAL int64* target, int64 value) {
-  GLOBAL uint* halves = (GLOBAL uint*)target;
-  const uint low = (uint)value;
-  const uint carry = atomic_add(halves, low) > ~low;
-  atomic_add(halves + 1, (uint)(value >> 32) + carry);
-}
-#endif

@@ -1,7 +1,20 @@
-// The last steps of radial symmetry, after separable/long_filter.cl: the Gaussians' column pass,
-// summed over the rings, and the map's extremes.
+// The last steps of radial symmetry: the Gaussians' column pass, summed over the rings, and the
+// map's extremes. A group makes one tile of the map, and each thread a patch of four columns and
+// PATCH_ROWS rows. So that a small image fills the device too, several threads share the steps of
+// one patch, and add up their sums in a fixed order.
 
-#define GROUP_THREADS (COLUMN_THREADS_X * COLUMN_THREADS_Y)
+#define TILE_PATCHES (PATCHES_X * PATCHES_Y)
+#define MAP_THREADS (TILE_PATCHES * PATCH_SHARES)
+#define TILE_FOURS (TILE_PATCHES * PATCH_ROWS)
+#define MERGE_FAN 4
+
+// PATCH_ROWS rows of one ring's image, as they weigh on a patch.
+typedef struct {
+  float weights[2 * PATCH_ROWS];  // Row i weighs on the patch's row j by [PATCH_ROWS + i - j].
+  int ring;
+  int first_row;  // From the patch's first.
+  int padding[2];
+} ColumnStep;
 
 typedef struct {
   float minimum;
@@ -28,21 +41,21 @@ DEVICE MapExtrema merged(MapExtrema a, MapExtrema b) {
   return a;
 }
 
-// Merges what each thread of the group found: down the group's columns, and then across them.
+// Merges what each thread of the group found.
 DEVICE void store_group_extrema(MapExtrema own, LOCAL MapExtrema* found, GLOBAL MapExtrema* to) {
-  found[local_y() * COLUMN_THREADS_X + local_x()] = own;
-  group_barrier();
-  if (local_y() == 0) {
-    for (int j = 1; j < COLUMN_THREADS_Y; ++j) {
-      own = merged(own, found[j * COLUMN_THREADS_X + local_x()]);
+  const int thread = local_x();
+  found[thread] = own;
+  UNROLL for (int count = MAP_THREADS; count > 1; count = (count + MERGE_FAN - 1) / MERGE_FAN) {
+    const int mergers = (count + MERGE_FAN - 1) / MERGE_FAN;
+    group_barrier();
+    if (thread < mergers) {
+      UNROLL for (int i = 1; i < MERGE_FAN; ++i) {
+        if (thread + i * mergers < count) own = merged(own, found[thread + i * mergers]);
+      }
+      found[thread] = own;
     }
-    found[local_x()] = own;
   }
-  group_barrier();
-  if (local_x() == 0 && local_y() == 0) {
-    for (int i = 1; i < COLUMN_THREADS_X; ++i) own = merged(own, found[i]);
-    *to = own;
-  }
+  if (thread == 0) *to = own;
 }
 
 DEVICE MapExtrema extrema_of_four(float4 four, int x, int y, int width) {
@@ -57,39 +70,80 @@ DEVICE MapExtrema extrema_of_four(float4 four, int x, int y, int width) {
   return extrema;
 }
 
-KERNEL(COLUMN_THREADS_X, COLUMN_THREADS_Y)
+DEVICE void add_step(GLOBAL const uchar* RESTRICT columns, FilterShape shape, int y,
+                     GLOBAL const ColumnStep* RESTRICT step, float4* sums) {
+  GLOBAL const uchar* image = columns + (int64)(step->ring * shape.height) * shape.in_stride;
+  const int top = y + step->first_row;
+  float4 samples[PATCH_ROWS];
+  if (top >= 0 && top + PATCH_ROWS <= shape.height) {
+    UNROLL for (int i = 0; i < PATCH_ROWS; ++i) {
+      samples[i] = load_4_floats(image + (top + i) * shape.in_stride);
+    }
+  } else {
+    int rows[PATCH_ROWS];
+    UNROLL for (int i = 0; i < PATCH_ROWS; ++i) {
+      rows[i] = border_index(top + i, shape.height, shape.border);
+    }
+    UNROLL for (int i = 0; i < PATCH_ROWS; ++i) {
+      samples[i] = load_samples(image + max(rows[i], 0) * shape.in_stride, 4, border_mask(rows[i]));
+    }
+  }
+  float weights[2 * PATCH_ROWS];
+  UNROLL for (int i = 0; i < 2 * PATCH_ROWS; i += 4) {
+    spread(*(GLOBAL const float4*)(step->weights + i), weights + i);
+  }
+  UNROLL for (int i = 0; i < PATCH_ROWS; ++i) {
+    UNROLL for (int j = 0; j < PATCH_ROWS; ++j) {
+      sums[j] = add_weighted(sums[j], weights[PATCH_ROWS + i - j], samples[i]);
+    }
+  }
+}
+
+KERNEL(MAP_THREADS, 1)
 void sum_rings(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, FilterShape shape,
-               GLOBAL const LongFilter* RESTRICT filters, GLOBAL const float* RESTRICT taps,
-               int ring_count, GLOBAL MapExtrema* RESTRICT group_extrema) {
-  SHARED MapExtrema found[GROUP_THREADS];
-  const int x = 4 * global_x();
-  const int y = COLUMN_ROWS * global_y();
+               GLOBAL const ColumnStep* RESTRICT steps, int step_count,
+               GLOBAL MapExtrema* RESTRICT group_extrema) {
+  SHARED float4 shares[PATCH_SHARES * TILE_FOURS];
+  SHARED MapExtrema found[MAP_THREADS];
+  const int left = group_x() * 4 * PATCHES_X;
+  const int top = group_y() * PATCH_ROWS * PATCHES_Y;
+  const int patch_x = local_x() % PATCHES_X;
+  const int patch_y = local_x() / PATCHES_X % PATCHES_Y;
+  const int share = local_x() / TILE_PATCHES;
+
+  float4 sums[PATCH_ROWS];
+  UNROLL for (int j = 0; j < PATCH_ROWS; ++j) sums[j] = four_zeros();
+  if (left + 4 * patch_x < shape.width && top + PATCH_ROWS * patch_y < shape.height) {
+    NO_UNROLL for (int step = share; step < step_count; step += PATCH_SHARES) {
+      add_step(in + 4 * (left + 4 * patch_x), shape, top + PATCH_ROWS * patch_y, steps + step, sums);
+    }
+  }
+  UNROLL for (int j = 0; j < PATCH_ROWS; ++j) {
+    shares[share * TILE_FOURS + (PATCH_ROWS * patch_y + j) * PATCHES_X + patch_x] = sums[j];
+  }
+  group_barrier();
+
   MapExtrema own = no_extrema();
-  if (x < shape.width && y < shape.height) {
-    float4 sums[COLUMN_ROWS];
-    UNROLL for (int j = 0; j < COLUMN_ROWS; ++j) sums[j] = four_zeros();
-    NO_UNROLL for (int ring = 0; ring < ring_count; ++ring) {
-      GLOBAL const uchar* image = in + (int64)(ring * shape.height) * shape.in_stride;
-      add_column_sums(image + 4 * x, shape, y, filters[ring], taps, sums);
+  for (int i = local_x(); i < TILE_FOURS; i += MAP_THREADS) {
+    const int x = left + 4 * (i % PATCHES_X);
+    const int y = top + i / PATCHES_X;
+    if (x >= shape.width || y >= shape.height) continue;
+    float4 sum = shares[i];
+    UNROLL for (int other = 1; other < PATCH_SHARES; ++other) {
+      sum = add_weighted(sum, 1.0f, shares[other * TILE_FOURS + i]);
     }
-    UNROLL for (int j = 0; j < COLUMN_ROWS; ++j) {
-      if (y + j < shape.height) {
-        store_4_floats(out + ((y + j) * shape.out_stride + 4 * x), sums[j]);
-        own = merged(own, extrema_of_four(sums[j], x, y + j, shape.width));
-      }
-    }
+    store_4_floats(out + (y * shape.out_stride + 4 * x), sum);
+    own = merged(own, extrema_of_four(sum, x, y, shape.width));
   }
   store_group_extrema(own, found, group_extrema + group_y() * groups_x() + group_x());
 }
 
 // Runs as one group.
-KERNEL(COLUMN_THREADS_X, COLUMN_THREADS_Y)
+KERNEL(MAP_THREADS, 1)
 void reduce_extrema(GLOBAL const MapExtrema* RESTRICT parts, int count,
                     GLOBAL MapExtrema* RESTRICT whole) {
-  SHARED MapExtrema found[GROUP_THREADS];
+  SHARED MapExtrema found[MAP_THREADS];
   MapExtrema own = no_extrema();
-  for (int i = local_y() * COLUMN_THREADS_X + local_x(); i < count; i += GROUP_THREADS) {
-    own = merged(own, parts[i]);
-  }
+  for (int i = local_x(); i < count; i += MAP_THREADS) own = merged(own, parts[i]);
   store_group_extrema(own, found, whole);
 }

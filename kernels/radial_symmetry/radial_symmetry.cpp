@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace fovea {
 namespace {
@@ -59,9 +60,7 @@ class RadialSymmetry final : public Operation {
 
   void run_gpu(GpuRun& run, Findings& /*findings*/) override {
     run.enqueue(0);
-    if (!run.wanted().findings) return;
-    run.enqueue(1);
-    run.download(extrema_);
+    if (run.wanted().findings) run.download(extrema_);
   }
 
   void collect_gpu(const GpuRun& run, Findings& findings) override {
@@ -90,7 +89,9 @@ class RadialSymmetry final : public Operation {
 
 SymmetrySettings::SymmetrySettings(const ImageSpec& input, const Params& params)
     : rule(vote_rule(input, params)), border(params.choice<Border>("border")) {
-  const std::vector<double>& radii = params.list("radii");
+  // A GPU ends sooner if it starts on the longest work.
+  std::vector<double> radii = params.list("radii");
+  std::ranges::sort(radii, std::greater());
   const double gain = 1.0 / rule.fixed_point_scale / static_cast<double>(radii.size());
   for (const double radius : radii) {
     rings.push_back(make_ring(static_cast<int>(radius), params.number("alpha"), gain));

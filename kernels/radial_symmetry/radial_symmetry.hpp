@@ -77,7 +77,7 @@ CpuScratch symmetry_cpu_scratch(const SymmetrySettings& settings, const ImageSpe
 // Writes the map to run.output. The extrema are valid when run.wanted asks for findings.
 MapExtrema symmetry_on_cpu(const SymmetrySettings& settings, const CpuRun& run);
 
-// Pass 0 writes the map. Pass 1 then leaves one MapExtrema in the mirrored buffer `extrema`.
+// Its one pass writes the map, and one MapExtrema to the mapped buffer `extrema`.
 struct SymmetryRecipe {
   GpuRecipe recipe;
   BufferId extrema;

@@ -1,10 +1,9 @@
 // Three steps, each shared among the workers: list the voters; for each band of rows, gather the
 // votes and smooth the rows; for each strip of columns, smooth the columns and sum the rings.
-#include <hwy/cache_control.h>
-
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/core/prefetch.hpp"
 #include "kernels/radial_symmetry/votes_cpu.hpp"
 
 #define FOVEA_SIMD_FILE "kernels/radial_symmetry/radial_symmetry_cpu.cpp"
@@ -51,7 +50,7 @@ void make_band(const SymmetrySettings& settings, int top, const SharedWorkspace&
     const auto piece = [&](int strip) { return shared.smoothed_strip(ring, strip) + top; };
     for (int strip = 0; strip < shared.strips; ++strip) {
       const BundleSamples* ahead = piece(std::min(strip + kStripsAhead, shared.strips - 1));
-      for (int y = 0; y < kBundleLines; ++y) hwy::Prefetch(ahead + y);
+      prefetch(ahead, kBundleLines * sizeof(BundleSamples));
       transpose(own.sums + std::ptrdiff_t{strip} * kBundleLines, piece(strip));
     }
   }

@@ -1,10 +1,10 @@
 #include "kernels/radial_symmetry/votes_cpu.hpp"
 
-#include <hwy/cache_control.h>
-
 #include <algorithm>
 #include <bit>
 #include <numeric>
+
+#include "kernels/core/prefetch.hpp"
 
 #define FOVEA_SIMD_FILE "kernels/radial_symmetry/votes_cpu.cpp"
 #include "kernels/core/simd.hpp"
@@ -22,11 +22,11 @@ constexpr int kBundleBits = std::countr_zero(unsigned{kBundleLines});
 // several bins, so that neighbours do not wait for the same counter.
 constexpr int kIdleBins = 8;
 
-HWY_INLINE void prefetch(const Voters& voters, std::size_t at) {
-  hwy::Prefetch(voters.x + at);
-  hwy::Prefetch(voters.unit_x + at);
-  hwy::Prefetch(voters.unit_y + at);
-  hwy::Prefetch(voters.votes + at);
+HWY_INLINE void prefetch_voter(const Voters& voters, std::size_t at) {
+  prefetch(voters.x + at);
+  prefetch(voters.unit_x + at);
+  prefetch(voters.unit_y + at);
+  prefetch(voters.votes + at);
 }
 
 // Gives each pixel of row y its bin. Its gradient becomes a unit vector, and its magnitude signed
@@ -37,7 +37,7 @@ void find_bins(const VoteRule& rule, int y, const SharedWorkspace& shared,
   const IntTag di;
   const GradientRow row = own.gradient;
   for (int x = 0; x < shared.width; x += float_lanes()) {
-    prefetch(shared.voters, y * shared.stride + x);
+    prefetch_voter(shared.voters, y * shared.stride + x);
     const Floats magnitude = load_samples(row.magnitude + x);
     const auto votes = hn::And(hn::Gt(magnitude, hn::Set(d, rule.threshold)),
                                hn::Lt(magnitude, hn::Set(d, HUGE_VALF)));
@@ -113,7 +113,7 @@ HWY_INLINE void pick_cells(const SharedWorkspace& shared, Run run, std::size_t n
   // Each lane has its own cell for misses, so that their additions do not wait for one another.
   const Ints missed = hn::Iota(d, static_cast<int>(shared.stride) * kBundleLines);
   for (int i = 0; i < run.count; i += float_lanes()) {
-    prefetch(voters, next + i);
+    prefetch_voter(voters, next + i);
     const std::size_t at = run.first + i;
     const Ints dx = round_to_even(hn::Mul(scale, load_samples(voters.unit_x + at)));
     const Ints dy = round_to_even(hn::Mul(scale, load_samples(voters.unit_y + at)));

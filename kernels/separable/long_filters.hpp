@@ -9,7 +9,6 @@
 namespace fovea {
 
 // The kernels below. The column pass reads `input` samples, and the row pass writes `output` ones.
-// Files may be added; their kernels may call add_column_sums() from a launch shaped like columns().
 GpuProgram long_filter_program(PixelFormat input, PixelFormat output);
 
 // Puts the taps of some filters into a recipe, and describes the launches that use them.

@@ -13,7 +13,6 @@ namespace {
 
 // The column pass makes this many rows at once, so each sample that it loads serves them all.
 constexpr int kBlockRows = 4;
-constexpr int kCacheLineFloats = 16;
 using BlockLines = std::array<float*, kBlockRows>;
 
 // A worker's scratch: a row that stays zero, then kBlockRows lines with a margin at each end.
@@ -50,7 +49,7 @@ HWY_INLINE void add_pair(float tap, Floats left, Floats right, Floats& left_sum,
 }
 
 // Two vectors' width of kBlockRows rows, from sample x on, with three taps or more.
-template <bool kAccumulate, typename Sample>
+template <typename Sample>
 HWY_INLINE void filter_column_block(const Sample* const* sources, std::span<const float> taps,
                                     int x, const BlockLines& lines) {
   const int right_x = x + float_lanes();
@@ -79,9 +78,8 @@ HWY_INLINE void filter_column_block(const Sample* const* sources, std::span<cons
   add_row(count + 2, 3, 3);
 
   const auto store = [&](Floats left, Floats right, float* line) HWY_ATTR {
-    store_samples(kAccumulate ? hn::Add(load_samples(line + x), left) : left, line + x);
-    store_samples(kAccumulate ? hn::Add(load_samples(line + right_x), right) : right,
-                  line + right_x);
+    store_samples(left, line + x);
+    store_samples(right, line + right_x);
   };
   store(left0, right0, lines[0]);
   store(left1, right1, lines[1]);
@@ -94,7 +92,7 @@ void filter_columns(const Sample* const* sources, std::span<const float> taps, i
                     BlockLines lines) {
   if (taps.size() > 1) {
     for (int x = 0; x < samples; x += 2 * float_lanes()) {
-      filter_column_block<false>(sources, taps, x, lines);
+      filter_column_block(sources, taps, x, lines);
     }
     return;
   }
@@ -107,15 +105,13 @@ void filter_columns(const Sample* const* sources, std::span<const float> taps, i
 }
 
 // `next_input` is a row that the next column pass reads, which the loop fetches in the meantime.
-template <typename Sample, typename Input = float>
+template <typename Sample, typename Input>
 void filter_line(const float* line, int width, int channels, std::span<const float> taps,
-                 Sample* out, const Input* next_input = nullptr) {
+                 Sample* out, const Input* next_input) {
   const std::ptrdiff_t reach = std::ptrdiff_t{radius_of(taps)} * channels;
   for (int x = 0; x < width * channels; x += 4 * float_lanes()) {
-    if (next_input != nullptr) {
-      prefetch(next_input + x, 4 * sizeof(Input) * float_lanes());
-      prefetch_ahead(out + x, 4 * sizeof(Sample) * float_lanes());
-    }
+    prefetch(next_input + x, 4 * sizeof(Input) * float_lanes());
+    prefetch_ahead(out + x, 4 * sizeof(Sample) * float_lanes());
     Floats a = hn::Zero(FloatTag());
     Floats b = a, c = a, d = a;
     const float* from = line + x - reach;
@@ -164,35 +160,6 @@ void filter_any_strip(const ConstImageView& input, const ImageView& output,
   }
 }
 
-void add_columns(const ConstImageView& input, const ImageView& sums, std::span<const float> taps,
-                 Border border, RowRange rows, float* scratch) {
-  const auto sources = source_rows<float>(input, rows, radius_of(taps), border, scratch);
-  const int count = rows.end - rows.first;
-  const int source_count = count + 2 * radius_of(taps);
-  // Rows past the strip's end go to scratch.
-  std::array<BlockLines, kFilterStripRows / kBlockRows> blocks{};
-  blocks.fill(scratch_lines(input.spec, scratch));
-  for (int j = 0; j < count; ++j) {
-    blocks[j / kBlockRows][j % kBlockRows] = sums.row<float>(rows.first + j);
-  }
-  // Down before across: a long filter's rows stay in the first-level cache from block to block.
-  for (int x = 0; x < input.spec.width; x += 2 * float_lanes()) {
-    for (int j = 0; j < count; j += kBlockRows) {
-      // The hardware does not foresee so many rows. Each block fetches a share of what comes next.
-      for (int i = j / kBlockRows; i < source_count; i += kFilterStripRows / kBlockRows) {
-        for (int ahead = 2 * float_lanes(); ahead < 4 * float_lanes(); ahead += kCacheLineFloats) {
-          prefetch(sources[i] + x + ahead);
-        }
-      }
-      filter_column_block<true>(sources.data() + j, taps, x, blocks[j / kBlockRows]);
-    }
-  }
-}
-
-void filter_float_line(const float* line, int width, std::span<const float> taps, float* out) {
-  filter_line(line, width, 1, taps, out);
-}
-
 }  // namespace
 FOVEA_SIMD_END
 
@@ -200,8 +167,6 @@ FOVEA_SIMD_END
 namespace fovea {
 
 HWY_EXPORT(filter_any_strip);
-HWY_EXPORT(add_columns);
-HWY_EXPORT(filter_float_line);
 
 std::size_t filter_scratch_floats(const ImageSpec& input) {
   return (1 + HWY_NAMESPACE::kBlockRows) * HWY_NAMESPACE::line_floats(input);
@@ -210,16 +175,6 @@ std::size_t filter_scratch_floats(const ImageSpec& input) {
 void filter_strip(const ConstImageView& input, const ImageView& output,
                   const SeparableFilter& filter, RowRange rows, float* scratch) {
   HWY_DYNAMIC_DISPATCH(filter_any_strip)(input, output, filter, rows, scratch);
-}
-
-void add_filtered_columns(const ConstImageView& input, const ImageView& sums,
-                          std::span<const float> taps, Border border, RowRange rows,
-                          float* scratch) {
-  HWY_DYNAMIC_DISPATCH(add_columns)(input, sums, taps, border, rows, scratch);
-}
-
-void filter_extended_line(const float* line, int width, std::span<const float> taps, float* out) {
-  HWY_DYNAMIC_DISPATCH(filter_float_line)(line, width, taps, out);
 }
 
 }  // namespace fovea

@@ -18,19 +18,11 @@ struct RowRange {
   int end = 0;
 };
 
-// The working memory of one worker for the two functions below. It must start as zeros.
+// The working memory of one worker for filter_strip(). It must start as zeros.
 std::size_t filter_scratch_floats(const ImageSpec& input);
 
 // Both passes: columns first, then rows, each in the order of its taps, as on the GPU.
 void filter_strip(const ConstImageView& input, const ImageView& output,
                   const SeparableFilter& filter, RowRange rows, float* scratch);
-
-// Adds the column pass over a float image to `sums`. There are at least three taps.
-void add_filtered_columns(const ConstImageView& input, const ImageView& sums,
-                          std::span<const float> taps, Border border, RowRange rows,
-                          float* scratch);
-
-// The row pass over one line that has its border already. `out` has room for a padded row.
-void filter_extended_line(const float* line, int width, std::span<const float> taps, float* out);
 
 }  // namespace fovea

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
+#include "kernels/core/stage.hpp"
 #include "pipeline/host_stages.hpp"
 #include "tests/filters/filter_test.hpp"
 
@@ -104,9 +105,39 @@ TEST_P(RadialSymmetry, FindingsHaveTheStagesNameAndSourceCoordinates) {
   expect_both_discs(found);
 }
 
+// The back ends look only at the pixels that can reach a band or a tile. With alpha 0 and one
+// radius at a time, a single vote that they overlooked would show.
+TEST_P(RadialSymmetry, EveryVoteArrivesFromNearAndFar) {
+  Image input({PixelFormat::gray8, 301, 277});
+  cv::Mat pixels(277, 301, CV_8U, input.view().data[0], input.view().stride[0]);
+  cv::RNG(seed()).fill(pixels, cv::RNG::UNIFORM, 0, 256);
+  const StageType& type = find_stage_type("radial_symmetry");
+  for (const double radius : {2, 21, 33, 64, 129, 256}) {
+    const ParamMap params{{"radii", Radii{radius}}, {"alpha", 0.0}};
+    const Expected exact = type.reference(input.view(), Params(type.name, type.params, params));
+    cv::Mat expected;
+    cv::Mat(exact.planes[0]).reshape(1, pixels.rows).convertTo(expected, CV_32F);
+    EXPECT_LE(largest_difference(run(pixels, {{type.name, params}}).image, expected),
+              type.tolerance.relative * cv::norm(expected, cv::NORM_INF))
+        << "at radius " << radius;
+  }
+}
+
+TEST_P(RadialSymmetry, ALongGaussianLeavesNothingBeyondItsRadius) {
+  constexpr int kRadius = 40;
+  constexpr int kReach = kRadius + 30;
+  cv::Mat image = cv::Mat::zeros(250, 260, CV_32F);
+  image.at<float>(80, 90) = 1e5;
+  const ParamMap params{{"radii", Radii{kRadius}}, {"polarity", "bright"}};
+  const Filtered result = run(image, {{"radial_symmetry", params}});
+  EXPECT_EQ(result.findings.extrema.at(0).minimum.value, 0);
+  // The point's neighbours vote past it, so they reach a pixel less than it would.
+  const cv::Rect reached(90 - kReach + 1, 80 - kReach + 1, 2 * kReach - 1, 2 * kReach - 1);
+  EXPECT_EQ(cv::boundingRect(result.image != 0), reached);
+}
+
 FOVEA_ON_EVERY_BACKEND(RadialSymmetry);
 
-// The height of the CPU's bands of votes follows the number of workers.
 class SymmetryWorkers : public FilterTest {};
 
 TEST_P(SymmetryWorkers, GiveTheSameMapAsOneThread) {

@@ -109,13 +109,15 @@ void sum_rings(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, Filt
   const int top = group_y() * PATCH_ROWS * PATCHES_Y;
   const int patch_x = local_x() % PATCHES_X;
   const int patch_y = local_x() / PATCHES_X % PATCHES_Y;
+  const int patch_left = left + 4 * patch_x;
+  const int patch_top = top + PATCH_ROWS * patch_y;
   const int share = local_x() / TILE_PATCHES;
 
   float4 sums[PATCH_ROWS];
   UNROLL for (int j = 0; j < PATCH_ROWS; ++j) sums[j] = four_zeros();
-  if (left + 4 * patch_x < shape.width && top + PATCH_ROWS * patch_y < shape.height) {
+  if (patch_left < shape.width && patch_top < shape.height) {
     NO_UNROLL for (int step = share; step < step_count; step += PATCH_SHARES) {
-      add_step(in + 4 * (left + 4 * patch_x), shape, top + PATCH_ROWS * patch_y, steps + step, sums);
+      add_step(in + 4 * patch_left, shape, patch_top, steps + step, sums);
     }
   }
   UNROLL for (int j = 0; j < PATCH_ROWS; ++j) {

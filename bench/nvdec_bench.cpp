@@ -7,6 +7,7 @@
 #include <cmath>
 #include <ctime>
 #include <deque>
+#include <future>
 #include <mutex>
 #include <thread>
 
@@ -89,8 +90,8 @@ struct FrameTimes {
 // One source and its stream. Read its records after stop().
 class Player final : FrameSink, StreamListener {
  public:
-  Player(const SourceSpec& spec, const std::shared_ptr<Device>& device, WhenFull when_full)
-      : source_(open_source(spec, SourceMode::served, device)),
+  Player(std::unique_ptr<Source> source, const std::shared_ptr<Device>& device, WhenFull when_full)
+      : source_(std::move(source)),
         stream_({.name = "bench",
                  .stages = {{"gray"},
                             {"gaussian", {{"sigma", 1.0}, {"taps", std::int64_t{5}}}},
@@ -181,13 +182,19 @@ struct Load {
   std::vector<std::size_t> hashes;  // Of the checked frames, on which all streams agree.
   double frames_per_s = 0;
   double cpu_cores = 0;
+  double set_up_s = 0;
 };
 
 Load run_load(const Setting& setting, const SourceSpec& source, int count, double seconds,
               WhenFull when_full) {
+  const std::int64_t opened_ns = now_ns();
+  std::vector<std::future<std::unique_ptr<Source>>> sources(count);
+  for (auto& opened : sources)
+    opened =
+        std::async(std::launch::async, open_source, source, SourceMode::served, setting.device);
   std::deque<Player> players;
-  for (int index = 0; index < count; ++index)
-    players.emplace_back(source, setting.device, when_full).start();
+  for (auto& opened : sources)
+    players.emplace_back(opened.get(), setting.device, when_full).start();
   for (Player& player : players) player.wait_until_warm();
 
   const std::int64_t start_ns = now_ns();
@@ -198,7 +205,8 @@ Load run_load(const Setting& setting, const SourceSpec& source, int count, doubl
   const double elapsed_s = microseconds_between(start_ns, end_ns) / kMicrosecondsPerSecond;
   for (Player& player : players) player.request_stop();
 
-  Load load{.cpu_cores = cpu_s / elapsed_s};
+  Load load{.cpu_cores = cpu_s / elapsed_s,
+            .set_up_s = microseconds_between(opened_ns, start_ns) / kMicrosecondsPerSecond};
   for (Player& player : players) {
     player.stop();
     player.rethrow();
@@ -270,7 +278,8 @@ Row time_cameras(const Setting& setting) {
           .figures = {{"dropped", lost},
                       {"frames_per_s", load.frames_per_s},
                       {"p99_from_due_us", p99(delays_us)},
-                      {"cpu_cores", load.cpu_cores}}};
+                      {"cpu_cores", load.cpu_cores},
+                      {"set_up_s", load.set_up_s}}};
 }
 
 // The time for each frame, when nothing holds the streams back.

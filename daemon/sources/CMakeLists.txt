@@ -6,8 +6,8 @@ target_link_libraries(fovea_sources PUBLIC fovea_pipeline
                                     PRIVATE fovea_codecs spdlog::spdlog Threads::Threads)
 
 if(FOVEA_FFMPEG)
-  target_sources(fovea_sources PRIVATE ffmpeg/nvdec_link.cpp ffmpeg/picture_converter.cpp
-                                       ffmpeg/video_decoder.cpp ffmpeg/video_reader.cpp)
+  file(GLOB ffmpeg_sources CONFIGURE_DEPENDS ffmpeg/*.cpp)
+  target_sources(fovea_sources PRIVATE ${ffmpeg_sources})
   target_compile_definitions(fovea_sources PRIVATE FOVEA_FFMPEG)
   target_link_libraries(fovea_sources PRIVATE fovea_ffmpeg)
 endif()

@@ -60,15 +60,16 @@ class FileSource final : public Source {
  public:
   explicit FileSource(const SourceRequest& request)
       : open_reader_(choose_reader(request.name)),
-        options_{request.name, override_of(request.params, "matrix", ColorMatrix::bt601),
+        options_{request.name,
+                 override_of(request.params, "matrix", ColorMatrix::bt601),
                  override_of(request.params, "range", ColorRange::limited),
                  [this] { return pacer_.stopped(); },
                  std::make_shared<DecoderChoice>(request.params.choice<Decoder>("decoder"),
-                                                 request.device, request.name)},
+                                                 request.device, request.name),
+                 request.mode == SourceMode::served && request.params.flag("loop") &&
+                     !is_pipe(request.name)},
         mosaic_(override_of(request.params, "bayer", PixelFormat::bayer_rggb8)),
         fixed_rate_(request.params.number("fps") > 0),
-        loops_(request.mode == SourceMode::served && request.params.flag("loop") &&
-               !is_pipe(request.name)),
         // A pipe's writer sets the pace.
         pacer_(is_pipe(request.name) && !fixed_rate_ ? SourceMode::batch : request.mode) {
     // A daemon must not wait for a pipe's writer before it starts.
@@ -77,7 +78,7 @@ class FileSource final : public Source {
       traits_ = reader_->traits();
     }
     if (fixed_rate_) traits_.frames_per_second = request.params.number("fps");
-    if (loops_) traits_.frame_count.reset();
+    if (options_.loops) traits_.frame_count.reset();
     rate_ = std::max(traits_.frames_per_second.value_or(kDefaultFramesPerSecond),
                      kLowestFramesPerSecond);
     traits_.frames_per_second = rate_;
@@ -90,8 +91,8 @@ class FileSource final : public Source {
       do {
         if (!reader_) reader_ = open_reader_(options_);
         play_once(sink);
-        reader_.reset();
-      } while (loops_ && !pacer_.stopped());
+        if (!reader_->has_looped()) reader_.reset();
+      } while (options_.loops && !pacer_.stopped());
     } catch (const Error&) {
       // Stopping cuts a pipe off wherever it is.
       if (!pacer_.stopped()) throw;
@@ -169,7 +170,6 @@ class FileSource final : public Source {
   const ReaderOptions options_;
   const std::optional<PixelFormat> mosaic_;
   const bool fixed_rate_;
-  const bool loops_;
   Pacer pacer_;
   SourceTraits traits_;
   double rate_ = kDefaultFramesPerSecond;

@@ -39,6 +39,7 @@ struct ReaderOptions {
   // Asked while a pipe is silent. Once it is true, the reader ends or throws.
   std::function<bool()> stopped;
   std::shared_ptr<DecoderChoice> decoder;
+  bool loops = false;  // Whether another pass will be wanted.
 };
 
 // One thread at a time may use it. Its errors name the file. After DamagedFrame it can go on, and
@@ -49,6 +50,8 @@ class FrameReader {
   virtual SourceTraits traits() const = 0;
   // Moves to the next frame; none at the end.
   virtual std::optional<FrameHeader> next() = 0;
+  // Asked at the end: whether next() goes on with another pass, so that no new reader is needed.
+  virtual bool has_looped() const { return false; }
   // At most once for each frame, into a padded image of the header's spec. Only the frames of a
   // pipe must all be read.
   virtual void read(const ImageView& to) = 0;

@@ -5,3 +5,6 @@ endif()
 fovea_add_test(media SOURCES ${sources}
                LIBRARIES fovea_sources fovea_sinks fovea_codecs fovea_test_support
                          PkgConfig::STILLS spdlog::spdlog)
+if(FOVEA_FFMPEG)
+  target_link_libraries(media_test PRIVATE fovea_ffmpeg)
+endif()

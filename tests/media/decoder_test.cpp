@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "daemon/sources/decoder_choice.hpp"
+#include "daemon/sources/ffmpeg/nal_headers.hpp"
 #include "pipeline/backends/cuda/nvdec.hpp"
 #include "tests/media/fixtures.hpp"
 #include "tests/support/collector.hpp"
@@ -102,6 +103,25 @@ TEST_F(DecoderParam, TheCpuCropsExactlyAtEverySide) {
             (ImageSpec{PixelFormat::i420, 152, 146}));
 }
 
+TEST(NalHeaders, TellMonochromeAndIdrPicturesInEitherFraming) {
+  for (const std::string name : {"gray.mp4", "gray.h264", "high.mp4", "full_range.mp4",
+                                 "small.h264", "hevc.mp4", "mpeg4.avi"}) {
+    SCOPED_TRACE(name);
+    AVFormatContext* opened = nullptr;
+    ASSERT_EQ(avformat_open_input(&opened, (kClips / name).c_str(), nullptr, nullptr), 0);
+    const AvHandle<AVFormatContext> container(opened);
+    NalHeaders headers(*container->streams[0]->codecpar);
+    std::string fresh;
+    for (const auto packet = own(av_packet_alloc()); av_read_frame(opened, packet.get()) == 0;
+         av_packet_unref(packet.get())) {
+      headers.read(*packet);
+      EXPECT_EQ(headers.is_monochrome(), name.starts_with("gray"));
+      fresh += headers.starts_afresh(*packet) ? 'I' : '-';
+    }
+    EXPECT_EQ(fresh, name == "mpeg4.avi" ? "--------" : "I-------");
+  }
+}
+
 class Nvdec : public TargetTest {
  protected:
   void SetUp() override {
@@ -148,7 +168,7 @@ class Nvdec : public TargetTest {
 
 TEST_P(Nvdec, GivesTheSameFramesAsTheCpu) {
   for (const char* clip :
-       {"high.mp4", "full_range.mp4", "hevc.mp4", "interlaced.mp4", "cropped.mp4", "gray.mp4"}) {
+       {"high.mp4", "full_range.mp4", "hevc.mp4", "interlaced.mp4", "cropped.mp4"}) {
     EXPECT_EQ(expect_same_as_cpu(kClips / clip, "nvdec"), std::string(kClipFrames, 'D')) << clip;
   }
 }
@@ -162,6 +182,8 @@ TEST_P(Nvdec, GivesTheSameFramesOfRealVideo) {
 TEST_P(Nvdec, AutoFallsBackWithOneReasonAndByNameItIsAnError) {
   for (const auto& [clip, reason] : {std::pair{"mpeg4.avi", "this is mpeg4"},
                                      {"deep.h264", "this is yuv420p10le"},
+                                     {"gray.mp4", "this is 4:0:0"},
+                                     {"gray.h264", "this is 4:0:0"},
                                      {"bt2020.h264", "matrices"},
                                      {"tiny.h264", "32x16 is below"}}) {
     const std::string path = kClips / clip;
@@ -187,9 +209,9 @@ TEST_P(Nvdec, LoopsAndIsLoggedOnce) {
 
 TEST_P(Nvdec, FollowsChangesInMidStream) {
   const std::string by_nvdec(kClipFrames, 'D');
-  join({"small.h264", "wide.h264", "tiny.h264", "deep.h264", "small.h264"});
+  join({"wide.h264", "small.h264", "gray.h264", "tiny.h264", "deep.h264", "small.h264"});
   EXPECT_EQ(expect_same_as_cpu(scratch, "auto"),
-            by_nvdec + by_nvdec + std::string(2 * kClipFrames, 'H') + by_nvdec);
+            by_nvdec + by_nvdec + std::string(3 * kClipFrames, 'H') + by_nvdec);
   EXPECT_TRUE(has(error_of([&] { Playback(scratch + "?decoder=nvdec", device()); }),
                   "NVDEC cannot decode"));
 }

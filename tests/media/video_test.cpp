@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include "daemon/sources/frame_reader.hpp"
 #include "tests/media/fixtures.hpp"
 
 namespace fovea::test {
@@ -44,6 +45,52 @@ TEST_F(Video, GivesTheSamePlanesAsFfmpegWithTagsAndTimes) {
   EXPECT_EQ(looped.frames.at(50).info.id, 50);
   EXPECT_EQ(looped.frames.at(50).spec().range, ColorRange::full);
   EXPECT_EQ(difference(looped.frames.at(50).image, sink.frames[0].image), 0);
+}
+
+std::unique_ptr<FrameReader> looping_reader(const std::string& name) {
+  return open_video_reader({.path = name,
+                            .decoder = std::make_shared<DecoderChoice>(Decoder::cpu, nullptr, name),
+                            .loops = true});
+}
+
+// Each frame's time and pixels.
+std::vector<std::pair<std::int64_t, std::string>> read_pass(FrameReader& reader) {
+  std::vector<std::pair<std::int64_t, std::string>> frames;
+  while (const auto header = reader.next()) {
+    Image image(header->spec);
+    reader.read(image.view());
+    frames.emplace_back(header->time_ns.value(), packed(image));
+  }
+  return frames;
+}
+
+TEST_F(Video, LoopsThroughOneDecoderWithTheSameFramesEachTime) {
+  ffmpeg(kClip +
+         "-c:v libx264 -bf 2 -g 20 a.mp4 -c:v libx265 -preset ultrafast -x265-params "
+         "log-level=error hevc.mp4");
+  ffmpeg("-i a.mp4 -c copy a.mkv -c copy a.ts -c copy a.h264 -c copy a.flv");
+  ffmpeg("-ss 0.2 -i a.mp4 -c copy trimmed.mp4");
+  for (const char* name :
+       {"a.mp4", "a.mkv", "a.ts", "a.h264", "a.flv", "trimmed.mp4", "hevc.mp4"}) {
+    const auto reader = looping_reader(name);
+    const auto first = read_pass(*reader);
+    EXPECT_EQ(first.size(), play(name).frames.size()) << name;
+    for (int pass = 0; pass < 3; ++pass) {
+      EXPECT_TRUE(reader->has_looped()) << name;
+      EXPECT_TRUE(read_pass(*reader) == first) << name;
+    }
+  }
+}
+
+TEST_F(Video, IsOpenedAgainToLoopIfItHasChangedOrNeedsAReset) {
+  ffmpeg(kClip + "-c:v libx264 a.mp4 -c:v mpeg4 b.mp4");
+  for (const char* name : {"a.mp4", "b.mp4"}) {
+    const auto reader = looping_reader(name);
+    ASSERT_TRUE(reader->next());
+    fs::last_write_time("a.mp4", fs::last_write_time("a.mp4") + std::chrono::seconds(1));
+    EXPECT_EQ(read_pass(*reader).size(), 49);
+    EXPECT_FALSE(reader->has_looped()) << name;
+  }
 }
 
 TEST_F(Video, ConvertsOtherFormatsByTheirTags) {

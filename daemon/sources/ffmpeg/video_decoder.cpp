@@ -1,6 +1,7 @@
 #include "daemon/sources/ffmpeg/video_decoder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <thread>
 
 #include "daemon/sources/ffmpeg/nvdec_link.hpp"
@@ -10,6 +11,8 @@ namespace fovea {
 namespace {
 
 constexpr unsigned kMostThreads = 8;
+// A key and its value, which libavcodec passes from a packet to its picture.
+constexpr auto kMark = std::to_array("fovea_mark\0yes");
 
 }  // namespace
 
@@ -23,6 +26,7 @@ int VideoDecoder::open(const AVCodec& codec, const AVCodecParameters& video, AVR
   if (const int status = avcodec_parameters_to_context(decoder_.get(), &video); status < 0) {
     return status;
   }
+  headers_ = NalHeaders(video);
   decoder_->pkt_timebase = time_base;
   decoder_->max_pixels = kMaxImagePixels;
   // Or a crop at the left is rounded down to suit vector code.
@@ -41,7 +45,7 @@ void VideoDecoder::link_to_nvdec(const AVCodec& codec, const AVCodecParameters& 
     if (video.format != AV_PIX_FMT_NONE) {
       link->require(video.profile, static_cast<AVPixelFormat>(video.format), video.width,
                     video.height);
-      require_matrix(video.color_space);
+      require_colors(video.color_space);
     }
     nvdec_ = std::move(link);
   } catch (const Error& reason) {
@@ -54,7 +58,9 @@ void VideoDecoder::link_to_nvdec(const AVCodec& codec, const AVCodecParameters& 
   decoder_->thread_count = 1;
 }
 
-void VideoDecoder::require_matrix(AVColorSpace tag) const {
+void VideoDecoder::require_colors(AVColorSpace tag) const {
+  // libavcodec would set NVDEC up for chroma, and get noise.
+  if (headers_.is_monochrome()) throw Error("it is used for 8-bit 4:2:0, and this is 4:0:0");
   if (!converter_.has_matrix_for(tag))
     throw Error("it is used for the BT.601 and BT.709 matrices, and this has another");
 }
@@ -77,7 +83,7 @@ AVPixelFormat VideoDecoder::choose_format(AVCodecContext* decoder, const AVPixel
 bool VideoDecoder::takes_nvdec(bool is_offered) {
   try {
     nvdec_->require(decoder_->profile, decoder_->sw_pix_fmt, decoder_->width, decoder_->height);
-    require_matrix(decoder_->colorspace);
+    require_colors(decoder_->colorspace);
     if (!is_offered)
       throw Error("the driver would not start a decoder, as --log-level debug shows");
     return true;
@@ -93,6 +99,7 @@ int VideoDecoder::checked(int status) const {
 }
 
 int VideoDecoder::send(const AVPacket* packet) {
+  if (nvdec_ && packet != nullptr) headers_.read(*packet);
   return checked(avcodec_send_packet(decoder_.get(), packet));
 }
 
@@ -104,6 +111,16 @@ int VideoDecoder::receive() {
   picture_->width -= static_cast<int>(picture_->crop_left);
   picture_->height -= static_cast<int>(picture_->crop_top);
   return status;
+}
+
+void VideoDecoder::mark(AVPacket& packet) {
+  std::uint8_t* text = av_packet_new_side_data(&packet, AV_PKT_DATA_STRINGS_METADATA, kMark.size());
+  if (text == nullptr) throw std::bad_alloc();
+  std::ranges::copy(kMark, text);
+}
+
+bool VideoDecoder::is_marked() const {
+  return av_dict_get(picture_->metadata, kMark.data(), nullptr, 0) != nullptr;
 }
 
 bool VideoDecoder::is_damaged() const {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "daemon/sources/decoder_choice.hpp"
+#include "daemon/sources/ffmpeg/nal_headers.hpp"
 #include "daemon/sources/ffmpeg/picture_converter.hpp"
 #include "pipeline/frame.hpp"
 
@@ -27,8 +28,14 @@ class VideoDecoder {
   int send(const AVPacket* packet);
   int receive();
 
+  // Whether decoding may jump to this packet from anywhere, without a reset.
+  bool starts_afresh(const AVPacket& packet) const { return headers_.starts_afresh(packet); }
+  // The mark stays with the packet's picture while pictures are reordered.
+  static void mark(AVPacket& packet);
+
   // The rest are about the picture that was last received.
   std::int64_t timestamp() const { return picture_->best_effort_timestamp; }
+  bool is_marked() const;
   bool is_damaged() const;
   bool is_on_device() const { return picture_->format == AV_PIX_FMT_CUDA; }
   ImageSpec spec() const;
@@ -39,12 +46,13 @@ class VideoDecoder {
  private:
   static AVPixelFormat choose_format(AVCodecContext* decoder, const AVPixelFormat* offered);
   void link_to_nvdec(const AVCodec& codec, const AVCodecParameters& video);
-  void require_matrix(AVColorSpace tag) const;
+  void require_colors(AVColorSpace tag) const;
   bool takes_nvdec(bool is_offered);
   int checked(int status) const;
 
   DecoderChoice& choice_;
   PictureConverter converter_;
+  NalHeaders headers_;
   std::unique_ptr<NvdecLink> nvdec_;  // Null if it is not tried.
   std::exception_ptr refusal_;        // Kept here, because it cannot pass through libavcodec.
   AvHandle<AVCodecContext> decoder_;

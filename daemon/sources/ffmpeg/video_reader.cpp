@@ -3,8 +3,10 @@ extern "C" {
 }
 
 #include <chrono>
+#include <utility>
 
 #include "daemon/codecs/ffmpeg/handles.hpp"
+#include "daemon/sources/ffmpeg/loop_point.hpp"
 #include "daemon/sources/ffmpeg/video_decoder.hpp"
 #include "daemon/sources/frame_reader.hpp"
 
@@ -40,9 +42,13 @@ class MediaClock {
   std::optional<std::int64_t> time_ns_;
 };
 
+// Where it can, it loops by sending the first packet straight after the last. Ending the video
+// would reset the decoder, and NVDEC takes several frames' time to start again. The packets of
+// every second pass are marked, to show where one pass's pictures end.
 class VideoReader final : public FrameReader {
  public:
-  explicit VideoReader(const ReaderOptions& options) : path_(options.path) {
+  explicit VideoReader(const ReaderOptions& options)
+      : path_(options.path), seeks_loop_point_(options.loops) {
     capture_av_log();
     open_container();
     open_decoder(options);
@@ -58,22 +64,25 @@ class VideoReader final : public FrameReader {
   }
 
   std::optional<FrameHeader> next() override {
-    int status = decoder_->receive();
-    while (status == AVERROR(EAGAIN)) {
-      status = feed_decoder();
-      if (status >= 0) status = decoder_->receive();
-    }
+    const int status = std::exchange(has_looped_, false) ? 0 : decode();
     if (status == AVERROR_EOF) {
       check_complete();
+      return std::nullopt;
+    }
+    if (status >= 0 && decoder_->is_marked() != receives_marks_) {
+      begin_pass();
       return std::nullopt;
     }
     ++frames_;
     if (status < 0) throw damage(av_error_text(status));
 
+    has_picture_ = true;
     const std::int64_t time_ns = clock_.advance(decoder_->timestamp());
     if (decoder_->is_damaged()) throw damage("parts of the picture are missing");
     return FrameHeader{decoder_->spec(), "", time_ns, decoder_->is_on_device()};
   }
+
+  bool has_looped() const override { return has_looped_; }
 
   void read(const ImageView& to) override {
     try {
@@ -128,20 +137,52 @@ class VideoReader final : public FrameReader {
     require(decoder_->open(*codec, *stream_->codecpar, stream_->time_base));
   }
 
+  int decode() {
+    int status = decoder_->receive();
+    while (status == AVERROR(EAGAIN)) {
+      status = feed_decoder();
+      if (status >= 0) status = decoder_->receive();
+    }
+    return status;
+  }
+
+  // The decoder holds its first picture.
+  void begin_pass() {
+    has_looped_ = true;
+    receives_marks_ = !receives_marks_;
+    frames_ = 0;
+    clock_ = MediaClock(stream_->time_base, rate_);
+  }
+
   // Sends the next packet, or the end of the file.
   int feed_decoder() {
     while (true) {
       av_packet_unref(packet_.get());
       const int status = av_read_frame(container_.get(), packet_.get());
-      if (status < 0) {
+      if (status < 0 && (status != AVERROR_EOF || !go_back())) {
         if (status != AVERROR_EOF && complaint_.empty()) complaint_ = av_error_text(status);
         return decoder_->send(nullptr);
       }
       // To the decoder, an empty packet would mean the end.
       if (packet_->stream_index != stream_->index || packet_->size == 0) continue;
       last_packet_whole_ = (packet_->flags & AV_PKT_FLAG_CORRUPT) == 0;
+      if (std::exchange(seeks_loop_point_, false) && decoder_->starts_afresh(*packet_)) {
+        loop_point_.emplace(path_, *packet_);
+      }
+      if (sends_marks_) VideoDecoder::mark(*packet_);
       return decoder_->send(packet_.get());
     }
+  }
+
+  // Reads the first packet again, if this pass has gone well so far.
+  bool go_back() {
+    if (!loop_point_ || !has_picture_ || sends_marks_ != receives_marks_ || !is_complete())
+      return false;
+    const bool went_back = loop_point_->go_back(*container_, *packet_);
+    // A failed seek is no fault of the file's.
+    complaint_.clear();
+    if (went_back) sends_marks_ = !sends_marks_;
+    return went_back;
   }
 
   bool index_exceeds_file() const {
@@ -152,8 +193,12 @@ class VideoReader final : public FrameReader {
   }
 
   // Demuxers report most cut-off files as a normal end.
+  bool is_complete() const {
+    return complaint_.empty() && last_packet_whole_ && !index_exceeds_file();
+  }
+
   void check_complete() const {
-    if (complaint_.empty() && last_packet_whole_ && !index_exceeds_file()) return;
+    if (is_complete()) return;
     throw Error("'{}' is cut off or damaged: {}", path_.string(),
                 complaint_.empty() ? "the file ends before its video does" : complaint_);
   }
@@ -168,6 +213,13 @@ class VideoReader final : public FrameReader {
   MediaClock clock_;
   std::uint64_t frames_ = 0;
   bool last_packet_whole_ = true;
+
+  bool seeks_loop_point_;
+  std::optional<LoopPoint> loop_point_;
+  bool has_picture_ = false;
+  bool sends_marks_ = false;
+  bool receives_marks_ = false;
+  bool has_looped_ = false;
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cassert>
+#include <map>
+#include <mutex>
 
 #include "kernels/core/error.hpp"
 #include "pipeline/backends/cuda/cuda_queue.hpp"
@@ -46,20 +48,31 @@ AskCapabilities load_library() {
   return ask;
 }
 
+// Of the current context's device. The driver is slow to answer, so it is asked once.
+Capabilities capabilities(Ordinal device, NvdecCodec codec) {
+  static const AskCapabilities ask = load_library();
+  static std::mutex mutex;
+  static std::map<std::pair<Ordinal, NvdecCodec>, Capabilities> known;
+  const std::scoped_lock lock(mutex);
+  if (const auto found = known.find({device, codec}); found != known.end()) return found->second;
+  Capabilities can{.codec = codec == NvdecCodec::h264 ? kCodecH264 : kCodecHevc};
+  check(ask(&can), "ask what NVDEC decodes");
+  return known[{device, codec}] = can;
+}
+
 }  // namespace
 
 Nvdec::Nvdec(Device& device)
-    : context_(std::make_shared<const ContextHold>(info(device).index)),
+    : ordinal_(info(device).index),
+      context_(std::make_shared<const ContextHold>(ordinal_)),
       queue_(device.make_queue()),
       splitter_(dynamic_cast<GpuDevice&>(device)) {
   assert(info(device).backend == "cuda");
 }
 
 void Nvdec::require(NvdecCodec codec, int width, int height) const {
-  static const AskCapabilities ask = load_library();
-  Capabilities can{.codec = codec == NvdecCodec::h264 ? kCodecH264 : kCodecHevc};
   context_->enter();
-  check(ask(&can), "ask what NVDEC decodes");
+  const Capabilities can = capabilities(ordinal_, codec);
   if (can.supported == 0) throw Error("this GPU has no decoder for the codec");
   if (width < can.least_width || height < can.least_height) {
     throw Error("{}x{} is below its smallest size, {}x{}", width, height, can.least_width,

@@ -31,6 +31,7 @@ class Nvdec {
             const Buffer& to);
 
  private:
+  int ordinal_;
   std::shared_ptr<const ContextHold> context_;
   std::unique_ptr<Queue> queue_;
   Nv12Splitter splitter_;

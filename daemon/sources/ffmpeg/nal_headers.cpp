@@ -1,0 +1,108 @@
+#include "daemon/sources/ffmpeg/nal_headers.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace fovea {
+namespace {
+
+using Bytes = std::span<const std::uint8_t>;
+
+constexpr int kH264Idr = 5;
+constexpr int kH264Sequence = 7;
+constexpr int kH264HighProfile = 100;
+constexpr int kHevcIdrWithLeading = 19;
+constexpr int kHevcIdrAlone = 20;
+constexpr int kHevcLastSlice = 31;
+
+// Places in the avcC and hvcC records that MP4 and Matroska keep a video's parameters in.
+constexpr std::size_t kAvcLengthByte = 4;
+constexpr std::size_t kAvcFirstSequence = 8;
+constexpr std::size_t kHevcLengthByte = 21;
+
+Bytes bytes_of(const AVPacket& packet) {
+  return {packet.data, static_cast<std::size_t>(packet.size)};
+}
+
+// Returns the bytes from the next unit's start onwards, and moves `rest` on. Empty at the end.
+Bytes next_unit(Bytes& rest, std::size_t length_bytes) {
+  if (length_bytes == 0) {
+    constexpr std::array<std::uint8_t, 3> kStartCode{0, 0, 1};
+    return rest = {std::ranges::search(rest, kStartCode).end(), rest.end()};
+  }
+  if (rest.size() <= length_bytes) return {};
+  std::size_t length = 0;
+  for (const std::uint8_t byte : rest.first(length_bytes)) length = length << 8 | byte;
+  const Bytes unit = rest.subspan(length_bytes);
+  rest = unit.subspan(std::min(length, unit.size()));
+  return unit;
+}
+
+// After its header come the profile, flags and level, and then two Exp-Golomb numbers: an id, and
+// the chroma format, which is 0 for none. A 0 is written as the single bit 1.
+bool has_no_chroma(Bytes sequence) {
+  constexpr std::size_t kIdByte = 4;
+  constexpr int kBits = 16;
+  if (sequence.size() < kIdByte + 2 || sequence[1] < kH264HighProfile) return false;
+  const auto bits = static_cast<std::uint16_t>(sequence[kIdByte] << 8 | sequence[kIdByte + 1]);
+  const int id_bits = 2 * std::countl_zero(bits) + 1;
+  return id_bits < kBits && (bits >> (kBits - 1 - id_bits) & 1) != 0;
+}
+
+}  // namespace
+
+NalHeaders::NalHeaders(const AVCodecParameters& video) : codec_(video.codec_id) {
+  read_setup({video.extradata, static_cast<std::size_t>(video.extradata_size)});
+}
+
+void NalHeaders::read_setup(Bytes setup) {
+  if (setup.empty()) return;
+  if (setup[0] == 0) return read_units(setup, 0);
+  if (codec_ == AV_CODEC_ID_H264 && setup.size() > kAvcFirstSequence) {
+    length_bytes_ = (setup[kAvcLengthByte] & 3) + 1;
+    read_unit(setup.subspan(kAvcFirstSequence));
+  } else if (codec_ == AV_CODEC_ID_HEVC && setup.size() > kHevcLengthByte) {
+    length_bytes_ = (setup[kHevcLengthByte] & 3) + 1;
+  }
+}
+
+void NalHeaders::read(const AVPacket& packet) {
+  std::size_t bytes = 0;
+  const std::uint8_t* setup = av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, &bytes);
+  read_setup({setup, bytes});
+  read_units(bytes_of(packet), length_bytes_);
+}
+
+void NalHeaders::read_units(Bytes units, std::size_t length_bytes) {
+  if (codec_ != AV_CODEC_ID_H264) return;
+  for (Bytes unit = next_unit(units, length_bytes); !unit.empty() && !is_slice(unit);
+       unit = next_unit(units, length_bytes)) {
+    read_unit(unit);
+  }
+}
+
+void NalHeaders::read_unit(Bytes unit) {
+  if (type_of(unit) == kH264Sequence) is_monochrome_ = has_no_chroma(unit);
+}
+
+bool NalHeaders::starts_afresh(const AVPacket& packet) const {
+  if (codec_ != AV_CODEC_ID_H264 && codec_ != AV_CODEC_ID_HEVC) return false;
+  Bytes rest = bytes_of(packet);
+  Bytes unit = next_unit(rest, length_bytes_);
+  while (!unit.empty() && !is_slice(unit)) unit = next_unit(rest, length_bytes_);
+  if (unit.empty()) return false;
+  const int type = type_of(unit);
+  return codec_ == AV_CODEC_ID_H264 ? type == kH264Idr
+                                    : type == kHevcIdrWithLeading || type == kHevcIdrAlone;
+}
+
+int NalHeaders::type_of(Bytes unit) const {
+  return codec_ == AV_CODEC_ID_H264 ? unit[0] & 0x1f : unit[0] >> 1 & 0x3f;
+}
+
+bool NalHeaders::is_slice(Bytes unit) const {
+  return type_of(unit) <= (codec_ == AV_CODEC_ID_H264 ? kH264Idr : kHevcLastSlice);
+}
+
+}  // namespace fovea

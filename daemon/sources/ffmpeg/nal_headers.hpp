@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "daemon/codecs/ffmpeg/handles.hpp"
+
+namespace fovea {
+
+// Reads from H.264 and HEVC packets the little that libavcodec keeps to itself. For other codecs
+// every answer is false.
+class NalHeaders {
+ public:
+  NalHeaders() = default;
+  explicit NalHeaders(const AVCodecParameters& video);
+
+  // Takes in any new parameters.
+  void read(const AVPacket& packet);
+  // Whether it is H.264 without chroma, which libavcodec passes off as 4:2:0.
+  bool is_monochrome() const { return is_monochrome_; }
+  // Whether it holds an IDR picture, from which on nothing depends on what came before.
+  bool starts_afresh(const AVPacket& packet) const;
+
+ private:
+  using Bytes = std::span<const std::uint8_t>;
+
+  void read_setup(Bytes setup);
+  void read_units(Bytes units, std::size_t length_bytes);
+  void read_unit(Bytes unit);
+  int type_of(Bytes unit) const;
+  bool is_slice(Bytes unit) const;
+
+  AVCodecID codec_ = AV_CODEC_ID_NONE;
+  std::size_t length_bytes_ = 0;  // Before each unit of a packet; 0 if start codes stand there.
+  bool is_monochrome_ = false;
+};
+
+}  // namespace fovea

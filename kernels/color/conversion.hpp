@@ -29,6 +29,8 @@ constexpr int conversion_row_bytes(int width) {
 }
 
 void convert_on_cpu(const CpuRun& run, const Decoding& decoding);
+// The part of that which reads Bayer formats.
+void demosaic_on_cpu(const CpuRun& run, const Decoding& decoding);
 // Row y of an image in an RGB order, into a padded row.
 void rgb_to_gray_row(const ConstImageView& input, int y, PixelWeights luma, std::uint8_t* out);
 

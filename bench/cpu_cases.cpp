@@ -60,6 +60,7 @@ void add_resizes(std::vector<CpuCase>& cases) {
     for (const char* method : {"linear", "area", "nearest"}) {
       for (const auto& [from, to] : rows) cases.push_back(resize(format, method, from, to));
     }
+    cases.push_back(resize(format, "linear", 1080, 117));
   }
 }
 
@@ -69,12 +70,14 @@ void add_filters(std::vector<CpuCase>& cases) {
     cases.push_back(full_hd(format, {"sobel", {{"output", "x"}}}, " x"));
   }
   cases.push_back(full_hd(gray8, {"threshold"}, " binary"));
+  cases.push_back(full_hd(float32, {"sobel", {{"output", "y"}}}, " y"));
   const std::vector<double> taps{-0.125, 0.25, 0.5, 0.25, 0.125};
   const ParamMap lopsided{{"row", taps}, {"column", taps}, {"mode", "correlate"}};
   cases.push_back(full_hd(gray8, {"separable", lopsided}, " 5 taps"));
   for (const PixelFormat format : {gray8, rgb8, gray16, float32}) {
     for (const int count : {3, 5, 7, 15}) cases.push_back(gaussian(format, count));
   }
+  cases.push_back(gaussian(gray8, 31));
 }
 
 void add_scaling(std::vector<CpuCase>& cases) {

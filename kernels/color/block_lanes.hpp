@@ -13,9 +13,10 @@ FOVEA_SIMD_BEGIN
 constexpr int kBlockBytes = 16;
 // Of a vector.
 constexpr int kBlocks = HWY_TARGET == HWY_AVX3 ? 4 : HWY_TARGET == HWY_AVX2 ? 2 : 1;
+constexpr int kVectorBytes = kBlocks * kBlockBytes;
 
 template <typename Lane>
-using BlockTag = hn::FixedTag<Lane, kBlocks * kBlockBytes / sizeof(Lane)>;
+using BlockTag = hn::FixedTag<Lane, kVectorBytes / sizeof(Lane)>;
 template <typename Lane>
 using Blocks = hn::Vec<BlockTag<Lane>>;
 

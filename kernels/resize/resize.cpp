@@ -26,7 +26,7 @@ class Resize final : public Operation {
         per_column_(resize_taps(method, input.width, output.width)),
         per_row_(resize_taps(method, input.height, output.height)),
         per_sample_(taps_per_sample(per_column_, info(input.format).channels)),
-        shuffles_(resize_shuffles(output, per_column_, per_row_)) {}
+        shuffles_(resize_shuffles(input.width, output, per_column_, per_row_)) {}
 
   std::optional<ImageSpec> output() const override { return output_; }
   Transform transform() const override {

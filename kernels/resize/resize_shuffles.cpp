@@ -10,6 +10,8 @@ namespace fovea {
 namespace {
 
 constexpr int kMostTaps = 2;
+// Beyond this, a resize skips whole cache lines.
+constexpr int kLongestSpan = 1024;
 constexpr int kSumBytes = 4;
 constexpr std::uint8_t kPicksZero = 0x80;
 
@@ -90,12 +92,14 @@ std::vector<Need> needs_of_sums(const ImageSpec& output, const ResizeTaps& taps,
 
 }  // namespace
 
-ResizeShuffles resize_shuffles(const ImageSpec& output, const ResizeTaps& per_column,
-                               const ResizeTaps& per_row) {
+ResizeShuffles resize_shuffles(int input_width, const ImageSpec& output,
+                               const ResizeTaps& per_column, const ResizeTaps& per_row) {
   const int taps = std::max(per_column.count, per_row.count);
   if (taps > kMostTaps) return {};
   ResizeShuffles table{.copies = taps == 1};
   table.parts = table.copies ? 1 : kSumBytes / info(output.format).sample_bytes;
+  table.group_span =
+      std::min(divide_up(kShuffleGroup * kShuffleBytes * input_width, output.width), kLongestSpan);
   const int blocks =
       round_up(divide_up(static_cast<int>(output.row_bytes()), kShuffleBytes), kShuffleGroup);
 

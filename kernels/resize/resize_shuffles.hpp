@@ -20,7 +20,8 @@ constexpr int kShuffleWeightBits = 14;
 struct ResizeShuffles {
   bool copies = false;
   int parts = 0;
-  int terms = 0;  // 0 if there are too many taps.
+  int terms = 0;       // 0 if there are too many taps.
+  int group_span = 0;  // The bytes of an input row that are worth prefetching for a group.
   // An entry for each term: by group, then by part, by term, and by block within the group.
   std::vector<std::int32_t> windows;  // Where each starts in the row, in bytes.
   AlignedBytes picks;                 // kShuffleBytes indices into the window; 0x80 picks a zero.
@@ -32,8 +33,8 @@ struct ResizeShuffles {
   }
 };
 
-ResizeShuffles resize_shuffles(const ImageSpec& output, const ResizeTaps& per_column,
-                               const ResizeTaps& per_row);
+ResizeShuffles resize_shuffles(int input_width, const ImageSpec& output,
+                               const ResizeTaps& per_column, const ResizeTaps& per_row);
 
 // Does nothing, and returns false, if there are no terms or the processor has no shuffles.
 bool resize_by_shuffles(const CpuRun& run, const ResizeShuffles& shuffles,

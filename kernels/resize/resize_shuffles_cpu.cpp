@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 
 #include "kernels/core/prefetch.hpp"
 #include "kernels/resize/resize_shuffles.hpp"
@@ -145,53 +146,87 @@ void shuffle_row(const ResizeShuffles& shuffles, const RowPair rows, const RowPa
   const Method make{rows};
   const int terms = Terms != 0 ? Terms : shuffles.terms;
   const std::size_t group_entries = shuffles.entry(kShuffleGroup, 0, 0);
+  const int group_span = shuffles.group_span;
   Entries group{shuffles.windows.data(), reinterpret_cast<const Byte*>(shuffles.picks.data()),
                 reinterpret_cast<const Byte*>(shuffles.weights.data())};
   for (const Byte* end = out + bytes; out < end; group = group + group_entries) {
-#pragma GCC unroll 4
-    for (int block = 0; block < kShuffleGroup; ++block) {
-      prefetch(next_rows.top + group.windows[block]);
-      if (!std::is_same_v<Method, Copy>) prefetch(next_rows.bottom + group.windows[block]);
-    }
+    prefetch(next_rows.top + *group.windows, group_span);
+    if (!std::is_same_v<Method, Copy>) prefetch(next_rows.bottom + *group.windows, group_span);
     prefetch_ahead(out, kShuffleGroup * kBlockBytes);
 #pragma GCC unroll 2
-    for (int block = 0; block < kShuffleGroup; block += kBlocks, out += kBlocks * kBlockBytes) {
+    for (int block = 0; block < kShuffleGroup; block += kBlocks, out += kVectorBytes) {
       Entries at = group + block;
       hn::Store(make(at, terms), BlockTag<Byte>(), out);
     }
   }
 }
 
-// Halving wide samples would take many terms, and needs no table.
-template <typename Sample>
+// Halving is common, and needs no table. Each of these makes a vector of means from two vectors of
+// each row.
+
+HWY_INLINE Blocks<Byte> load(const Byte* from) { return hn::Load(BlockTag<Byte>(), from); }
+
+template <typename Lane>
+HWY_INLINE Blocks<Lane> add_neighbours(Blocks<Lane> left, Blocks<Lane> right) {
+  const BlockTag<Lane> d;
+  return hn::Add(hn::ConcatEven(d, right, left), hn::ConcatOdd(d, right, left));
+}
+
+// Ties go to the even level.
+template <typename Lane>
+HWY_INLINE Blocks<Lane> mean_of_four(Blocks<Lane> sum) {
+  const Blocks<Lane> one = all<Lane>(1);
+  return hn::ShiftRight<2>(hn::Add(hn::Add(sum, one), hn::And(hn::ShiftRight<2>(sum), one)));
+}
+
+// Down the two rows, the sums of the low halves of the lanes, or of the high halves.
+template <typename Lane, bool High>
+HWY_INLINE Blocks<Lane> sum_halves(const Byte* top, const Byte* bottom) {
+  constexpr int kBits = 4 * sizeof(Lane);
+  const auto half = [](const Byte* from) HWY_ATTR {
+    const Blocks<Lane> lanes = as<Lane>(load(from));
+    return High ? hn::ShiftRight<kBits>(lanes) : hn::And(lanes, all<Lane>((1 << kBits) - 1));
+  };
+  return hn::Add(half(top), half(bottom));
+}
+
+HWY_INLINE Blocks<Byte> halve_floats(const Byte* top, const Byte* bottom) {
+  const auto columns = [&](int x) HWY_ATTR {
+    return hn::MulAdd(as<float>(load(bottom + x)), all(0.25F),
+                      hn::Mul(as<float>(load(top + x)), all(0.25F)));
+  };
+  return as<Byte>(add_neighbours<float>(columns(0), columns(kVectorBytes)));
+}
+
+HWY_INLINE Blocks<Byte> halve_gray16(const Byte* top, const Byte* bottom) {
+  using Pair = std::uint32_t;
+  const auto means = [&](int x) HWY_ATTR {
+    return as<std::uint16_t>(
+        mean_of_four<Pair>(hn::Add(sum_halves<Pair, false>(top + x, bottom + x),
+                                   sum_halves<Pair, true>(top + x, bottom + x))));
+  };
+  return as<Byte>(hn::ConcatEven(BlockTag<std::uint16_t>(), means(kVectorBytes), means(0)));
+}
+
+HWY_INLINE Blocks<Byte> halve_four_channels(const Byte* top, const Byte* bottom) {
+  using Pair = std::uint16_t;
+  using Pixel = std::uint32_t;
+  const auto means = [&](auto high) HWY_ATTR {
+    const auto left = sum_halves<Pair, high>(top, bottom);
+    const auto right = sum_halves<Pair, high>(top + kVectorBytes, bottom + kVectorBytes);
+    return mean_of_four<Pair>(as<Pair>(add_neighbours<Pixel>(as<Pixel>(left), as<Pixel>(right))));
+  };
+  return as<Byte>(hn::Or(means(std::false_type()), hn::ShiftLeft<8>(means(std::true_type()))));
+}
+
+template <auto Halve>
 void halve_row(const ResizeShuffles& /*shuffles*/, const RowPair rows, const RowPair next_rows,
                int bytes, Byte* out) {
-  constexpr std::ptrdiff_t kStep = kBlocks * kBlockBytes;
-  const auto load = [](const Byte* from) HWY_ATTR { return hn::Load(BlockTag<Byte>(), from); };
-  const auto halve = [&](std::ptrdiff_t x) HWY_ATTR {
-    if constexpr (std::is_same_v<Sample, float>) {
-      return hn::MulAdd(as<float>(load(rows.bottom + x)), all(0.25F),
-                        hn::Mul(as<float>(load(rows.top + x)), all(0.25F)));
-    } else {
-      const auto top = as<std::uint32_t>(load(rows.top + x));
-      const auto bottom = as<std::uint32_t>(load(rows.bottom + x));
-      const auto low = all<std::uint32_t>(0xffff);
-      const auto sum = hn::Add(hn::Add(hn::And(top, low), hn::ShiftRight<16>(top)),
-                               hn::Add(hn::And(bottom, low), hn::ShiftRight<16>(bottom)));
-      return as<Sample>(
-          round_scaled(hn::ConvertTo(BlockTag<float>(), as<std::int32_t>(sum)), 0.25F));
-    }
-  };
-  for (std::ptrdiff_t x = 0; x < 2 * std::ptrdiff_t{bytes}; x += 2 * kStep, out += kStep) {
-    prefetch(next_rows.top + x, 2 * kStep);
-    prefetch(next_rows.bottom + x, 2 * kStep);
-    prefetch_ahead(out, kStep);
-    const Blocks<Sample> left = halve(x);
-    const Blocks<Sample> right = halve(x + kStep);
-    // Of 16-bit samples, the odd lanes are zero.
-    const Blocks<Sample> means = hn::Add(hn::ConcatEven(BlockTag<Sample>(), right, left),
-                                         hn::ConcatOdd(BlockTag<Sample>(), right, left));
-    hn::Store(as<Byte>(means), BlockTag<Byte>(), out);
+  for (std::ptrdiff_t x = 0; x < bytes; x += kVectorBytes) {
+    prefetch(next_rows.top + 2 * x, 2 * kVectorBytes);
+    prefetch(next_rows.bottom + 2 * x, 2 * kVectorBytes);
+    prefetch_ahead(out + x, kVectorBytes);
+    hn::Store(Halve(rows.top + 2 * x, rows.bottom + 2 * x), BlockTag<Byte>(), out + x);
   }
 }
 
@@ -205,12 +240,13 @@ auto row_function(const ResizeShuffles& shuffles, const ImageSpec& in, const Ima
   const bool halves = in.width == 2 * out.width && in.height == 2 * out.height;
   if (shuffles.copies) return row_function<Copy>(shuffles.terms);
   if (in.format == PixelFormat::float32) {
-    return halves ? halve_row<float> : row_function<BlendInFloats<float> >(shuffles.terms);
+    return halves ? halve_row<halve_floats> : row_function<BlendInFloats<float> >(shuffles.terms);
   }
   if (in.format == PixelFormat::gray16) {
-    using Sample = std::uint16_t;
-    return halves ? halve_row<Sample> : row_function<BlendInFloats<Sample> >(shuffles.terms);
+    return halves ? halve_row<halve_gray16>
+                  : row_function<BlendInFloats<std::uint16_t> >(shuffles.terms);
   }
+  if (halves && info(in.format).channels == 4) return halve_row<halve_four_channels>;
   return row_function<BlendBytes>(shuffles.terms);
 }
 

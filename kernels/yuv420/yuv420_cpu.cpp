@@ -118,11 +118,10 @@ HWY_INLINE void store_chroma(Blocks<Byte> chroma, const RowPair& rows, std::ptrd
 // The structs are copies: a store of bytes could alias references, and force reloads in each step.
 template <int Channels, bool Planar>
 void convert_rows(const RowPair rows, int width, const RgbToYuv weights) {
-  constexpr int kStep = kBlocks * kBlockBytes;
   const std::ptrdiff_t ahead = 2 * (rows.bottom - rows.top);
-  for (std::ptrdiff_t x = 0; x < width; x += kStep) {
-    prefetch(rows.top + ahead + Channels * x, Channels * kStep);
-    prefetch(rows.bottom + ahead + Channels * x, Channels * kStep);
+  for (std::ptrdiff_t x = 0; x < width; x += kVectorBytes) {
+    prefetch(rows.top + ahead + Channels * x, Channels * kVectorBytes);
+    prefetch(rows.bottom + ahead + Channels * x, Channels * kVectorBytes);
     Halves top0, top1, bottom0, bottom1, chroma0, chroma1;
     convert_half<Channels>(rows, x, weights, top0, bottom0, chroma0);
     convert_half<Channels>(rows, x + 2 * kQuarterPixels, weights, top1, bottom1, chroma1);

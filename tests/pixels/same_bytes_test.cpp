@@ -38,7 +38,7 @@ class SameBytes : public TargetTest {
     Image expected;
   };
 
-  const std::array<Case, 16> cases{{
+  const std::array<Case, 17> cases{{
       {rgb8, {"yuv420"}},
       {bgra8, {"yuv420", {{"layout", "nv12"}, {"matrix", "bt709"}, {"range", "full"}}}},
       {bgr8, {"gray"}},
@@ -48,6 +48,7 @@ class SameBytes : public TargetTest {
       {gray8, {"resize", {{"scale", 2.0}}}},
       {rgb8, {"resize", {{"scale", 0.5}}}},
       {rgb8, {"resize", {{"scale", 0.25}, {"method", "area"}}}},
+      {bgra8, {"resize", {{"scale", 0.5}}}},
       {bgra8, {"resize", {{"scale", 0.25}}}},
       {rgb8, {"resize", {{"width", 41.0}, {"height", 11.0}}}},
       {gray16, {"resize", {{"scale", 0.5}}}},

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <cstring>
 
 #include "kernels/color/conversion.hpp"
-#include "kernels/core/prefetch.hpp"
+#include "kernels/core/row_streams.hpp"
+#include "kernels/crop/crop.hpp"
 
 #define FOVEA_SIMD_FILE "kernels/color/conversion_cpu.cpp"
 #include "kernels/core/simd.hpp"
@@ -28,9 +28,9 @@ void rgb_row_to_gray(const Byte* in, int width, const PixelWeights weights, Byte
 #if HWY_TARGET == HWY_SCALAR
   for (int x = 0; x < width; ++x) out[x] = luma_of(in + Channels * x, weights);
 #else
-  constexpr int kStep = kBlocks * kBlockBytes;
-  for (const Byte* end = out + width; out < end; out += kStep, in += Channels * kStep) {
-    prefetch_ahead(in, Channels * kStep);
+  for (const Byte* end = out + width; out < end;
+       out += kVectorBytes, in += Channels * kVectorBytes) {
+    prefetch_ahead(in, Channels * kVectorBytes);
     const auto luma = [&](int quarter) HWY_ATTR __attribute__((always_inline)) {
       return luma_of(load_quarter<Channels>(in + quarter * kQuarterPixels * Channels), weights);
     };
@@ -53,16 +53,20 @@ constexpr int source_of(int byte) {
 
 #if HWY_TARGET == HWY_SCALAR
 
-template <int Channels, bool BlueFirst>
-void reorder_row(const Byte* in, int width, Byte* out) {
-  for (int byte = 0; byte < 3 * width; ++byte) out[byte] = in[source_of<Channels, BlueFirst>(byte)];
+template <int Channels, bool BlueFirst, typename Streams>
+void reorder_rows(const Streams streams, std::size_t width) {
+  for (const RowStream& row : streams) {
+    for (int byte = 0; byte < 3 * static_cast<int>(width); ++byte) {
+      row.out[byte] = row.in[source_of<Channels, BlueFirst>(byte)];
+    }
+  }
 }
 
 #else
 
 // Three vectors of rgb8. Each block picks from the two blocks' worth of input at its `start`.
 struct Reordering {
-  static constexpr int kBytes = 3 * kBlocks * kBlockBytes;
+  static constexpr int kBytes = 3 * kVectorBytes;
   alignas(kRowAlignmentPixels) std::array<Byte, kBytes> near_picks{};
   alignas(kRowAlignmentPixels) std::array<Byte, kBytes> far_picks{};
   std::array<std::int32_t, kBytes / kBlockBytes> starts{};
@@ -82,27 +86,45 @@ constexpr Reordering kReordering = [] {
 }();
 
 template <int Channels, bool BlueFirst>
-void reorder_row(const Byte* in, int width, Byte* out) {
-  constexpr int kStep = kBlocks * kBlockBytes;
+HWY_INLINE void reorder_step(const Byte* in, Byte* out) {
   constexpr const Reordering& kTable = kReordering<Channels, BlueFirst>;
   const BlockTag<Byte> d;
-  for (int x = 0; x < width; x += kStep, in += Channels * kStep) {
-    prefetch_ahead(in, Channels * kStep);
-    prefetch_ahead(out, 3 * kStep);
 #pragma GCC unroll 3
-    for (int i = 0; i < 3; ++i, out += kStep) {
-      const auto pick_from = [&](const Byte* from, const auto& picks) HWY_ATTR {
-        return hn::TableLookupBytesOr0(load_blocks(from, &kTable.starts[i * kBlocks]),
-                                       hn::Load(d, &picks[i * kStep]));
-      };
-      auto bytes = pick_from(in, kTable.near_picks);
-      if (Channels > 1) bytes = hn::Or(bytes, pick_from(in + kBlockBytes, kTable.far_picks));
-      hn::Store(bytes, d, out);
+  for (int block = 0; block < 3 * kBlocks; block += kBlocks) {
+    const auto pick_from = [&](const Byte* from, const auto& picks) HWY_ATTR {
+      return hn::TableLookupBytesOr0(load_blocks(from, &kTable.starts[block]),
+                                     hn::Load(d, &picks[block * kBlockBytes]));
+    };
+    auto bytes = pick_from(in, kTable.near_picks);
+    if (Channels > 1) bytes = hn::Or(bytes, pick_from(in + kBlockBytes, kTable.far_picks));
+    hn::Store(bytes, d, out + block * kBlockBytes);
+  }
+}
+
+template <int Channels, bool BlueFirst, typename Streams>
+void reorder_rows(const Streams streams, std::size_t width) {
+  for (std::size_t x = 0; x < width; x += kVectorBytes) {
+    for (const RowStream& row : streams) {
+      row.prefetch_step(Channels * x, Channels * kVectorBytes, 3 * x, 3 * kVectorBytes);
+      reorder_step<Channels, BlueFirst>(row.in + Channels * x, row.out + 3 * x);
     }
   }
 }
 
 #endif
+
+// From gray8 or an RGB order, to rgb8.
+void reorder_image(const CpuRun& run, bool blue_first) {
+  const int channels = info(run.input.spec.format).channels;
+  auto reorder = reorder_rows<1, false, RowStreams>;
+  if (channels == 3) {
+    reorder = blue_first ? reorder_rows<3, true, RowStreams> : reorder_rows<3, false, RowStreams>;
+  } else if (channels == 4) {
+    reorder = blue_first ? reorder_rows<4, true, RowStreams> : reorder_rows<4, false, RowStreams>;
+  }
+  for_each_row_streams(run.workers, run.input, run.output,
+                       [&](const RowStreams& streams) { reorder(streams, run.input.spec.width); });
+}
 
 // Grey
 
@@ -129,15 +151,12 @@ void scale_row(const Sample* in, int width, float scale, Byte* out) {
 
 void gray_row_to_rgb(const ConstImageView& in, int y, float scale, Byte* scratch, Byte* out) {
   const int width = in.spec.width;
-  const Byte* levels = scratch;
   if (in.spec.format == PixelFormat::gray16) {
     scale_row(in.row<std::uint16_t>(y), width, scale, scratch);
-  } else if (in.spec.format == PixelFormat::float32) {
-    scale_row(in.row<float>(y), width, scale, scratch);
   } else {
-    levels = in.row(y);
+    scale_row(in.row<float>(y), width, scale, scratch);
   }
-  reorder_row<1, false>(levels, width, out);
+  reorder_rows<1, false>(std::array{RowStream{scratch, out}}, width);
 }
 
 // YUV
@@ -223,11 +242,8 @@ void convert_yuv_row(const CpuRun& run, int y, const YuvToRgb yuv) {
 
 void convert_row(const CpuRun& run, const Decoding& decoding, int y, Byte* scratch) {
   using enum PixelFormat;
-  const ImageSpec& spec = run.input.spec;
-  const int channels = info(spec.format).channels;
   Byte* out = run.output.row(y);
-  switch (spec.format) {
-    case gray8:
+  switch (run.input.spec.format) {
     case gray16:
     case float32:
       return gray_row_to_rgb(run.input, y, decoding.gray_scale, scratch, out);
@@ -240,34 +256,22 @@ void convert_row(const CpuRun& run, const Decoding& decoding, int y, Byte* scrat
     case i420:
       return convert_yuv_row<i420>(run, y, decoding.yuv);
     default:
-      if (run.output.spec.format == rgb8) {
-        const bool swap = decoding.swapped != 0;
-        const auto from_3 = swap ? reorder_row<3, true> : reorder_row<3, false>;
-        const auto from_4 = swap ? reorder_row<4, true> : reorder_row<4, false>;
-        return (channels == 4 ? from_4 : from_3)(run.input.row(y), spec.width, out);
-      }
       return any_rgb_row_to_gray(run.input, y, decoding.luma, out);
-  }
-}
-
-// In the full range, a plane of luma is the grey image.
-void copy_luma(const CpuRun& run, int first, int end) {
-  const std::size_t stride = run.output.stride[0];
-  const int rows_at_once = run.input.stride[0] == stride ? end - first : 1;
-  for (int y = first; y < end; y += rows_at_once) {
-    std::memcpy(run.output.row(y), run.input.row(y),
-                (rows_at_once - 1) * stride + run.input.spec.width);
   }
 }
 
 void convert_image(const CpuRun& run, const Decoding& decoding) {
   const ImageSpec& spec = run.input.spec;
-  const bool copies = info(spec.format).planes > 1 && spec.range == ColorRange::full &&
-                      run.output.spec.format == PixelFormat::gray8;
+  const FormatInfo& format = info(spec.format);
+  const bool to_gray = run.output.spec.format == PixelFormat::gray8;
+  if (format.model == ColorModel::bayer) return demosaic_on_cpu(run, decoding);
+  // In the full range, a plane of luma is the grey image.
+  if (to_gray && format.planes > 1 && spec.range == ColorRange::full) return crop_on_cpu(run, 0, 0);
+  if (!to_gray && (format.model == ColorModel::rgb || spec.format == PixelFormat::gray8)) {
+    return reorder_image(run, decoding.swapped != 0);
+  }
   run.workers.for_each_strip(spec.height, kStripRows, [&](int first, int end, int worker) {
-    auto* scratch = run.scratch<Byte>(worker);
-    if (copies) return copy_luma(run, first, end);
-    for (int y = first; y < end; ++y) convert_row(run, decoding, y, scratch);
+    for (int y = first; y < end; ++y) convert_row(run, decoding, y, run.scratch<Byte>(worker));
   });
 }
 
@@ -285,7 +289,6 @@ void rgb_to_gray_row(const ConstImageView& input, int y, PixelWeights luma, std:
 }
 
 void convert_on_cpu(const CpuRun& run, const Decoding& decoding) {
-  if (info(run.input.spec.format).model == ColorModel::bayer) return demosaic_on_cpu(run, decoding);
   HWY_DYNAMIC_DISPATCH(convert_image)(run, decoding);
 }
 

@@ -1,15 +1,12 @@
 #include "kernels/crop/crop.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "kernels/core/error.hpp"
-#include "kernels/core/prefetch.hpp"
 
 namespace fovea {
 namespace {
 
-constexpr int kStripRows = 16;
 constexpr int kThreadBytes = 16;
 constexpr std::array<int, 2> kThreads{32, 8};
 
@@ -37,16 +34,8 @@ class Crop final : public Operation {
   std::optional<ImageSpec> output() const override { return output_; }
   Transform transform() const override { return Transform::scale_and_shift(1, 1, x_, y_); }
 
-  // The C library's memcpy is already tuned for each processor.
   void run_cpu(const CpuRun& run, Findings& /*findings*/) override {
-    const std::size_t bytes = output_.row_bytes();
-    run.workers.for_each_strip(output_.height, kStripRows, [&](int first, int end, int) {
-      for (int y = first; y < end; ++y) {
-        const std::uint8_t* from = run.input.row(y_ + y) + skipped_bytes_;
-        prefetch(from + run.input.stride[0], bytes);
-        std::memcpy(run.output.row(y), from, bytes);
-      }
-    });
+    crop_on_cpu(run, skipped_bytes_, y_);
   }
 
   GpuRecipe gpu_recipe(const GpuTarget& target) override {

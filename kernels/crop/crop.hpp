@@ -5,6 +5,8 @@
 
 namespace fovea {
 
+// Fills the output from the input's first plane, less some of each row's start and the top rows.
+void crop_on_cpu(const CpuRun& run, int skipped_bytes, int skipped_rows);
 Expected crop_reference(const ConstImageView& input, const Params& params);
 
 }  // namespace fovea

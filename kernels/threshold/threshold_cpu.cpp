@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "kernels/core/prefetch.hpp"
+#include "kernels/core/row_streams.hpp"
 #include "kernels/threshold/threshold.hpp"
 
 #define FOVEA_SIMD_FILE "kernels/threshold/threshold_cpu.cpp"
@@ -10,10 +10,8 @@
 FOVEA_SIMD_BEGIN
 namespace {
 
-constexpr int kStripRows = 16;
-
 template <typename In, typename Out>
-void threshold_row(const In* in, int width, const ThresholdRule rule, Out* out) {
+void threshold_streams(const RowStreams streams, std::size_t width, const ThresholdRule rule) {
   using Bits = hwy::MakeUnsigned<In>;
   const hn::CappedTag<In, kRowAlignmentPixels> samples;
   const hn::RebindToUnsigned<decltype(samples)> bits;
@@ -28,18 +26,23 @@ void threshold_row(const In* in, int width, const ThresholdRule rule, Out* out) 
   const auto keep_rest = hn::Set(bits, static_cast<Bits>(rest.keep));
   const auto set_rest = hn::Set(bits, static_cast<Bits>(rest.set));
 
-  for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(samples))) {
-    prefetch_ahead(in + x, sizeof(In) * hn::Lanes(samples));
-    prefetch_ahead(out + x, sizeof(Out) * hn::Lanes(samples));
-    const auto sample = hn::Load(samples, in + x);
-    const auto result = hn::IfThenElse(hn::RebindMask(bits, hn::Gt(sample, limit)),
-                                       hn::OrAnd(set_above, hn::BitCast(bits, sample), keep_above),
-                                       hn::OrAnd(set_rest, hn::BitCast(bits, sample), keep_rest));
-    if constexpr (std::is_same_v<In, Out>) {
-      hn::Store(hn::BitCast(results, result), results, out + x);
-    } else {
-      const hn::RebindToSigned<decltype(samples)> wide;
-      hn::Store(hn::DemoteTo(results, hn::BitCast(wide, result)), results, out + x);
+  const std::size_t lanes = hn::Lanes(samples);
+  for (std::size_t x = 0; x < width; x += lanes) {
+#pragma GCC unroll 4
+    for (const RowStream& row : streams) {
+      row.prefetch_step(sizeof(In) * x, sizeof(In) * lanes, sizeof(Out) * x, sizeof(Out) * lanes);
+      Out* out = reinterpret_cast<Out*>(row.out);
+      const auto sample = hn::Load(samples, reinterpret_cast<const In*>(row.in) + x);
+      const auto result =
+          hn::IfThenElse(hn::RebindMask(bits, hn::Gt(sample, limit)),
+                         hn::OrAnd(set_above, hn::BitCast(bits, sample), keep_above),
+                         hn::OrAnd(set_rest, hn::BitCast(bits, sample), keep_rest));
+      if constexpr (std::is_same_v<In, Out>) {
+        hn::Store(hn::BitCast(results, result), results, out + x);
+      } else {
+        const hn::RebindToSigned<decltype(samples)> wide;
+        hn::Store(hn::DemoteTo(results, hn::BitCast(wide, result)), results, out + x);
+      }
     }
   }
 }
@@ -47,15 +50,10 @@ void threshold_row(const In* in, int width, const ThresholdRule rule, Out* out) 
 template <typename In>
 void threshold_rows(const CpuRun& run, const ThresholdRule& rule) {
   const ImageSpec& spec = run.output.spec;
-  run.workers.for_each_strip(spec.height, kStripRows, [&](int first, int end, int) {
-    for (int y = first; y < end; ++y) {
-      if (spec.format == PixelFormat::gray8) {
-        threshold_row(run.input.row<In>(y), spec.width, rule, run.output.row(y));
-      } else {
-        threshold_row(run.input.row<In>(y), spec.width, rule, run.output.row<In>(y));
-      }
-    }
-  });
+  const auto threshold = spec.format == PixelFormat::gray8 ? threshold_streams<In, std::uint8_t>
+                                                           : threshold_streams<In, In>;
+  for_each_row_streams(run.workers, run.input, run.output,
+                       [&](const RowStreams& streams) { threshold(streams, spec.width, rule); });
 }
 
 void threshold_image(const CpuRun& run, const ThresholdRule& rule) {

@@ -10,6 +10,8 @@ namespace {
 
 constexpr int kStripRows = 32;
 constexpr int kOpaque = 255;
+// In pixels from the line. Any nearer, it is quicker to try each pixel.
+constexpr float kWorthSkipping = 4;
 
 // Rounds to even, without a call to the library. NaN gives 0.
 std::uint8_t to_byte(float level) {
@@ -34,6 +36,16 @@ float distance_to_ellipse(const std::array<float, 4>& m, float dx, float dy) {
   return std::abs(radius - 1) * radius / norm(m[0] * u + m[2] * v, m[1] * u + m[3] * v);
 }
 
+// How many pixels after this one an ellipse's line is sure to miss. The distance above is at least
+// `gap`, which shrinks by at most 1 from pixel to pixel.
+int clear_pixels(const Mark& mark, float dx, float dy) {
+  const std::array<float, 4>& m = mark.to_circle;
+  const float radius = norm(m[0] * dx + m[1] * dy, m[2] * dx + m[3] * dy);
+  const float gap = std::abs(radius - 1) / norm(norm(m[0], m[1]), norm(m[2], m[3]));
+  const float clear = gap - mark.reach - 1;  // The 1 allows for rounding.
+  return clear > 0 ? static_cast<int>(std::min<float>(clear, kMaxImageSide)) : 0;
+}
+
 void draw_row(const Mark& mark, int y, std::uint8_t* row) {
   const float dy = static_cast<float>(y) - mark.y;
   for (int x = mark.left; x <= mark.right; ++x) {
@@ -41,7 +53,10 @@ void draw_row(const Mark& mark, int y, std::uint8_t* row) {
     const float distance = mark.arm > 0 ? distance_to_cross(mark.arm, dx, dy)
                                         : distance_to_ellipse(mark.to_circle, dx, dy);
     const int opacity = to_byte((mark.reach - distance) * kOpaque);
-    if (opacity == 0) continue;
+    if (opacity == 0) {
+      if (mark.arm == 0 && distance > kWorthSkipping + mark.reach) x += clear_pixels(mark, dx, dy);
+      continue;
+    }
     for (int channel = 0; channel < kRgbChannels; ++channel) {
       const int ink = static_cast<std::uint8_t>(mark.color >> (16 - 8 * channel));
       std::uint8_t& level = row[kRgbChannels * x + channel];

@@ -182,6 +182,21 @@ TEST_P(Overlay, ThousandsOfOverlappingSpotsGiveTheBytesOfTheCpu) {
       same_pixels(image.view(), Rig(*cpu, Image(kGray), {overlay_of()}).draw(findings).view()));
 }
 
+// The CPU skips pixels that are far from the line, and a GPU tries them all.
+TEST_P(Overlay, LargeAndThinEllipsesGiveTheBytesOfTheCpu) {
+  Random dice(seed());
+  DeviceSet devices;
+  const auto cpu = devices.open(BackendChoice::parse("cpu"));
+  Rig expected(*cpu, Image(kGray), {overlay_of()});
+  Rig rig(*device(), Image(kGray), {overlay_of()});
+  for (int i = 0; i < 40; ++i) {
+    const double a = 10 + 90 * dice.uniform();
+    const Findings findings{.pupil = Pupil{150 * dice.uniform(), 110 * dice.uniform(), a,
+                                           a * dice.uniform(), 180 * dice.uniform()}};
+    EXPECT_TRUE(same_pixels(rig.draw(findings).view(), expected.draw(findings).view())) << i;
+  }
+}
+
 TEST_P(Overlay, LeavesNoTraceOfEarlierFramesOrOfWhatIsOutOfView) {
   constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
   const Image black({PixelFormat::rgb8, kGray.width, kGray.height});

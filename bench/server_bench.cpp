@@ -132,6 +132,12 @@ void subscribe_as_viewer(Client& client) {
   client.send(request);
 }
 
+void acknowledge_image(Client& client) {
+  v1::ClientMessage request;
+  request.mutable_acknowledge()->set_subscription(1);
+  client.send(request);
+}
+
 void check_against_truth(const v1::Result& result) {
   const v1::Pupil& truth = result.truth().pupil();
   if (!(std::hypot(result.pupil().x() - truth.x(), result.pupil().y() - truth.y()) < truth.b())) {
@@ -142,8 +148,6 @@ void check_against_truth(const v1::Result& result) {
 // Takes every result, and every frame as a JPEG, which it acknowledges.
 Viewing view(Client& client, std::int64_t from_ns, std::int64_t until_ns) {
   subscribe_as_viewer(client);
-  v1::ClientMessage acknowledgement;
-  acknowledgement.mutable_acknowledge()->set_subscription(1);
   Viewing seen;
   while (now_ns() < until_ns || seen.images == 0 || seen.received_us.empty()) {
     const v1::ServerMessage message = next_message(client);
@@ -153,7 +157,7 @@ Viewing view(Client& client, std::int64_t from_ns, std::int64_t until_ns) {
       if (!jpeg.starts_with("\xff\xd8") || !jpeg.ends_with("\xff\xd9")) {
         throw Error("an image is not a whole JPEG");
       }
-      client.send(acknowledgement);
+      acknowledge_image(client);
       if (received_ns >= from_ns) ++seen.images;
     } else if (const v1::Result& result = message.result(); result.ready_time_ns() >= from_ns) {
       check_against_truth(result);
@@ -201,16 +205,21 @@ Showing show_to(int viewers, const Daemon& daemon, double seconds) {
   return showing;
 }
 
-void wait_until_running(const Daemon& daemon) {
+void warm_up(const Daemon& daemon) {
   Client client(daemon.server.address());
   subscribe_as_viewer(client);
-  while (!next_message(client).has_image()) continue;
+  // A device builds its JPEG encoder while the first frames flow.
+  for (int results = 0; results < kViewedRate / 2;) {
+    const v1::ServerMessage message = next_message(client);
+    if (message.has_result()) ++results;
+    if (message.has_image()) acknowledge_image(client);
+  }
 }
 
 Row time_viewers(const Setting& setting) {
   const Daemon daemon(fmt::format("synthetic:eye?fps={}&blink_interval=0", kViewedRate),
                       Waiting::brief_spin, setting);
-  wait_until_running(daemon);
+  warm_up(daemon);
   const Viewing alone = show_to(1, daemon, setting.seconds).seen;
   const auto [crowd, encodes_per_frame] = show_to(kManyViewers, daemon, setting.seconds);
 

@@ -1,8 +1,10 @@
 // A served stream that is running, with subscribers, allocates no image and no device memory.
+#include <chrono>
 #include <optional>
 
 #include "daemon/server/client.hpp"
 #include "daemon/server/server.hpp"
+#include "daemon/service/served_stream.hpp"
 #include "daemon/service/service.hpp"
 #include "daemon/sources/synthetic_scene.hpp"
 #include "kernels/core/error.hpp"
@@ -20,6 +22,7 @@ constexpr int kFramesInARun = 12;
 // A pool on the host grows when two frames first overlap in it, and that is a matter of timing.
 // What is allocated for each frame shows in every run.
 constexpr int kMostRuns = 6;
+constexpr std::chrono::seconds kLongestWarmUp{10};
 
 struct Allocations {
   std::uint64_t on_host = 0;    // Large ones, by any thread of the daemon.
@@ -103,19 +106,34 @@ class AllocationsTest : public test::TargetTest {
   }
 
   void expect_no_allocations(const std::function<void()>& run_frame) {
-    run_frame();
-    const std::uint64_t by_device_at_start = so_far().by_device;
-    std::uint64_t on_host = 0;
-    for (int run = 0; run == 0 || (on_host > 0 && run < kMostRuns); ++run) {
-      const std::uint64_t before = so_far().on_host;
+    warm_up(run_frame);
+    Allocations made;
+    for (int run = 0; run < kMostRuns; ++run) {
+      const Allocations before = so_far();
       for (int frame = 0; frame < kFramesInARun; ++frame) run_frame();
-      on_host = so_far().on_host - before;
+      made = {so_far().on_host - before.on_host, so_far().by_device - before.by_device};
+      if (made.on_host == 0 && made.by_device == 0) break;
     }
-    EXPECT_EQ(on_host, 0U) << "in " << kFramesInARun << " frames";
-    EXPECT_EQ(so_far().by_device, by_device_at_start);
+    EXPECT_EQ(made.on_host, 0U) << "in " << kFramesInARun << " frames";
+    EXPECT_EQ(made.by_device, 0U) << "in " << kFramesInARun << " frames";
   }
 
  private:
+  // CUDA takes over each kind of JPEG once its encoder has been built, if nvJPEG is installed.
+  void warm_up(const std::function<void()>& run_frame) {
+    const ImageEncoder& encoder = service_->find(kStream).encoder();
+    const auto made_on_host = [&] {
+      return encoder.count(ImageEncoding::jpeg) - encoder.count_on_device();
+    };
+    const auto deadline = std::chrono::steady_clock::now() + kLongestWarmUp;
+    std::uint64_t before = 0;
+    do {
+      before = made_on_host();
+      run_frame();
+    } while (GetParam().backend == "cuda" && made_on_host() != before &&
+             std::chrono::steady_clock::now() < deadline);
+  }
+
   DeviceSet devices_;
   std::shared_ptr<Device> served_device_;
   std::optional<Service> service_;

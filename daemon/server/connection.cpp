@@ -111,6 +111,14 @@ class WebSocketConnection final : public Connection,
     if (stream_.is_message_done()) deliver(*conversation_);
     is_reading_paused_ = conversation_->outbox().is_full();
     if (!is_reading_paused_) read_more();
+    if (!is_polling_) poll();
+  }
+
+  // While a handler is queued, the thread looks at its sockets and its queue without sleeping.
+  void poll() {
+    is_polling_ = conversation_ && conversation_->wants_polling();
+    if (!is_polling_) return;
+    asio::post(stream_.get_executor(), [self = shared_from_this()] { self->poll(); });
   }
 
   void deliver(Conversation& conversation) {
@@ -154,6 +162,7 @@ class WebSocketConnection final : public Connection,
   std::shared_ptr<beast::flat_buffer> message_;
   std::size_t discarded_bytes_ = 0;
   bool is_reading_paused_ = false;
+  bool is_polling_ = false;
 };
 
 // Without a length, the body runs until the connection closes.

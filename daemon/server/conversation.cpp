@@ -21,6 +21,12 @@ SharedMessage hello_message(const Service& service) {
   return std::make_shared<const std::string>(message.SerializeAsString());
 }
 
+bool is_idle(const ServedStream& stream) {
+  const StreamCounters counted = stream.counters();
+  return counted.submitted ==
+         counted.published + counted.failed + counted.dropped_queue_full + counted.dropped_stopped;
+}
+
 }  // namespace
 
 Conversation::Conversation(Site& site, std::function<void()> wake)
@@ -148,7 +154,9 @@ void Conversation::push(const v1::Image& image, std::string_view data,
     PushedFrame frame = to_pushed_frame(image, data);
     frame.info.sender = outbox_->id();
     frame.owner = std::move(owner);
+    frame.stream_is_idle = [&stream] { return is_idle(stream); };
     stream.push(std::move(frame));
+    poll_until_ = std::chrono::steady_clock::now() + site_.service.answer_spin(stream);
   } catch (const Error& error) {
     // A sender that waits only for its frame's outcome must not wait for ever.
     outbox_->on_outcome(stream.name(), image.frame_id(),

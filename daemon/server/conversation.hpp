@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -32,6 +33,8 @@ class Conversation {
   // One binary message. A pushed frame holds on to `owner` for as long as it needs `bytes`.
   void receive(std::string_view bytes, std::shared_ptr<const void> owner);
   void refuse(std::uint32_t request_id, std::string_view reason);
+  // Whether the thread should stay awake, for the answer to a pushed frame or for the next frame.
+  bool wants_polling() const { return std::chrono::steady_clock::now() < poll_until_; }
 
  private:
   struct Subscription {
@@ -55,6 +58,7 @@ class Conversation {
   std::shared_ptr<Outbox> outbox_;
   std::map<std::uint32_t, Subscription> subscriptions_;
   std::set<const ServedStream*> pushed_to_;
+  std::chrono::steady_clock::time_point poll_until_;
 };
 
 }  // namespace fovea

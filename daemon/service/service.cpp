@@ -24,12 +24,21 @@ int encoder_threads() {
   return std::clamp(cores / 2, 1, kMaxEncoderThreads);
 }
 
+// As long as the stream's own thread spins for its device. On the CPU the stages need every core.
+std::chrono::microseconds answer_spin_for(const ServedStream& stream, Waiting waiting) {
+  v1::StreamInfo info;
+  stream.describe(info);
+  return spin_for_device(info.device() == "cpu" ? Waiting::sleep : waiting);
+}
+
 }  // namespace
 
 Service::Service(std::vector<StreamSettings> streams, DeviceSet& devices)
     : session_id_(new_session_id()), encoders_("fovea-encoder", encoder_threads()) {
   for (StreamSettings& settings : streams) {
+    const Waiting waiting = settings.urgency.waiting;
     streams_.push_back(std::make_unique<ServedStream>(std::move(settings), devices, encoders_));
+    answer_spins_[streams_.back().get()] = answer_spin_for(*streams_.back(), waiting);
   }
   ticker_ = std::jthread([this](const std::stop_token& stop) { tick_until(stop); });
 }

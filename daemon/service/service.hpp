@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -31,6 +33,10 @@ class Service {
   const std::vector<std::unique_ptr<ServedStream>>& streams() const { return streams_; }
   // Throws UsageError with the nearest valid name.
   ServedStream& find(std::string_view name) const;
+  // How long a network thread that has pushed a frame to this stream stays awake.
+  std::chrono::microseconds answer_spin(const ServedStream& stream) const {
+    return answer_spins_.at(&stream);
+  }
   // One line for each stream that is unhealthy; empty when all is well.
   std::vector<std::string> problems() const;
 
@@ -40,6 +46,7 @@ class Service {
   std::string session_id_;
   TaskPool encoders_;
   std::vector<std::unique_ptr<ServedStream>> streams_;
+  std::map<const ServedStream*, std::chrono::microseconds> answer_spins_;
   std::jthread ticker_;
 };
 

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "daemon/codecs/jpeg.hpp"
@@ -13,6 +14,8 @@ namespace fovea {
 namespace {
 
 constexpr std::size_t kMebibyte = std::size_t{1} << 20;
+// Copying more than this would hold up the other clients of a network thread.
+constexpr std::size_t kMostDirectBytes = kMebibyte;
 
 std::size_t held_bytes(const PushedFrame& frame) {
   const auto* pixels = std::get_if<ConstImageView>(&frame.content);
@@ -22,6 +25,10 @@ std::size_t held_bytes(const PushedFrame& frame) {
     bytes += pixels->stride[plane] * pixels->spec.rows(plane);
   }
   return bytes;
+}
+
+void report_stop(const PushedFrame& frame, FrameSink& sink) {
+  sink.report_loss(frame.info, "the stream stopped");
 }
 
 class QueuedPushSource final : public PushSource {
@@ -36,6 +43,10 @@ class QueuedPushSource final : public PushSource {
   std::vector<FrameInfo> push(PushedFrame frame) override {
     const std::scoped_lock lock(mutex_);
     if (stopped_) return {};
+    if (can_go_directly(frame)) {
+      deliver(frame, *resting_sink_);
+      return {};
+    }
     waiting_bytes_ += held_bytes(frame);
     waiting_.push_back(std::move(frame));
     std::vector<FrameInfo> dropped;
@@ -50,13 +61,15 @@ class QueuedPushSource final : public PushSource {
   void run(FrameSink& sink) override {
     std::unique_lock lock(mutex_);
     while (true) {
+      resting_sink_ = &sink;
       wake_.wait(lock, [this] { return stopped_ || !waiting_.empty(); });
+      resting_sink_ = nullptr;
       if (waiting_.empty()) return;
       const bool stopping = stopped_;
       {
         const PushedFrame frame = take_oldest();
         lock.unlock();
-        if (stopping || !deliver(frame, sink)) sink.report_loss(frame.info, "the stream stopped");
+        stopping ? report_stop(frame, sink) : deliver(frame, sink);
       }
       lock.lock();
     }
@@ -69,6 +82,14 @@ class QueuedPushSource final : public PushSource {
   }
 
  private:
+  // A new size is for the source's thread, since the stream then compiles and allocates.
+  bool can_go_directly(const PushedFrame& frame) const {
+    const auto* pixels = std::get_if<ConstImageView>(&frame.content);
+    return resting_sink_ != nullptr && waiting_.empty() && pixels != nullptr &&
+           pixels->spec == slot_spec_ && held_bytes(frame) <= kMostDirectBytes &&
+           frame.stream_is_idle && frame.stream_is_idle();
+  }
+
   PushedFrame take_oldest() {
     PushedFrame frame = std::move(waiting_.front());
     waiting_.pop_front();
@@ -89,13 +110,15 @@ class QueuedPushSource final : public PushSource {
     return spec;
   }
 
-  // False if the stream has stopped.
-  bool deliver(const PushedFrame& pushed, FrameSink& sink) {
+  void deliver(const PushedFrame& pushed, FrameSink& sink) {
     const auto* pixels = std::get_if<ConstImageView>(&pushed.content);
     const auto* jpeg = std::get_if<std::span<const std::byte>>(&pushed.content);
     try {
-      Frame frame = sink.acquire(pixels != nullptr ? pixels->spec : decoded_spec(*jpeg));
-      if (!frame) return false;
+      slot_spec_.reset();
+      const ImageSpec spec = pixels != nullptr ? pixels->spec : decoded_spec(*jpeg);
+      Frame frame = sink.acquire(spec);
+      if (!frame) return report_stop(pushed, sink);
+      slot_spec_ = spec;
       if (pixels != nullptr) {
         copy_pixels(*pixels, frame.pixels());
       } else {
@@ -107,17 +130,19 @@ class QueuedPushSource final : public PushSource {
       sink.report_loss(pushed.info,
                        fmt::format("pushed frame {}: {}", pushed.info.id, error.what()));
     }
-    return true;
   }
 
   const std::size_t most_frames_;
   const std::size_t most_bytes_;
+  // For run(), or for whoever holds the lock while that rests.
   JpegDecoder decoder_;
+  std::optional<ImageSpec> slot_spec_;
 
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<PushedFrame> waiting_;
   std::size_t waiting_bytes_ = 0;
+  FrameSink* resting_sink_ = nullptr;  // Set while run() waits for a frame.
   bool stopped_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include <atomic>
 #include <chrono>
 #include <future>
 #include <thread>
@@ -219,6 +220,54 @@ TEST(Push, ABurstLosesNothingAndOverflowDropsTheOldest) {
   const KeepingSink large = push_all("push:?backlog_mib=1", burst(Image({gray8, 2048, 1024}), 3));
   EXPECT_EQ(large.frames.size(), 1);
   EXPECT_EQ(large.losses.size(), 2);
+}
+
+// A push source that runs, and a sink that notes which thread each frame comes from.
+class DirectPush : public testing::Test, protected KeepingSink {
+ protected:
+  DirectPush() {
+    on_submit = [this] {
+      submitter_ = std::this_thread::get_id();
+      ++submitted_;
+    };
+  }
+  ~DirectPush() override { source_->stop(); }
+
+  bool goes_directly(const Image& image) {
+    const int before = submitted_;
+    dynamic_cast<PushSource&>(*source_).push(
+        {.content = image.view(), .stream_is_idle = [this] { return idle; }});
+    while (submitted_ == before) std::this_thread::yield();
+    EXPECT_EQ(difference(frames.back().image, image), 0);
+    return submitter_ == std::this_thread::get_id();
+  }
+
+  // The source's thread must have come to rest first, and nothing tells when it has.
+  bool soon_goes_directly(const Image& image, int tries) {
+    for (; tries > 0; --tries) {
+      std::this_thread::sleep_for(1ms);
+      if (goes_directly(image)) return true;
+    }
+    return false;
+  }
+
+  bool idle = true;
+
+ private:
+  std::unique_ptr<Source> source_ = open_source({"push:"}, SourceMode::served);
+  std::atomic<int> submitted_ = 0;
+  std::thread::id submitter_;
+  std::jthread thread_{[this] { source_->run(*this); }};
+};
+
+TEST_F(DirectPush, IsOnlyForSmallFramesOfAKnownSizeIntoAnIdleStream) {
+  const Image small = noise({gray8, 64, 48});
+  EXPECT_FALSE(goes_directly(small));
+  EXPECT_TRUE(soon_goes_directly(small, 10000));
+  EXPECT_FALSE(goes_directly(noise({gray8, 48, 64})));
+  EXPECT_FALSE(soon_goes_directly(noise({gray8, 2048, 1024}), 5));
+  idle = false;
+  EXPECT_FALSE(soon_goes_directly(small, 5));
 }
 
 TEST(Push, AJpegMayNotDecodeToMoreThanTheBacklog) {

@@ -99,11 +99,11 @@ double processor_time_us(pid_t process) {
 
 // The demo, after a client has come and gone. Its time is that of the processor in each second.
 Row time_idle(const Setting& setting) {
-  constexpr std::chrono::milliseconds kLastFrames{250};
+  constexpr std::chrono::milliseconds kSettling{750};
   ChildProcess daemon = serve({}, setting);
   const std::string url = viewer_url(daemon);
   const int streams = hear_from_every_stream(url);
-  std::this_thread::sleep_for(kLastFrames);
+  std::this_thread::sleep_for(kSettling);
 
   const double before_us = processor_time_us(daemon.id());
   std::this_thread::sleep_for(std::chrono::duration<double>(setting.seconds));

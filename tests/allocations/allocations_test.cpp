@@ -21,7 +21,7 @@ constexpr int kHeight = 480;
 constexpr int kFramesInARun = 12;
 // A pool on the host grows when two frames first overlap in it, and that is a matter of timing.
 // What is allocated for each frame shows in every run.
-constexpr int kMostRuns = 6;
+constexpr int kMostRuns = 10;
 constexpr std::chrono::seconds kLongestWarmUp{10};
 
 struct Allocations {

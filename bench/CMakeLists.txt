@@ -5,6 +5,8 @@ find_package(CLI11 REQUIRED)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(fovea-bench PRIVATE fovea_pipeline fovea_server CLI11::CLI11 spdlog::spdlog
                                           fovea_codecs fovea_sinks PkgConfig::HWY)
+# Some cases start it.
+add_dependencies(fovea-bench fovea)
 
 if(TARGET fovea_opencv)
   target_link_libraries(fovea-bench PRIVATE fovea_opencv)

@@ -1,5 +1,6 @@
 #include "daemon/sources/synthetic_clock.hpp"
 
+#include <algorithm>
 #include <limits>
 
 namespace fovea {
@@ -9,6 +10,10 @@ constexpr std::uint64_t kBatchFrames = 100;
 constexpr double kLargestCount = 1e15;
 // A square of this side is just within kMaxImagePixels.
 constexpr int kLongestSide = 16384;
+// Waking is all that an unwatched source costs. After this long it wakes only once in a doze, and
+// counts the frames that it slept through as blank.
+constexpr double kAlertS = 0.5;
+constexpr double kDozeS = 0.1;
 
 std::optional<std::uint64_t> frame_count(const SourceRequest& request) {
   if (const std::int64_t frames = request.params.integer("frames"); frames > 0) return frames;
@@ -36,17 +41,25 @@ ClockedSource::ClockedSource(const SourceRequest& request, bool live)
 
 void ClockedSource::run(FrameSink& sink) {
   const std::uint64_t end = traits_.frame_count.value_or(std::numeric_limits<std::uint64_t>::max());
-  for (std::uint64_t id = 0; id < end; ++id) {
-    const std::int64_t media_time_ns = frame_time_ns(id, *traits_.frames_per_second);
-    if (!pacer_.wait_until(media_time_ns)) return;
-    Frame frame = acquire(sink);
-    if (!frame) return;
-    frame.info() = {.id = id,
-                    .capture_time_ns = now_ns(),
-                    .media_time_ns = media_time_ns,
-                    .blank = !sink.watched()};
-    if (!frame.info().blank) fill(frame);
-    sink.submit(std::move(frame));
+  const double rate = *traits_.frames_per_second;
+  const auto frames_in_a_doze = static_cast<std::uint64_t>(std::max(1.0, rate * kDozeS));
+  double unwatched_s = 0;
+  for (std::uint64_t id = 0; id < end;) {
+    const std::uint64_t count = unwatched_s < kAlertS ? 1 : std::min(frames_in_a_doze, end - id);
+    const std::uint64_t last_id = id + count - 1;
+    if (!pacer_.wait_until(frame_time_ns(last_id, rate))) return;
+    for (; id <= last_id; ++id) {
+      Frame frame = acquire(sink);
+      if (!frame) return;
+      const bool blank = id < last_id || !sink.watched();
+      frame.info() = {.id = id,
+                      .capture_time_ns = now_ns(),
+                      .media_time_ns = frame_time_ns(id, rate),
+                      .blank = blank};
+      if (!blank) fill(frame);
+      sink.submit(std::move(frame));
+      unwatched_s = blank ? unwatched_s + 1 / rate : 0;
+    }
   }
 }
 

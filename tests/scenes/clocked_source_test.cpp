@@ -71,6 +71,17 @@ TEST(ClockedSource, KeepsItsPaceAndSkipsPaintingWhileUnwatched) {
   EXPECT_DOUBLE_EQ(last.truth->spots[0].radius, 4);
 }
 
+TEST(ClockedSource, DozesWhenLongUnwatchedAndKeepsItsCount) {
+  const SourceRun run({"synthetic:bars?frames=90&fps=100&width=8&height=8"}, SourceMode::served, 0,
+                      62);
+  ASSERT_FALSE(run.results().empty());
+  const std::uint64_t first_id = run.results().front().frame.id;
+  EXPECT_GT(first_id, 62);
+  EXPECT_LT(first_id, 72);
+  EXPECT_EQ(run.results().size(), 90 - first_id);
+  EXPECT_EQ(run.results().back().frame.media_time_ns, 890'000'000);
+}
+
 TEST(NbodySource, RestsWhileUnwatched) {
   const SourceRun run({"nbody:disc?bodies=20&steps=3&frames=6"}, SourceMode::batch, 2, 5);
   ASSERT_EQ(run.results().size(), 3);

@@ -63,6 +63,7 @@ Row time_preview(const PreviewCase& one, const std::shared_ptr<Device>& device) 
   queue->upload(image.view().data[0], output);
   const ImageTarget target = ImageTarget::fit(layout.spec, {.max_width = one.width});
   DevicePreview preview(device, layout.spec, target, make_nvjpeg_encoder);
+  HostPreview on_host(layout.spec, target);
   PixelPool pool;
 
   // The part of each way that the stream's thread waits for, and then the whole.
@@ -80,7 +81,7 @@ Row time_preview(const PreviewCase& one, const std::shared_ptr<Device>& device) 
   const auto ours = [&] {
     return as_message({.spec = layout.spec}, preview.encode(keep_on_device()));
   };
-  const auto peer = [&] { return encode_image(bring_to_host(), target); };
+  const auto peer = [&] { return on_host.encode(bring_to_host()); };
   require_alike(decoded(ours()), decoded(peer()));
 
   const std::vector<double> times_us =

@@ -6,22 +6,40 @@
 
 namespace fovea {
 
-Image apply_on_host(const ConstImageView& image, const std::vector<StageSpec>& stages) {
-  const Graph graph = build_graph(image.spec, resolve_stages(stages));
-  std::vector<Image> images(graph.images.size());
-  images[kSourceImage] = Image::copy_of(image);
+struct HostStages::Parts {
+  Graph graph;
+  ThreadPool this_thread{1};
+  std::vector<Image> images;
+  std::vector<std::pair<const GraphStep*, CpuWorkspace>> steps;
+};
 
-  ThreadPool this_thread(1);
-  Findings unused;
+HostStages::HostStages(const ImageSpec& input, const std::vector<StageSpec>& stages)
+    : parts_(std::make_unique<Parts>()) {
+  auto& [graph, this_thread, images, steps] = *parts_;
+  graph = build_graph(input, resolve_stages(stages));
+  for (const GraphImage& image : graph.images) images.emplace_back(image.spec);
   for (const GraphStep& step : graph.steps) {
     if (step.output == kNoImage || step.is_fused()) continue;
-    images[step.output] = Image(graph.images[step.output].spec);
-    const CpuWorkspace workspace(step.operation->cpu_scratch(), this_thread);
-    step.operation->run_cpu(workspace.run(images[step.input].view(), images[step.output].view(),
-                                          {.image = true, .findings = false}),
-                            unused);
+    steps.emplace_back(&step, CpuWorkspace(step.operation->cpu_scratch(), this_thread));
   }
-  return std::move(images[graph.output_images.back()]);
+}
+
+HostStages::~HostStages() = default;
+
+Image& HostStages::apply(const ConstImageView& image) {
+  std::vector<Image>& images = parts_->images;
+  copy_pixels(image, images[kSourceImage].view());
+  Findings unused;
+  for (const auto& [step, workspace] : parts_->steps) {
+    step->operation->run_cpu(workspace.run(images[step->input].view(), images[step->output].view(),
+                                           {.image = true, .findings = false}),
+                             unused);
+  }
+  return images[parts_->graph.output_images.back()];
+}
+
+Image apply_on_host(const ConstImageView& image, const std::vector<StageSpec>& stages) {
+  return std::move(HostStages(image.spec, stages).apply(image));
 }
 
 }  // namespace fovea

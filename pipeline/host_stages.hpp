@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "kernels/core/image.hpp"
@@ -7,8 +8,22 @@
 
 namespace fovea {
 
-// Runs stages over one image of any layout, on the calling thread, and returns the last one's
-// image. It allocates: it is for previews and files, not for the frame path.
+// Stages with their memory, for images of one spec and any layout. They run on the calling thread,
+// and one thread at a time may call.
+class HostStages {
+ public:
+  HostStages(const ImageSpec& input, const std::vector<StageSpec>& stages);
+  ~HostStages();
+
+  // The last stage's image, which the next call overwrites. It allocates no image.
+  Image& apply(const ConstImageView& image);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+// The same for one image. It allocates: it is for files, not for the frame path.
 Image apply_on_host(const ConstImageView& image, const std::vector<StageSpec>& stages);
 
 }  // namespace fovea

@@ -13,7 +13,7 @@ class DisplayOperation;
 class SlotPool;
 
 // Makes JPEGs of one size and quality from images of one spec, without their leaving the device.
-// The pictures are those of encode_image(), apart from rounding. Failures throw Error.
+// The pictures are those of HostPreview, apart from rounding. Failures throw Error.
 class DevicePreview {
  public:
   // Compiles, allocates and encodes once, so that encode() does neither of the first two.

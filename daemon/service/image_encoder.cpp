@@ -10,6 +10,10 @@
 namespace fovea {
 namespace {
 
+// Clients may ask for any size, and each keeps a copy of the image. Any more get memory for each
+// frame.
+constexpr std::size_t kMostHostPreviews = 8;
+
 DeviceCapture* find_capture(std::span<DeviceCapture> captures, std::size_t output,
                             const ImageTarget& target) {
   const auto found = std::ranges::find_if(captures, [&](const DeviceCapture& capture) {
@@ -27,6 +31,9 @@ void ImageEncoder::use_device(std::shared_ptr<Device> device, MakeDeviceJpegEnco
 void ImageEncoder::trim_memory() {
   pixels_.trim();
   if (previews_) previews_->trim();
+  const std::lock_guard lock(mutex_);
+  std::erase_if(host_previews_, [](const auto& entry) { return !entry.second.recently_used; });
+  for (auto& [key, kept] : host_previews_) kept.recently_used = false;
 }
 
 std::vector<DeviceCapture> ImageEncoder::divert(std::span<const ImageOrder> orders,
@@ -78,7 +85,7 @@ void ImageEncoder::fill(std::span<const ImageOrder> orders, std::span<DeviceCapt
       continue;
     }
     if (target.is_verbatim(job.image.spec)) {
-      run(job, target);
+      run(job, key);
     } else {
       enqueue(key, std::move(job));
     }
@@ -113,7 +120,7 @@ void ImageEncoder::run_waiting(const Key& key) {
   const auto entry = waiting_.find(key);
   auto job = std::exchange(entry->second, std::nullopt);
   lock.unlock();
-  if (job) run(*job, key.second);
+  if (job) run(*job, key);
   job.reset();
   lock.lock();
   if (entry->second) {
@@ -133,10 +140,25 @@ EncodedImage ImageEncoder::encode_on_device(const Job& job) try {
   throw;
 }
 
-void ImageEncoder::run(const Job& job, const ImageTarget& target) {
+std::shared_ptr<HostPreview> ImageEncoder::host_preview(const Key& key, const ImageSpec& input) {
+  const std::lock_guard lock(mutex_);
+  const auto kept = host_previews_.find(key);
+  if (kept != host_previews_.end() && kept->second.preview->input() == input) {
+    kept->second.recently_used = true;
+    return kept->second.preview;
+  }
+  auto preview = std::make_shared<HostPreview>(input, key.second);
+  const bool has_room = kept != host_previews_.end() || host_previews_.size() < kMostHostPreviews;
+  if (has_room && !key.second.is_verbatim(input)) host_previews_[key] = {preview};
+  return preview;
+}
+
+void ImageEncoder::run(const Job& job, const Key& key) {
+  const ImageTarget& target = key.second;
   try {
-    const EncodedImage encoded =
-        job.on_device.preview ? encode_on_device(job) : encode_image(job.image, target);
+    const EncodedImage encoded = job.on_device.preview
+                                     ? encode_on_device(job)
+                                     : host_preview(key, job.image.spec)->encode(job.image);
     ++(target.encoding == ImageEncoding::jpeg ? jpeg_count_ : raw_count_);
     audience_.send_image(job.recipients, encoded);
   } catch (const std::exception& error) {

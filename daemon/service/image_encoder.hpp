@@ -62,11 +62,17 @@ class ImageEncoder {
     DeviceCapture on_device;            // Its preview is null if the pixels are in `image`.
   };
 
+  struct KeptPreview {
+    std::shared_ptr<HostPreview> preview;
+    bool recently_used = true;
+  };
+
   CapturedImage describe(const FrameResult& result, std::size_t output) const;
   EncodedImage encode_on_device(const Job& job);
   void enqueue(const Key& key, Job job);
   void run_waiting(const Key& key);
-  void run(const Job& job, const ImageTarget& target);
+  std::shared_ptr<HostPreview> host_preview(const Key& key, const ImageSpec& input);
+  void run(const Job& job, const Key& key);
 
   const std::string stream_;
   Audience& audience_;
@@ -80,6 +86,7 @@ class ImageEncoder {
   std::mutex mutex_;
   // A key is present while the pool has a task for it. One task at a time keeps images in order.
   std::map<Key, std::optional<Job>> waiting_;
+  std::map<Key, KeptPreview> host_previews_;
 };
 
 }  // namespace fovea

@@ -5,7 +5,6 @@
 
 #include "daemon/codecs/jpeg.hpp"
 #include "daemon/messages/image_format.hpp"
-#include "pipeline/host_stages.hpp"
 
 namespace fovea {
 namespace {
@@ -38,21 +37,6 @@ EncodedImage as_raw(v1::Image message, const std::shared_ptr<const PackedPixels>
   return {message.SerializeAsString(),
           {reinterpret_cast<const char*>(pixels->bytes.data()), layout.bytes},
           pixels};
-}
-
-Jpeg compress(ConstImageView pixels, int quality) {
-  Jpeg jpeg{pixels.spec};
-  Image converted;
-  if (!JpegEncoder::accepts(pixels.spec)) {
-    if (info(pixels.spec.format).model == ColorModel::gray) jpeg.range = automatic_range(pixels);
-    converted =
-        jpeg.range ? display(pixels, *jpeg.range) : apply_on_host(pixels, {{.type = "rgb"}});
-    pixels = converted.view();
-  }
-  thread_local JpegEncoder encoder;
-  const auto bytes = encoder.encode(pixels, quality);
-  jpeg.bytes.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  return jpeg;
 }
 
 }  // namespace
@@ -96,19 +80,34 @@ EncodedImage as_message(const CapturedImage& image, Jpeg jpeg) {
   return {message.SerializeAsString(), *data, data};
 }
 
-EncodedImage encode_image(const CapturedImage& image, const ImageTarget& target) {
+EncodedImage HostPreview::encode(const CapturedImage& image) {
   ConstImageView pixels = image.pixels->view();
-  if (target.is_verbatim(pixels.spec)) return as_raw(describe(image, pixels.spec), image.pixels);
+  if (target_.is_verbatim(input_)) return as_raw(describe(image, input_), image.pixels);
 
-  Image scaled;
-  if (!target.has_size_of(pixels.spec)) {
-    scaled = apply_on_host(pixels, {target.scaling()});
-    pixels = scaled.view();
+  if (!target_.has_size_of(input_)) {
+    if (!scaling_) scaling_.emplace(input_, std::vector{target_.scaling()});
+    pixels = scaling_->apply(pixels).view();
   }
-  if (target.encoding == ImageEncoding::raw) {
-    return as_raw(describe(image, pixels.spec), PixelPool().copy(pixels));
+  if (target_.encoding == ImageEncoding::jpeg) return as_message(image, compress(pixels));
+  return as_raw(describe(image, pixels.spec), raw_pixels_.copy(pixels));
+}
+
+Jpeg HostPreview::compress(ConstImageView pixels) {
+  const ImageSpec spec = pixels.spec;
+  Jpeg jpeg{spec};
+  if (!JpegEncoder::accepts(spec) && info(spec.format).model == ColorModel::gray) {
+    if (!displayed_) displayed_.emplace(ImageSpec{PixelFormat::gray8, spec.width, spec.height});
+    jpeg.range = automatic_range(pixels);
+    display(pixels, *jpeg.range, displayed_->view());
+    pixels = displayed_->view();
+  } else if (!JpegEncoder::accepts(spec)) {
+    if (!to_rgb_) to_rgb_.emplace(spec, std::vector<StageSpec>{{.type = "rgb"}});
+    pixels = to_rgb_->apply(pixels).view();
   }
-  return as_message(image, compress(pixels, target.quality));
+  thread_local JpegEncoder encoder;
+  const auto bytes = encoder.encode(pixels, target_.quality);
+  jpeg.bytes.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  return jpeg;
 }
 
 }  // namespace fovea

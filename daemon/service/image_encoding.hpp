@@ -11,7 +11,7 @@
 #include "daemon/service/pixel_pool.hpp"
 #include "daemon/service/subscriber.hpp"
 #include "kernels/core/geometry.hpp"
-#include "pipeline/stage_spec.hpp"
+#include "pipeline/host_stages.hpp"
 
 namespace fovea {
 
@@ -52,7 +52,26 @@ struct Jpeg {
 
 EncodedImage as_message(const CapturedImage& image, Jpeg jpeg);
 
-// Scales and compresses on the calling thread. A verbatim target touches no pixel. Throws Error.
-EncodedImage encode_image(const CapturedImage& image, const ImageTarget& target);
+// Makes one target from images of one spec on the host, in memory that it uses again. One thread at
+// a time may call it.
+class HostPreview {
+ public:
+  HostPreview(const ImageSpec& input, const ImageTarget& target) : input_(input), target_(target) {}
+
+  const ImageSpec& input() const { return input_; }
+  // Scales and compresses on the calling thread. A verbatim target touches no pixel. Throws Error.
+  EncodedImage encode(const CapturedImage& image);
+
+ private:
+  Jpeg compress(ConstImageView pixels);
+
+  const ImageSpec input_;
+  const ImageTarget target_;
+  // Each is made when it is first needed.
+  std::optional<HostStages> scaling_;
+  std::optional<HostStages> to_rgb_;
+  std::optional<Image> displayed_;
+  PixelPool raw_pixels_;
+};
 
 }  // namespace fovea

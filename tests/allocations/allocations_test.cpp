@@ -152,6 +152,15 @@ TEST_P(AllocationsTest, NoneForPushedFramesWithResultsAndImages) {
   expect_no_allocations([&] { push_frame(); });
 }
 
+TEST_P(AllocationsTest, NoneForPreviewsThatAreScaledOrConverted) {
+  serve("push:", {{"sobel"}});
+  watch("source", v1::ENCODING_RAW, kWidth / 2);
+  watch("source", v1::ENCODING_JPEG, kWidth / 2);
+  // Small enough that the compressed bytes, which each JPEG has to itself, do not count as large.
+  watch("sobel", v1::ENCODING_JPEG, 2 * kWidth / 3);
+  expect_no_allocations([&] { push_frame(); });
+}
+
 TEST_P(AllocationsTest, NoneForASourceThatKeepsItsOwnPace) {
   serve("synthetic:spots?fps=60", {{"spots"}});
   watch("source", v1::ENCODING_JPEG);

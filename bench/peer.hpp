@@ -14,9 +14,9 @@ enum class Task : std::uint8_t { to_i420, to_nv12, sobel_magnitude, filter, chai
 
 // The Gaussian that a filter of this many taps holds.
 constexpr double sigma_for_taps(int count) { return (count - 1) / 6.0; }
-// The chain is grey, Gaussian and Sobel magnitude. Its blur is the one that NPP's fastest call has.
+// The chain is grey, Gaussian and Sobel magnitude. Its blur is the one that is built into NPP.
 constexpr int kChainTaps = 5;
-constexpr double kChainSigma = 1;
+constexpr double kChainSigma = 1.6;
 
 struct PeerJob {
   Task task = Task::filter;

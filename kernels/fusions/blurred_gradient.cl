@@ -18,27 +18,35 @@ typedef struct {
   int gradient_border;
 } Chain;
 
-DEVICE float gray_level(uint pixel, PixelWeights luma) {
-  const uint sum = weigh_pixel(pixel, luma, luma.bias + LUMA_BIAS_BITS);
-  return as_float(sum & (~0u << WEIGHT_BITS)) - LUMA_BIAS;
+// The weighted sums of four adjacent pixels, each on top of `start`.
+DEVICE void weigh_four(GLOBAL const uchar* from, PixelWeights luma, int start, uint* sum) {
+#if CHANNELS == 4
+  const uint4 words = load_16_bytes(from);
+  const uint pixel[4] = {words.x, words.y, words.z, words.w};
+  UNROLL for (int i = 0; i < 4; ++i) sum[i] = weigh_pixel(pixel[i], luma, start);
+#else
+  // Every other pixel starts at an odd byte. Shifting the weights for it saves unpacking.
+  const uint odd_low = luma.low_weights << 16;
+  const uint odd_high = luma.low_weights >> 16 | luma.high_weights << 16;
+  const uint a = load_4_bytes(from);
+  const uint b = load_4_bytes(from + 4);
+  const uint c = load_4_bytes(from + 8);
+  sum[0] = dot_high_bytes(a, luma.high_weights, dot_low_bytes(a, luma.low_weights, start));
+  sum[1] = dot_low_bytes(b, odd_high, dot_high_bytes(a, odd_low, start));
+  sum[2] = dot_low_bytes(c, luma.high_weights, dot_high_bytes(b, luma.low_weights, start));
+  sum[3] = dot_high_bytes(c, odd_high, dot_low_bytes(c, odd_low, start));
+#endif
 }
 
 // Four adjacent pixels, or zeros when `mask` is 0.
 DEVICE float4 load_gray(GLOBAL const uchar* from, PixelWeights luma, uint mask) {
-#if CHANNELS == 1
-  return load_samples(from, 1, mask);
-#else
-#if CHANNELS == 4
-  const uint4 words = load_16_bytes(from);
-  const uint pixel[4] = {words.x & mask, words.y & mask, words.z & mask, words.w & mask};
-#else
-  uint pixel[4];
-  unpack_triples(load_4_bytes(from) & mask, load_4_bytes(from + 4) & mask,
-                 load_4_bytes(from + 8) & mask, pixel);
-#endif
-  return make_float4(gray_level(pixel[0], luma), gray_level(pixel[1], luma),
-                     gray_level(pixel[2], luma), gray_level(pixel[3], luma));
-#endif
+  if (CHANNELS == 1) return load_samples(from, 1, mask);
+  uint sum[4];
+  weigh_four(from, luma, luma.bias + LUMA_BIAS_BITS, sum);
+  const uint whole_levels = (mask << WEIGHT_BITS) | LUMA_BIAS_BITS;
+  float level[4];
+  UNROLL for (int i = 0; i < 4; ++i) level[i] = as_float(sum[i] & whole_levels) - LUMA_BIAS;
+  return gather(level);
 }
 
 DEVICE void blur_columns(GLOBAL const uchar* RESTRICT from, LOCAL const int* row_offsets,
@@ -74,52 +82,42 @@ DEVICE float beyond_edge(float edge, float inner, int width, int border) {
   return border == BORDER_REPLICATE || width == 1 ? edge : inner;
 }
 
-// Row y around pixel x, for a thread whose pixels may have a neighbour outside the image. `tile`
-// points to pixel x of the tile's first line, which is row `top`.
-DEVICE Neighbours blur_at_edge(LOCAL const float* tile, int top, int x, int y, FilterShape shape,
-                               int border, Taps taps, int radius) {
+// Row y around pixel x, with the gradient's border. `at` is where the tile has that place.
+DEVICE Neighbours blur_with_border(LOCAL const float* at, int x, int y, FilterShape shape,
+                                   int border, Taps taps, int radius) {
   const int source = near_border_index(y, shape.height, border);
-  Neighbours blurred = blur_line(tile + max(source - top, 0) * TILE_WIDTH, taps, radius);
-  float* at = blurred.at;
-  if (x == 0) at[0] = beyond_edge(at[1], at[2], shape.width, border);
+  Neighbours blurred = blur_line(at + (source < 0 ? 0 : source - y) * TILE_WIDTH, taps, radius);
+  float* level = blurred.at;
+  if (x == 0) level[0] = beyond_edge(level[1], level[2], shape.width, border);
   UNROLL for (int i = 1; i <= 4; ++i) {
-    if (x + i == shape.width) at[i + 1] = beyond_edge(at[i], at[i - 1], shape.width, border);
+    if (x + i == shape.width) {
+      level[i + 1] = beyond_edge(level[i], level[i - 1], shape.width, border);
+    }
   }
-  UNROLL for (int i = 0; i < 6; ++i) at[i] = source < 0 ? INTEGER_BIAS : at[i];
+  UNROLL for (int i = 0; i < 6; ++i) level[i] = source < 0 ? INTEGER_BIAS : level[i];
   return blurred;
 }
 
-DEVICE void store_gradient(GLOBAL uchar* to, const Neighbours* lines, int component) {
-  float values[4];
-  UNROLL for (int i = 0; i < 4; ++i) {
-    values[i] = component_of(gradient_at(lines[0], lines[1], lines[2], i), component);
-  }
-  store_4_floats(to, gather(values));
-}
-
-// The usual case: the magnitude of `rows` rows that touch no edge. `at` is on the line above them.
-DEVICE void walk_inside(LOCAL const float* at, int rows, Taps taps, int radius,
-                        GLOBAL uchar* RESTRICT to, int stride) {
+// Makes `rows` rows from y on. `at` is in the tile, on the line above them. The caller gives `plain`
+// as a constant: it promises all ROWS_PER_THREAD rows or two fewer, no border, and the magnitude.
+DEVICE void walk_down(LOCAL const float* at, int x, int y, int rows, bool plain, FilterShape shape,
+                      Chain chain, Taps taps, int radius, GLOBAL uchar* RESTRICT out) {
+  const int component = plain ? COMPONENT_MAGNITUDE : chain.component;
+  GLOBAL uchar* to = out + (y * shape.out_stride + 4 * x);
   Neighbours lines[ROWS_PER_THREAD + 2];
   UNROLL for (int j = 0; j < ROWS_PER_THREAD + 2; ++j) {
-    if (j == ROWS_PER_THREAD && rows < ROWS_PER_THREAD) break;
-    lines[j] = blur_line(at + j * TILE_WIDTH, taps, radius);
-    if (j >= 2) store_gradient(to + (j - 2) * stride, lines + j - 2, COMPONENT_MAGNITUDE);
-  }
-}
-
-DEVICE void walk_anywhere(LOCAL const float* tile, int top, int x, int y, int rows,
-                          FilterShape shape, Chain chain, Taps taps, int radius,
-                          GLOBAL uchar* RESTRICT out) {
-  Neighbours lines[3] = {{{0.0f}}, {{0.0f}}, {{0.0f}}};
-  const int end = min(y + rows, shape.height);
-  NO_UNROLL for (int below = y - 1; below <= end; ++below) {
-    lines[0] = lines[1];
-    lines[1] = lines[2];
-    lines[2] = blur_at_edge(tile, top, x, below, shape, chain.gradient_border, taps, radius);
-    if (below > y) {
-      store_gradient(out + ((below - 1) * shape.out_stride + 4 * x), lines, chain.component);
+    if ((plain ? j == ROWS_PER_THREAD : j > 2) && j - 2 == rows) break;
+    LOCAL const float* line = at + j * TILE_WIDTH;
+    lines[j] = plain ? blur_line(line, taps, radius)
+                     : blur_with_border(line, x, y - 1 + j, shape, chain.gradient_border, taps,
+                                        radius);
+    if (j < 2) continue;
+    float values[4];
+    UNROLL for (int i = 0; i < 4; ++i) {
+      values[i] = component_of(gradient_at(lines[j - 2], lines[j - 1], lines[j], i), component);
     }
+    store_4_floats(to, gather(values));
+    to += shape.out_stride;
   }
 }
 
@@ -149,16 +147,16 @@ DEVICE void blur_and_differentiate(GLOBAL const uchar* RESTRICT in, GLOBAL uchar
   const bool inside =
       left >= 0 && left + TILE_WIDTH <= shape.width && y > 0 && y + rows < shape.height;
   if (inside && chain.component == COMPONENT_MAGNITUDE) {
-    walk_inside(lines + tile_x, rows, taps, radius, out + (y * shape.out_stride + 4 * x),
-                shape.out_stride);
+    walk_down(lines + tile_x, x, y, rows, true, shape, chain, taps, radius, out);
   } else {
-    walk_anywhere(tile + tile_x, top, x, y, rows, shape, chain, taps, radius, out);
+    walk_down(lines + tile_x, x, y, min(rows, shape.height - y), false, shape, chain, taps, radius,
+              out);
   }
 }
 
 // A blur runs in the smallest of these that holds it, so a change of taps compiles nothing.
 #define BLURRED_GRADIENT_KERNEL(radius)                                                       \
-  KERNEL(THREADS_X, THREADS_Y)                                                                \
+  ROOMY_KERNEL(THREADS_X, THREADS_Y, RESIDENT_GROUPS)                                         \
   void blurred_gradient_##radius(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, \
                                  FilterShape shape, Chain chain, Taps taps) {                 \
     SHARED float tile[TILE_ROWS * TILE_WIDTH];                                                \

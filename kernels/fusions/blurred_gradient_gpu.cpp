@@ -9,9 +9,10 @@ namespace {
 
 // blurred_gradient.cl has a kernel for each.
 constexpr std::array kRadii{2, 3, 5, kMaxFusedRadius};
-constexpr int kThreadsX = 64;
-constexpr int kThreadsY = 2;
+constexpr int kThreadsX = 32;
+constexpr int kThreadsY = 4;
 constexpr int kRowsPerThread = 8;
+constexpr int kResidentGroups = 6;
 constexpr int kPixelsPerThread = 4;
 
 // As in blurred_gradient.cl.
@@ -29,6 +30,7 @@ GpuProgram program_for(PixelFormat format) {
            {"MAX_RADIUS", std::to_string(kMaxFusedRadius)},
            {"THREADS_X", std::to_string(kThreadsX)},
            {"THREADS_Y", std::to_string(kThreadsY)},
+           {"RESIDENT_GROUPS", std::to_string(kResidentGroups)},
            {"ROWS_PER_THREAD", std::to_string(kRowsPerThread)}}};
 }
 

@@ -5,6 +5,10 @@
 
 #define KERNEL(threads_x, threads_y) \
   extern "C" __global__ __launch_bounds__((threads_x) * (threads_y))
+// A multiprocessor need hold only this many groups, so a thread may use their share of the
+// registers. Left to itself the compiler saves registers, and keeps few loads in flight.
+#define ROOMY_KERNEL(threads_x, threads_y, groups) \
+  extern "C" __global__ __launch_bounds__((threads_x) * (threads_y), groups)
 #define DEVICE static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL

@@ -5,6 +5,7 @@
 
 #define KERNEL(threads_x, threads_y) \
   __kernel __attribute__((reqd_work_group_size(threads_x, threads_y, 1)))
+#define ROOMY_KERNEL(threads_x, threads_y, groups) KERNEL(threads_x, threads_y)
 #define DEVICE static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local

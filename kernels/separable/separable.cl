@@ -59,7 +59,7 @@ DEVICE void filter_tile(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT 
 
 // A filter runs in the smallest of these that holds it, so a change of taps compiles nothing.
 #define SEPARABLE_KERNEL(radius, rows)                                                 \
-  KERNEL(THREADS_X, THREADS_Y)                                                         \
+  ROOMY_KERNEL(THREADS_X, THREADS_Y, RESIDENT_GROUPS)                                   \
   void separable_##radius(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, \
                           FilterShape shape, Taps taps) {                              \
     SHARED float tile[THREADS_Y * rows * TILE_WIDTH];                                  \

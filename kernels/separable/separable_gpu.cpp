@@ -14,6 +14,7 @@ constexpr int kMaxTiledRadius = kTiledRadii.back();
 constexpr int kThreadsX = 64;
 constexpr int kThreadsY = 2;
 constexpr int kRowsPerThread = 8;
+constexpr int kResidentGroups = 6;
 constexpr int kTileWidth = 4 * kThreadsX;
 // Keeps a tile of floats on the 32-byte sectors that memory is read in.
 constexpr int kHaloAlignment = 8;
@@ -26,6 +27,7 @@ GpuProgram separable_program(const GpuTarget& target) {
                           {"THREADS_X", std::to_string(kThreadsX)},
                           {"THREADS_Y", std::to_string(kThreadsY)},
                           {"MAX_ROWS", std::to_string(kRowsPerThread)},
+                          {"RESIDENT_GROUPS", std::to_string(kResidentGroups)},
                           {"HALO_ALIGNMENT", std::to_string(kHaloAlignment)}});
   return program;
 }

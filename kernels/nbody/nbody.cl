@@ -9,7 +9,9 @@
 //
 // The bodies are padded to whole slices with ones so distant that their inverse distance is 0.
 
-#define BATCH 8  // Iterations that are unrolled together.
+#define BATCH 16  // Iterations that are unrolled together.
+// Few groups share a multiprocessor, so each ends sooner: after some 15 us on an H200.
+#define RESIDENT_GROUPS 2
 #define GROUP_TARGETS (LANES * TARGETS)
 #define SLICE (TEAMS * SHARE)
 
@@ -107,14 +109,14 @@ DEVICE void find_forces(GLOBAL const float4* RESTRICT bodies, GLOBAL float4* RES
   }
 }
 
-KERNEL(LANES, TEAMS)
+ROOMY_KERNEL(LANES, TEAMS, RESIDENT_GROUPS)
 void forces(GLOBAL const float4* RESTRICT bodies, GLOBAL float4* RESTRICT partials, NbodyStep leap,
             int first_source) {
   SHARED float4 slice[SLICE];
   find_forces(bodies, partials, slice, leap, first_source, false);
 }
 
-KERNEL(LANES, TEAMS)
+ROOMY_KERNEL(LANES, TEAMS, RESIDENT_GROUPS)
 void forces_and_potential(GLOBAL const float4* RESTRICT bodies, GLOBAL float4* RESTRICT partials,
                           NbodyStep leap, int first_source) {
   SHARED float4 slice[SLICE];

@@ -5,7 +5,6 @@
 // adjacent pixels: it blurs them and a neighbour on each side, and takes the gradient of the last
 // three lines. The tile's first and last line serve only as neighbours.
 
-#define TILE_ROWS (THREADS_Y * ROWS_PER_THREAD)
 #define HALO(radius) ROUND_UP((radius) + 1, 4)
 
 // A float of 2^8 has steps of 2^-WEIGHT_BITS, so a weighted sum in its low bits reads as levels.
@@ -55,9 +54,9 @@ DEVICE void blur_columns(GLOBAL const uchar* RESTRICT from, LOCAL const int* row
   UNROLL for (int i = 0; i < ROWS_PER_THREAD + 2 * radius; ++i) {
     const uint mask = border_mask(row_offsets[i]);
     const float4 levels = load_gray(from + (row_offsets[i] & mask), luma, mask);
-    add_to_columns(sums, ROWS_PER_THREAD, levels, i, taps, radius);
+    add_to_columns(sums, levels, i, taps, radius);
   }
-  store_lines(to, sums, ROWS_PER_THREAD);
+  store_lines(to, sums);
 }
 
 // Adding INTEGER_BIAS rounds a level. It stays on, since the gradient takes only differences.
@@ -98,8 +97,8 @@ DEVICE Neighbours blur_with_border(LOCAL const float* at, int x, int y, FilterSh
   return blurred;
 }
 
-// Makes `rows` rows from y on. `at` is in the tile, on the line above them. The caller gives `plain`
-// as a constant: it promises all ROWS_PER_THREAD rows or two fewer, no border, and the magnitude.
+// Makes `rows` rows from y on. `at` is in the tile, on the line above them. `plain` is a constant,
+// and promises ROWS_PER_THREAD rows or two fewer, no border, and the magnitude.
 DEVICE void walk_down(LOCAL const float* at, int x, int y, int rows, bool plain, FilterShape shape,
                       Chain chain, Taps taps, int radius, GLOBAL uchar* RESTRICT out) {
   const int component = plain ? COMPONENT_MAGNITUDE : chain.component;
@@ -132,12 +131,12 @@ DEVICE void blur_and_differentiate(GLOBAL const uchar* RESTRICT in, GLOBAL uchar
   const bool in_image = x >= 0 && x < shape.width;
   LOCAL float* lines = tile + tile_y * TILE_WIDTH;
 
-  find_rows(row_offsets, top - radius, TILE_ROWS + 2 * radius, shape);
+  find_rows(row_offsets, top, radius, shape);
   if (in_image) {
     blur_columns(in + x * CHANNELS, row_offsets + tile_y, chain.luma, taps, radius, lines + tile_x);
   }
   group_barrier();
-  extend_lines(lines, ROWS_PER_THREAD, left, radius, 1, shape);
+  extend_lines(lines, left, radius, 1, shape);
   group_barrier();
 
   const int y = top + tile_y + 1;

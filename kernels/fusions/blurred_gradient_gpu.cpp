@@ -11,8 +11,8 @@ namespace {
 constexpr std::array kRadii{2, 3, 5, kMaxFusedRadius};
 constexpr int kThreadsX = 32;
 constexpr int kThreadsY = 4;
-constexpr int kRowsPerThread = 8;
-constexpr int kResidentGroups = 6;
+constexpr int kRowsPerThread = 6;
+constexpr int kResidentGroups = 8;
 constexpr int kPixelsPerThread = 4;
 
 // As in blurred_gradient.cl.

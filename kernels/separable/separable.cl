@@ -1,15 +1,16 @@
 // Both passes of a short filter in one kernel. A group filters the columns of a tile, halo
-// included, from global into shared memory, and then the tile's rows from there. It follows tile.cl.
+// included, from global into shared memory, and then the tile's rows from there.
+// It follows tile.cl.
 
 DEVICE void filter_columns(GLOBAL const uchar* RESTRICT from, LOCAL const int* row_offsets,
-                           Taps taps, int radius, int rows, LOCAL float* to) {
-  float4 sums[MAX_ROWS];
-  UNROLL for (int i = 0; i < rows + 2 * radius; ++i) {
+                           Taps taps, int radius, LOCAL float* to) {
+  float4 sums[ROWS_PER_THREAD];
+  UNROLL for (int i = 0; i < ROWS_PER_THREAD + 2 * radius; ++i) {
     const uint mask = border_mask(row_offsets[i]);
     const float4 samples = load_samples(from + (row_offsets[i] & mask), INPUT_BYTES, mask);
-    add_to_columns(sums, rows, samples, i, taps, radius);
+    add_to_columns(sums, samples, i, taps, radius);
   }
-  store_lines(to, sums, rows);
+  store_lines(to, sums);
 }
 
 DEVICE float4 filter_line(LOCAL const float* at, Taps taps, int radius) {
@@ -27,30 +28,30 @@ DEVICE float4 filter_line(LOCAL const float* at, Taps taps, int radius) {
 }
 
 DEVICE void filter_tile(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out,
-                        FilterShape shape, Taps taps, int radius, int rows, LOCAL float* tile,
+                        FilterShape shape, Taps taps, int radius, LOCAL float* tile,
                         LOCAL int* row_offsets) {
   const int halo = ROUND_UP(radius * CHANNELS, HALO_ALIGNMENT);
   const int left = group_x() * (TILE_WIDTH - 2 * halo) - halo;
-  const int top = group_y() * THREADS_Y * rows;
+  const int top = group_y() * TILE_ROWS;
   const int tile_x = 4 * local_x();
-  const int tile_y = rows * local_y();
+  const int tile_y = ROWS_PER_THREAD * local_y();
   const int x = left + tile_x;
   const int y = top + tile_y;
   const bool in_image = x >= 0 && x < shape.width * CHANNELS && y < shape.height;
   LOCAL float* lines = tile + tile_y * TILE_WIDTH;
 
-  find_rows(row_offsets, top - radius, THREADS_Y * rows + 2 * radius, shape);
+  find_rows(row_offsets, top, radius, shape);
   if (in_image) {
-    filter_columns(in + x * INPUT_BYTES, row_offsets + tile_y, taps, radius, rows, lines + tile_x);
+    filter_columns(in + x * INPUT_BYTES, row_offsets + tile_y, taps, radius, lines + tile_x);
   }
   group_barrier();
-  extend_lines(lines, rows, left, radius * CHANNELS, CHANNELS, shape);
+  extend_lines(lines, left, radius * CHANNELS, CHANNELS, shape);
   group_barrier();
 
   if (in_image && tile_x >= halo && tile_x < TILE_WIDTH - halo) {
-    const int rows_inside = min(rows, shape.height - y);
+    const int rows = min(ROWS_PER_THREAD, shape.height - y);
     GLOBAL uchar* to = out + (y * shape.out_stride + x * OUTPUT_BYTES);
-    NO_UNROLL for (int j = 0; j < rows_inside; ++j) {
+    NO_UNROLL for (int j = 0; j < rows; ++j) {
       store_samples(to, OUTPUT_BYTES, filter_line(lines + j * TILE_WIDTH + tile_x, taps, radius));
       to += shape.out_stride;
     }
@@ -58,19 +59,19 @@ DEVICE void filter_tile(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT 
 }
 
 // A filter runs in the smallest of these that holds it, so a change of taps compiles nothing.
-#define SEPARABLE_KERNEL(radius, rows)                                                 \
-  ROOMY_KERNEL(THREADS_X, THREADS_Y, RESIDENT_GROUPS)                                   \
+#define SEPARABLE_KERNEL(radius)                                                       \
+  ROOMY_KERNEL(THREADS_X, THREADS_Y, RESIDENT_GROUPS)                                  \
   void separable_##radius(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, \
                           FilterShape shape, Taps taps) {                              \
-    SHARED float tile[THREADS_Y * rows * TILE_WIDTH];                                  \
-    SHARED int row_offsets[THREADS_Y * rows + 2 * radius];                             \
-    filter_tile(in, out, shape, taps, radius, rows, tile, row_offsets);                \
+    SHARED float tile[TILE_ROWS * TILE_WIDTH];                                         \
+    SHARED int row_offsets[TILE_ROWS + 2 * radius];                                    \
+    filter_tile(in, out, shape, taps, radius, tile, row_offsets);                      \
   }
 
-SEPARABLE_KERNEL(1, MAX_ROWS)
-SEPARABLE_KERNEL(2, MAX_ROWS)
-SEPARABLE_KERNEL(3, MAX_ROWS)
-SEPARABLE_KERNEL(5, MAX_ROWS)
-SEPARABLE_KERNEL(7, MAX_ROWS)
-SEPARABLE_KERNEL(11, MAX_ROWS)
-SEPARABLE_KERNEL(15, MAX_ROWS)
+SEPARABLE_KERNEL(1)
+SEPARABLE_KERNEL(2)
+SEPARABLE_KERNEL(3)
+SEPARABLE_KERNEL(5)
+SEPARABLE_KERNEL(7)
+SEPARABLE_KERNEL(11)
+SEPARABLE_KERNEL(15)

@@ -26,7 +26,7 @@ GpuProgram separable_program(const GpuTarget& target) {
   program.defines.insert({{"MAX_RADIUS", std::to_string(kMaxTiledRadius)},
                           {"THREADS_X", std::to_string(kThreadsX)},
                           {"THREADS_Y", std::to_string(kThreadsY)},
-                          {"MAX_ROWS", std::to_string(kRowsPerThread)},
+                          {"ROWS_PER_THREAD", std::to_string(kRowsPerThread)},
                           {"RESIDENT_GROUPS", std::to_string(kResidentGroups)},
                           {"HALO_ALIGNMENT", std::to_string(kHaloAlignment)}});
   return program;

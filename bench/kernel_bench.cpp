@@ -20,7 +20,9 @@ constexpr std::size_t kMostSets = 128;
 // As a share of the image's norm. Peers round in their own ways, and some site chroma differently.
 constexpr double kOurLargestError = 1e-3;
 constexpr double kPeerLargestError = 2e-2;
-// A gradient magnifies how the blur before it was rounded.
+// A gradient magnifies how the blur before it was rounded. The CPU's is fixed point and a GPU's is
+// float, which differ by a level in some pixels of a hundred, and NPP's rounds down.
+constexpr double kOurLargestChainError = 5e-3;
 constexpr double kPeerLargestChainError = 5e-2;
 
 void fill_with_noise(const ImageView& image) {
@@ -95,7 +97,8 @@ class Rig {
       plan.finish(work_);
     }
     require_match("our output", work_.images[last], expected_.view(),
-                  info(output_.spec.format).planes, kOurLargestError);
+                  info(output_.spec.format).planes,
+                  is_chain() ? kOurLargestChainError : kOurLargestError);
     return median_us(device_, queue(), sets_, [&](int set) {
       choose(set);
       plan.compute(work_);
@@ -122,7 +125,7 @@ class Rig {
     queue().download(outputs_[0], result.host);
     queue().finish();
     require_match(peer.name, output_.view(result.host), expected_.view(), 1,
-                  case_.peer_task == Task::chain ? kPeerLargestChainError : kPeerLargestError);
+                  is_chain() ? kPeerLargestChainError : kPeerLargestError);
     return median_us(device_, queue(), sets_,
                      [&](int set) { peer.run(inputs_[set], outputs_[set]); });
   }
@@ -158,6 +161,7 @@ class Rig {
 
  private:
   Queue& queue() const { return *work_.queue; }
+  bool is_chain() const { return case_.peer_task == Task::chain; }
 
   const KernelCase& case_;
   Device& device_;

@@ -63,6 +63,8 @@ struct RoutineCall {
   const Buffer* output = nullptr;
   Wanted wanted;
   const std::byte* input_on_host = nullptr;  // The same pixels as `input`, if the host has them.
+  // If it points to true, `input` does not have them yet. The first launch uploads and clears it.
+  bool* awaits_upload = nullptr;
 };
 
 // An operation made ready for one device, with its working memory.

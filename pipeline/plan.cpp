@@ -114,8 +114,8 @@ Plan::ImageSet Plan::fetched_images(const Demand& demand) const {
   return images;
 }
 
-// Fills in work.wanted, from the last step back. Returns the images that the chosen steps read.
-Plan::ImageSet Plan::choose_steps(LaneWork& work) const {
+// Fills in work.wanted, from the last step back.
+void Plan::choose_steps(LaneWork& work) const {
   const Demand& demand = work.demand;
   ImageSet fetched = fetched_images(demand);
   for (const DeviceCopy& copy : demand.copies) fetched.set(graph_.output_images[copy.output]);
@@ -132,7 +132,6 @@ Plan::ImageSet Plan::choose_steps(LaneWork& work) const {
     findings_are_read |= step.operation->reads_findings();
   }
   prefer_fused_steps(graph_, fetched, work.wanted);
-  return read;
 }
 
 const Buffer* Plan::device_buffer(int image, const LaneWork& work) const {
@@ -141,27 +140,26 @@ const Buffer* Plan::device_buffer(int image, const LaneWork& work) const {
   return copies.empty() ? work.slot : &copies[work.lane];
 }
 
-RoutineCall Plan::call_for(std::size_t step, const LaneWork& work) const {
+RoutineCall Plan::call_for(std::size_t step, LaneWork& work) const {
   const int input = graph_.steps[step].input;
   return {.lane = work.lane,
           .queue = *work.queue,
           .input = device_buffer(input, work),
           .output = device_buffer(graph_.steps[step].output, work),
           .wanted = work.wanted[step],
-          .input_on_host = is_slot(input) && work.slot != nullptr ? work.slot->host : nullptr};
+          .input_on_host = is_slot(input) && work.slot != nullptr ? work.slot->host : nullptr,
+          .awaits_upload = is_host_slot(input) ? &work.awaits_upload : nullptr};
 }
 
 void Plan::start(LaneWork& work) const {
-  const ImageSet read = choose_steps(work);
-  if (read[kSourceImage] && is_host_slot(kSourceImage) && !device_.is_host()) {
-    work.queue->upload(work.slot->host, *device_buffer(kSourceImage, work));
-  }
+  choose_steps(work);
+  work.awaits_upload = !device_.is_host();
   compute(work);
-  fetch(read, work);
+  fetch(work);
   work.queue->flush();
 }
 
-void Plan::fetch(const ImageSet& read, LaneWork& work) const {
+void Plan::fetch(LaneWork& work) const {
   const ImageSet fetched = fetched_images(work.demand);
   for (int image = 0; image < std::ssize(images_); ++image) {
     const ImageMemory& memory = images_[image];
@@ -172,7 +170,7 @@ void Plan::fetch(const ImageSet& read, LaneWork& work) const {
   for (const DeviceCopy& copy : work.demand.copies) {
     const int image = graph_.output_images[copy.output];
     assert(copy.to->bytes == images_[image].layout.bytes);
-    if (is_host_slot(image) && !read[image]) {
+    if (is_host_slot(image) && work.awaits_upload) {
       work.queue->upload(work.slot->host, *copy.to);
     } else {
       work.queue->copy(*device_buffer(image, work), *copy.to);

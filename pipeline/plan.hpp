@@ -25,6 +25,7 @@ struct LaneWork {
   int lane = 0;
   std::unique_ptr<Queue> queue;
   const Buffer* slot = nullptr;  // The source's pixels.
+  bool awaits_upload = false;    // They go to the device only when a kernel is to read them.
   Demand demand;
   std::array<Wanted, kMaxSteps> wanted{};
   Findings findings;
@@ -42,8 +43,8 @@ class Plan {
 
   const Graph& graph() const { return graph_; }
 
-  // Enqueues the upload, the steps and the downloads that `work.demand` calls for. Before a step
-  // that reads findings, it waits for those that make them.
+  // Enqueues the steps and the transfers that `work.demand` calls for. Before a step that reads
+  // findings, it waits for those that make them.
   void start(LaneWork& work) const;
   // The middle part of start() alone: the steps that it chose, on what the lane already holds.
   void compute(LaneWork& work) const;
@@ -68,10 +69,10 @@ class Plan {
   bool needs_host_copy(int image) const;
 
   ImageSet fetched_images(const Demand& demand) const;
-  ImageSet choose_steps(LaneWork& work) const;
-  void fetch(const ImageSet& read, LaneWork& work) const;
+  void choose_steps(LaneWork& work) const;
+  void fetch(LaneWork& work) const;
   const Buffer* device_buffer(int image, const LaneWork& work) const;
-  RoutineCall call_for(std::size_t step, const LaneWork& work) const;
+  RoutineCall call_for(std::size_t step, LaneWork& work) const;
   void complete_findings_before(std::size_t step, LaneWork& work) const;
   void collect_before(std::size_t step, LaneWork& work) const;
 

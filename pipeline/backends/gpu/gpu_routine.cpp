@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cassert>
+#include <utility>
 
 namespace fovea {
 
@@ -25,6 +26,9 @@ class GpuRoutine::Run final : public GpuRun {
   }
 
   void enqueue(int pass) override {
+    if (call_.awaits_upload != nullptr && std::exchange(*call_.awaits_upload, false)) {
+      call_.queue.upload(call_.input_on_host, *call_.input);
+    }
     if (BoundBatch& bound = routine_.batches_[call_.lane][pass]; bound.batch) {
       const std::array images{handle(kInputImage), handle(kOutputImage)};
       if (bound.images != images) bind(*bound.batch, pass);

@@ -19,5 +19,5 @@ target_include_directories(fovea_kernels PUBLIC ${PROJECT_SOURCE_DIR}
 target_link_libraries(fovea_kernels PUBLIC fmt::fmt PRIVATE PkgConfig::HWY)
 
 # These rely on the compiler's vectoriser, which needs -O3, and a sqrt and compares that cannot trap.
-set_source_files_properties(pupil/pupil_cpu.cpp pupil/look_cpu.cpp
+set_source_files_properties(pupil/pupil_cpu.cpp pupil/look_cpu.cpp pupil/glints_cpu.cpp
                             PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")

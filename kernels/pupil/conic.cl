@@ -61,7 +61,7 @@ DEVICE Conic solve(Equations* equations, float roundness_pull, int solvable) {
   float inverses[UNKNOWNS];
   UNROLL for (int i = 0; i < UNKNOWNS; ++i) {
     solvable &= (int)(equations->rows[i][i] > SMALLEST_PIVOT);
-    inverses[i] = 1.0f / fmax(equations->rows[i][i], SMALLEST_PIVOT);
+    inverses[i] = reciprocal(equations->rows[i][i]);
     UNROLL for (int below = 0; below < UNKNOWNS; ++below) {
       const float factor = equations->rows[i][below] * inverses[i];
       UNROLL for (int j = 0; j <= UNKNOWNS; ++j) {
@@ -81,42 +81,45 @@ DEVICE Conic solve(Equations* equations, float roundness_pull, int solvable) {
 }
 
 typedef struct {
-  Outline outline;  // Its cosine and sine are still multiplied by `skew`.
-  float skew;
-  float merit;  // Less for a flatter one, and 0 unless it is an ellipse that the probe could see.
+  float x;
+  float y;
+  float area;       // a b
+  float roundness;  // b / a
+  float skew;       // The length of (c[0], c[1]).
+  float merit;      // Less for a flatter one; 0 unless it is an ellipse that the probe could see.
 } Shape;
 
 DEVICE Shape shape_of(Conic conic) {
   const float largest_skew = (1.0f - FLATTEST * FLATTEST) / (1.0f + FLATTEST * FLATTEST);
   const float* c = conic.c;
   const float skew_squared = c[0] * c[0] + c[1] * c[1];
-  const float skew = sqrt(skew_squared);
-  const float scale = -0.5f / (1.0f - skew_squared);
-  const float x = ((1.0f - c[0]) * c[2] - c[1] * c[3]) * scale;
-  const float y = ((1.0f + c[0]) * c[3] - c[1] * c[2]) * scale;
-  const float depth = -(c[4] + 0.5f * (c[2] * x + c[3] * y));
-  // The absolute values keep a GPU off its slow path for roots of negative numbers.
-  const float a = sqrt(fabs(depth / (1.0f - skew)));
-  const float b = sqrt(fabs(depth / (1.0f + skew)));
-  const int seen = (int)(skew < largest_skew) & (int)(depth > 0.0f) &
-                   (int)(a * b >= SMALLEST_RADIUS * SMALLEST_RADIUS) &
-                   (int)(a * b <= LARGEST_RADIUS * LARGEST_RADIUS) &
-                   (int)(x * x + y * y <= FARTHEST_CENTRE * FARTHEST_CENTRE * (a * b));
-  const float merit = 1.0f - FLATNESS_COST * (1.0f - b / a);
-  const Shape shape = {{x, y, a, b, -c[0], -c[1]}, skew, seen != 0 ? merit : 0.0f};
+  const float inverse = reciprocal(1.0f - skew_squared);
+  const float stretch = root(inverse);
+  Shape shape;
+  shape.x = ((1.0f - c[0]) * c[2] - c[1] * c[3]) * (-0.5f * inverse);
+  shape.y = ((1.0f + c[0]) * c[3] - c[1] * c[2]) * (-0.5f * inverse);
+  shape.area = -(c[4] + 0.5f * (c[2] * shape.x + c[3] * shape.y)) * stretch;
+  shape.skew = root(skew_squared);
+  shape.roundness = fmin((1.0f - shape.skew) * stretch, 1.0f);
+  const float off_centre = shape.x * shape.x + shape.y * shape.y;
+  const int seen = (int)(skew_squared < largest_skew * largest_skew) &
+                   (int)(shape.area >= SMALLEST_RADIUS * SMALLEST_RADIUS) &
+                   (int)(shape.area <= LARGEST_RADIUS * LARGEST_RADIUS) &
+                   (int)(off_centre <= FARTHEST_CENTRE * FARTHEST_CENTRE * shape.area);
+  const float merit = 1.0f - FLATNESS_COST * (1.0f - shape.roundness);
+  shape.merit = seen != 0 ? merit : 0.0f;
   return shape;
 }
 
 // In the frame's pixels.
-DEVICE Outline outline_of(Shape shape, Probe probe) {
-  const Outline unit = shape.outline;
-  const bool is_circle = shape.skew < SMALLEST_PIVOT;
-  const Outline outline = {probe.x + unit.x * probe.radius,
-                           probe.y + unit.y * probe.radius,
-                           unit.a * probe.radius,
-                           unit.b * probe.radius,
-                           is_circle ? 1.0f : unit.cosine / shape.skew,
-                           is_circle ? 0.0f : unit.sine / shape.skew};
+DEVICE Outline outline_of(Conic conic, Shape shape, Probe probe) {
+  const float a = root(shape.area * reciprocal(shape.roundness)) * probe.radius;
+  const Outline outline = {probe.x + shape.x * probe.radius,
+                           probe.y + shape.y * probe.radius,
+                           a,
+                           a * shape.roundness,
+                           -conic.c[0] * reciprocal(shape.skew),
+                           -conic.c[1] * reciprocal(shape.skew)};
   return outline;
 }
 
@@ -125,7 +128,7 @@ DEVICE Conic expected_conic(Probe probe) {
   const float xx = probe.m_yy * probe.m_yy + probe.m_xy * probe.m_xy;
   const float yy = probe.m_xx * probe.m_xx + probe.m_xy * probe.m_xy;
   const float xy = -probe.m_xy * (probe.m_xx + probe.m_yy);
-  const float scale = 2.0f / (xx + yy);
+  const float scale = 2.0f * reciprocal(xx + yy);
   const Conic conic = {
       {0.5f * (xx - yy) * scale, xy * scale, 0.0f, 0.0f, -probe.radius * probe.radius * scale}};
   return conic;

@@ -22,6 +22,11 @@ struct Ellipse : Outline {
   Ellipse() : Outline{} {}
   Ellipse(const Outline& outline) : Outline(outline) {}  // NOLINT(google-explicit-constructor)
 
+  bool operator==(const Ellipse& other) const {
+    return x == other.x && y == other.y && a == other.a && b == other.b && cosine == other.cosine &&
+           sine == other.sine;
+  }
+
   float radius() const { return std::sqrt(a * b); }
   // Of the major axis, in radians.
   float angle() const { return std::atan2(sine, cosine) / 2; }
@@ -36,22 +41,17 @@ struct Ellipse : Outline {
 
 enum class Reach : std::uint8_t { wide = REACH_WIDE, close = REACH_CLOSE, fine = REACH_FINE };
 
-constexpr Step step_on_frame(Reach reach, int after = -1) {
-  return {after, 1, static_cast<int>(reach), 0};
-}
-constexpr Step step_on_level(Reach reach, int after = -1, float scale = 1) {
-  return {after, scale, static_cast<int>(reach), 1};
+constexpr Step step_on_frame(Reach reach) { return {1, static_cast<int>(reach), 0}; }
+constexpr Step step_on_level(Reach reach, float scale = 1) {
+  return {scale, static_cast<int>(reach), 1};
 }
 
-// The looks that a search may take from a seed. Each depends only on the one that it comes after.
-enum SearchStep : std::uint8_t { kFirstWide, kSecondWide, kClose, kOnFrame, kInner, kInnerOnFrame };
+// The looks that a search may take from a seed: the first three in turn, then either of the others.
+enum SearchStep : std::uint8_t { kFirstWide, kSecondWide, kClose, kOnFrame, kInner };
 // From this far inside an outline, its own edge is out of reach.
 constexpr float kInnerShare = 0.68F;
-constexpr std::array<Step, MAX_STEPS> kSearchSteps{step_on_level(Reach::wide),
-                                                   step_on_level(Reach::wide, kFirstWide),
-                                                   step_on_level(Reach::close, kSecondWide),
-                                                   step_on_frame(Reach::close, kClose),
-                                                   step_on_level(Reach::close, kClose, kInnerShare),
-                                                   step_on_frame(Reach::close, kInner)};
+inline constexpr std::array kSearchSteps{step_on_level(Reach::wide), step_on_level(Reach::wide),
+                                         step_on_level(Reach::close), step_on_frame(Reach::close),
+                                         step_on_level(Reach::close, kInnerShare)};
 
 }  // namespace fovea::pupil

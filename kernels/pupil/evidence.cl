@@ -26,8 +26,8 @@ typedef struct {
 DEVICE float unit_clamp(float value) { return clamp(value, 0.0f, 1.0f); }
 
 // 1 up to a fifth of the contrast, and 0 from three fifths.
-DEVICE float as_dark(float difference, float contrast) {
-  return unit_clamp(1.5f - 2.5f * fabs(difference) / contrast);
+DEVICE float as_dark(float difference, float per_contrast) {
+  return unit_clamp(1.5f - 2.5f * fabs(difference) * per_contrast);
 }
 
 DEVICE void take_better_edge(LOCAL Tally* tally, LOCAL const Rays* rays,
@@ -62,13 +62,13 @@ DEVICE float typical(LOCAL const Tally* tally, int measure) {
 DEVICE void judge_ray(LOCAL Tally* tally, LOCAL const Rays* rays, int ray, Evidence evidence,
                       float weight) {
   const float level = evidence.level;
-  const float contrast = evidence.contrast;
+  const float per_contrast = reciprocal(evidence.contrast);
   const float support =
-      tally->agreement[ray] * unit_clamp(tally->weight[ray] / (FULL_WEIGHT_SHARE * weight));
+      tally->agreement[ray] * unit_clamp(tally->weight[ray] * reciprocal(FULL_WEIGHT_SHARE * weight));
   tally->terms[SUPPORT][ray] = support;
-  tally->terms[CLOSURE][ray] = unit_clamp(2.0f * (rays->ring[ray] - level) / contrast);
-  tally->terms[EVENNESS][ray] = 0.5f * (as_dark(rays->rim[ray] - level, contrast) +
-                                        as_dark(rays->core[ray] - level, contrast));
+  tally->terms[CLOSURE][ray] = unit_clamp(2.0f * (rays->ring[ray] - level) * per_contrast);
+  tally->terms[EVENNESS][ray] = 0.5f * (as_dark(rays->rim[ray] - level, per_contrast) +
+                                        as_dark(rays->core[ray] - level, per_contrast));
   tally->terms[HIDDEN][ray] = rays->hidden[ray] != 0 ? 1.0f - support : 0.0f;
 }
 
@@ -92,16 +92,17 @@ DEVICE Evidence weigh_evidence(LOCAL Tally* tally, LOCAL const Rays* rays,
   EACH(ray, stands_out ? RAYS : 0) judge_ray(tally, rays, ray, evidence, weight);
   group_barrier();
   EACH(share, stands_out ? SHARES : 0) {
-    tally->shares[share] = sum_of(tally->terms[share], RAYS) / RAYS;
+    tally->shares[share] = sum_of(tally->terms[share], RAYS) * (1.0f / RAYS);
   }
   group_barrier();
   if (!stands_out) return none;
-  evidence.support = tally->shares[SUPPORT] / (1.0f - HIDDEN_ALLOWANCE * tally->shares[HIDDEN]);
+  evidence.support =
+      tally->shares[SUPPORT] * reciprocal(1.0f - HIDDEN_ALLOWANCE * tally->shares[HIDDEN]);
   evidence.closure = tally->shares[CLOSURE];
   evidence.evenness = tally->shares[EVENNESS];
-  evidence.sharpness = weight / evidence.contrast;
-  evidence.roughness = typical(tally, CHANGE) / evidence.contrast;
-  evidence.depth = evidence.level / evidence.contrast;
+  evidence.sharpness = weight * reciprocal(evidence.contrast);
+  evidence.roughness = typical(tally, CHANGE) * reciprocal(evidence.contrast);
+  evidence.depth = evidence.level * reciprocal(evidence.contrast);
   evidence.level += rays->dark;
   return evidence;
 }

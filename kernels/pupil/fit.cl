@@ -61,7 +61,7 @@ typedef struct {
 
 DEVICE void place_edge(LOCAL const Rays* rays, Probe probe, GLOBAL const float* directions, int i,
                        LOCAL Edges* edges) {
-  const float scale = 1.0f / probe.radius;
+  const float scale = reciprocal(probe.radius);
   const float xx = probe.m_xx * scale;
   const float xy = probe.m_xy * scale;
   const float yy = probe.m_yy * scale;
@@ -72,7 +72,7 @@ DEVICE void place_edge(LOCAL const Rays* rays, Probe probe, GLOBAL const float* 
   const float v = sine + rays->tilt[i] * cosine;
   const float normal_x = yy * u - xy * v;
   const float normal_y = xx * v - xy * u;
-  const float per_length = 1.0f / sqrt(normal_x * normal_x + normal_y * normal_y);
+  const float per_length = reciprocal(root(normal_x * normal_x + normal_y * normal_y));
   edges->x[i] = rays->position[i] * (xx * cosine + xy * sine);
   edges->y[i] = rays->position[i] * (xy * cosine + yy * sine);
   edges->normal_x[i] = normal_x * per_length;
@@ -102,7 +102,7 @@ DEVICE float agreement_of(LOCAL const Edges* edges, int i, Conic conic, float pe
   const float slope_x = (1.0f + c[0]) * x + c[1] * y + 0.5f * c[2];
   const float slope_y = (1.0f - c[0]) * y + c[1] * x + 0.5f * c[3];
   const float value = (slope_x + 0.5f * c[2]) * x + (slope_y + 0.5f * c[3]) * y + c[4];
-  const float per_slope = 1.0f / (slope_x * slope_x + slope_y * slope_y + 1e-9f);
+  const float per_slope = reciprocal(slope_x * slope_x + slope_y * slope_y);
   const float nearness = fmax(1.0f - value * value * (0.25f * per_tolerance) * per_slope, 0.0f);
   const float along = slope_x * edges->normal_x[i] + slope_y * edges->normal_y[i];
   const float alignment = fmax(along * fabs(along) * per_slope - least, 0.0f);
@@ -151,8 +151,10 @@ DEVICE void read_edges(LOCAL Fit* fit, LOCAL const Rays* rays, Probe probe,
     multiply_out(&fit->edges, i);
   }
   group_barrier();
-  const float half_weight = HALF_WEIGHT_SHARE * fit->edges.median_weight + 1e-20f;
-  EACH_BESIDE(i, EDGES) fit->edges.trust[i] = rays->weight[i] / (rays->weight[i] + half_weight);
+  const float half_weight = HALF_WEIGHT_SHARE * fit->edges.median_weight;
+  EACH_BESIDE(i, EDGES) {
+    fit->edges.trust[i] = rays->weight[i] * reciprocal(rays->weight[i] + half_weight);
+  }
   EACH(triple, triples) {
     UNROLL for (int corner = 0; corner < CORNERS; ++corner) {
       fit->proposals.corners[corner][triple] = corner_of(rays, triple, corner);
@@ -200,7 +202,7 @@ DEVICE void choose_leaders(LOCAL Fit* fit, Probe probe, int triples, float per_t
 
 // Weighs the edges by one version of each leader, and fits the next version to them.
 DEVICE void refine(LOCAL Fit* fit, int leaders, int version, float per_tolerance, float pull) {
-  EACH_OF_GRID(leader, leaders, i, EDGES) {
+  EACH_PAIR(leader, leaders, i, EDGES) {
     const float agreement =
         agreement_of(&fit->edges, i, fit->versions[leader][version].conic, per_tolerance);
     fit->versions[leader][version].agreement[i] = agreement;
@@ -212,12 +214,14 @@ DEVICE void refine(LOCAL Fit* fit, int leaders, int version, float per_tolerance
     LOCAL const float* products = fit->edges.products[row % MOMENTS];
     EACH_COLUMN(part, PARTS) {
       float sum = weights[part] * products[part];
-      UNROLL for (int i = PARTS; i < EDGES; i += PARTS) sum += weights[i + part] * products[i + part];
+      UNROLL for (int i = PARTS; i < EDGES; i += PARTS) {
+        sum += weights[i + part] * products[i + part];
+      }
       fit->parts[row][part] = sum;
     }
   }
   group_barrier();
-  EACH(row, leaders * MOMENTS) fit->moments[row] = sum_of_parts(fit->parts[row]);
+  EACH(row, leaders * MOMENTS) fit->moments[row] = sum_of(fit->parts[row], PARTS);
   group_barrier();
   EACH(leader, leaders) {
     fit->versions[leader][version].total = fit->moments[leader * MOMENTS + ONE];
@@ -231,8 +235,11 @@ DEVICE void refine(LOCAL Fit* fit, int leaders, int version, float per_tolerance
 // A leader's refinement ends before its first version without a score.
 DEVICE LOCAL const Version* last_good_version(LOCAL const Version* versions) {
   int last = 0;
-  while (last + 1 < VERSIONS && versions[last].score > 0.0f && versions[last + 1].score > 0.0f)
-    ++last;
+  int good = (int)(versions[0].score > 0.0f);
+  UNROLL for (int next = 1; next < VERSIONS; ++next) {
+    good &= (int)(versions[next].score > 0.0f);
+    last += good;
+  }
   return versions + last;
 }
 
@@ -243,19 +250,19 @@ DEVICE LOCAL const Version* fit_outline(LOCAL Fit* fit, LOCAL const Rays* rays, 
   const int triples = fine ? 0 : probe.reach == REACH_WIDE ? WIDE_TRIPLES : CLOSE_TRIPLES;
   const int leaders = fine ? 1 : LEADERS;
   const float tolerance =
-      fmax(fine ? FINE_TOLERANCE : TOLERANCE, LEAST_TOLERANCE_PIXELS / probe.radius);
-  const float per_tolerance = 1.0f / (tolerance * tolerance);
+      fmax(fine ? FINE_TOLERANCE : TOLERANCE, LEAST_TOLERANCE_PIXELS * reciprocal(probe.radius));
+  const float per_tolerance = reciprocal(tolerance * tolerance);
 
   read_edges(fit, rays, probe, directions, triples);
   choose_leaders(fit, probe, triples, per_tolerance);
   NO_UNROLL for (int version = 0; version < VERSIONS; ++version) {
     refine(fit, leaders, version, per_tolerance, fine ? FINE_ROUNDNESS_PULL : ROUNDNESS_PULL);
   }
-  EACH_OF_GRID(leader, leaders, number, VERSIONS) {
+  EACH_PAIR(leader, leaders, number, VERSIONS) {
     LOCAL Version* version = &fit->versions[leader][number];
     const Shape shape = shape_of(version->conic);
     version->score = shape.merit > 0.0f ? shape.merit * version->total : 0.0f;
-    version->outline = outline_of(shape, probe);
+    version->outline = outline_of(version->conic, shape, probe);
   }
   group_barrier();
   LOCAL const Version* first = last_good_version(fit->versions[0]);

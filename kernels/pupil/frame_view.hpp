@@ -34,23 +34,22 @@ struct Settings {
   bool track = true;
 };
 
-// One look of a search.
+// Where a search looks next.
 struct Lead {
-  int route = 0;  // Its place among the leads of kFirstWide.
-  SearchStep step = kFirstWide;
-  Ellipse around;  // The seed, or else what the step before it found on this route.
+  int seed = 0;    // Its place among the leads of kFirstWide.
+  Ellipse around;  // The seed, or else what the step before found from it.
 };
 
 using Glints = std::array<Glint, MAX_GLINTS>;
 
-// Each call blocks, and a span that it returns is valid until the next.
+// Each call blocks, and a span that it returns is valid until the next call of that function.
 class FrameView {
  public:
   virtual ~FrameView() = default;
   // The best first. It also makes level 0, which leads may then read.
   virtual std::span<const Seed> find_seeds() = 0;
   // A sighting for each of at most kMaxLeads. A search starts with all its leads of kFirstWide.
-  virtual std::span<const Sighting> follow(std::span<const Lead> leads) = 0;
+  virtual std::span<const Sighting> follow(SearchStep step, std::span<const Lead> leads) = 0;
   // On the frame itself.
   virtual Sighting look(const Ellipse& around, Reach reach) = 0;
   // The brightest first. Those with a peak of 0 are none.
@@ -88,7 +87,7 @@ class CpuView final : public FrameView {
   CpuView(const SearchLayout& layout, const CpuRun& run) : layout_(layout), run_(run) {}
 
   std::span<const Seed> find_seeds() override;
-  std::span<const Sighting> follow(std::span<const Lead> leads) override;
+  std::span<const Sighting> follow(SearchStep step, std::span<const Lead> leads) override;
   Sighting look(const Ellipse& around, Reach reach) override;
   Glints find_glints(const GlintQuery& query) override;
 
@@ -110,7 +109,7 @@ class GpuView final : public FrameView {
   void look_at(GpuRun& run);
 
   std::span<const Seed> find_seeds() override;
-  std::span<const Sighting> follow(std::span<const Lead> leads) override;
+  std::span<const Sighting> follow(SearchStep step, std::span<const Lead> leads) override;
   Sighting look(const Ellipse& around, Reach reach) override;
   Glints find_glints(const GlintQuery& query) override;
 
@@ -122,6 +121,7 @@ class GpuView final : public FrameView {
     BufferId answer;
   };
   void finish(const Exchange& exchange);
+  void follow_all(std::span<const Lead> seeds);
 
   const SearchLayout& layout_;
   GpuRun* run_ = nullptr;
@@ -131,6 +131,7 @@ class GpuView final : public FrameView {
   Exchange look_;
   Exchange glints_;
   std::array<Sighting, kMaxLeads> sightings_{};
+  bool has_fine_look_ = false;  // Whether `look_` holds one of this frame.
 };
 
 }  // namespace fovea::pupil

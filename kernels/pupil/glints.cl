@@ -11,22 +11,26 @@
 // What lies around a reflection on the cornea is this far below its peak, unlike wet skin.
 #define GLINT_HALO_SHARE 0.3f
 
+DEVICE int cell_step(GlintQuery query) { return (query.cell + CELL_SAMPLES - 1) / CELL_SAMPLES; }
+
 // Its `peak` is the pixel's own level.
 DEVICE Glint brightest_in_cell(GLOBAL const uchar* frame, Plane plane, int bytes, GlintQuery query,
                                int cell) {
   const int left = query.left + cell % GLINT_GRID * query.cell;
   const int top = query.top + cell / GLINT_GRID * query.cell;
-  const int step = (query.cell + CELL_SAMPLES - 1) / CELL_SAMPLES;
+  const int step = cell_step(query);
+  const int end = min(left + query.cell, plane.width);
   Glint best = {query.least_peak, 0.0f, 0.0f, 0.0f};
+  if (max(left, 0) >= end) return best;
   for (int y = max(top, 0); y < min(top + query.cell, plane.height); y += step) {
     GLOBAL const uchar* row = row_of(frame, plane, y);
-    for (int x = max(left, 0); x < min(left + query.cell, plane.width); x += step) {
-      const float level = read_sample(row, x, bytes);
-      if (level > best.peak) {
-        best.peak = level;
-        best.x = (float)x;
-        best.y = (float)y;
-      }
+    UNROLL for (int i = 0; i < CELL_SAMPLES; ++i) {
+      const int x = max(left, 0) + i * step;
+      const float level = read_sample(row, min(x, end - 1), bytes);
+      const bool brighter = x < end && level > best.peak;
+      best.peak = brighter ? level : best.peak;
+      best.x = brighter ? (float)x : best.x;
+      best.y = brighter ? (float)y : best.y;
     }
   }
   return best;
@@ -44,40 +48,24 @@ DEVICE bool outshines_neighbours(LOCAL const Glint* cells, int cell) {
   return brightest;
 }
 
-// The distance from the glint's centre at which the level falls below `half_height`; 0 if it does
-// not.
-DEVICE float reach_along(GLOBAL const uchar* frame, Plane plane, int bytes, Glint glint, float dx,
-                         float dy, float step, float half_height) {
-  float inner = read_between(frame, plane, bytes, glint.x, glint.y);
-  if (inner <= half_height) return 0.0f;
-  for (int i = 1; i <= GLINT_RAY_STEPS; ++i) {
-    const float distance = step * (float)i;
-    const float outer =
-        read_between(frame, plane, bytes, glint.x + distance * dx, glint.y + distance * dy);
-    if (outer <= half_height) return distance - step * (half_height - outer) / (inner - outer);
-    inner = outer;
-  }
-  return 0.0f;
-}
-
+// A ray reaches to where the level falls to half the glint's height; 0 if it does not. It is haloed
+// if the level is still high some way beyond that.
 typedef struct {
   float reach;
   int haloed;
 } GlintRay;
 
-DEVICE GlintRay cast_glint_ray(GLOBAL const uchar* frame, Plane plane, int bytes,
-                               GLOBAL const float* directions, GlintQuery query, Glint glint,
-                               int ray) {
-  const float step = 2.0f * query.largest_radius / GLINT_RAY_STEPS;
-  const float dx = direction_x(directions, ray * (RAYS / GLINT_RAYS));
-  const float dy = direction_y(directions, ray * (RAYS / GLINT_RAYS));
-  const float reach =
-      reach_along(frame, plane, bytes, glint, dx, dy, step, query.surround + 0.5f * glint.peak);
-  const float beyond = 1.5f * reach + 2.0f;
-  const float halo =
-      read_between(frame, plane, bytes, glint.x + beyond * dx, glint.y + beyond * dy);
-  const GlintRay cast = {reach, (int)(halo > query.surround + GLINT_HALO_SHARE * glint.peak)};
-  return cast;
+DEVICE float glint_step(GlintQuery query) { return query.largest_radius * (2.0f / GLINT_RAY_STEPS); }
+DEVICE float half_height(GlintQuery query, Glint glint) { return query.surround + 0.5f * glint.peak; }
+DEVICE float halo_distance(float reach) { return 1.5f * reach + 2.0f; }
+DEVICE bool is_halo(GlintQuery query, Glint glint, float level) {
+  return level > query.surround + GLINT_HALO_SHARE * glint.peak;
+}
+
+// `outer`, at step i, is the first level that is not above half the height.
+DEVICE float reach_at(GlintQuery query, Glint glint, int i, float inner, float outer) {
+  const float back = (half_height(query, glint) - outer) * reciprocal(inner - outer);
+  return fmax(glint_step(query) * ((float)i - back), TINY);
 }
 
 // Moves to the middle of the half-height contour. The peak becomes 0 unless that is small and
@@ -131,6 +119,35 @@ DEVICE void rank_glint(LOCAL const Glint* glints, int count, int number, LOCAL G
 
 #ifndef FOVEA_HOST
 
+#define STEPS_AT_ONCE 5
+
+// It reads a few steps at a time, so that their waits overlap.
+DEVICE GlintRay cast_glint_ray(GLOBAL const uchar* RESTRICT frame, Plane plane,
+                               GLOBAL const float* directions, GlintQuery query, Glint glint,
+                               int ray) {
+  const float dx = direction_x(directions, ray * (RAYS / GLINT_RAYS));
+  const float dy = direction_y(directions, ray * (RAYS / GLINT_RAYS));
+  int fallen_at = -1;
+  float inner = 0.0f;
+  float outer = 0.0f;
+  NO_UNROLL for (int first = 0; first <= GLINT_RAY_STEPS && fallen_at < 0; first += STEPS_AT_ONCE) {
+    UNROLL for (int i = first; i < first + STEPS_AT_ONCE; ++i) {
+      const float distance = glint_step(query) * (float)i;
+      const float level = read_between(frame, plane, SAMPLE_BYTES, glint.x + distance * dx,
+                                       glint.y + distance * dy);
+      const bool going = fallen_at < 0 && i <= GLINT_RAY_STEPS;
+      inner = going ? outer : inner;
+      outer = going ? level : outer;
+      fallen_at = going && level <= half_height(query, glint) ? i : fallen_at;
+    }
+  }
+  const float reach = fallen_at > 0 ? reach_at(query, glint, fallen_at, inner, outer) : 0.0f;
+  const float halo = read_between(frame, plane, SAMPLE_BYTES, glint.x + halo_distance(reach) * dx,
+                                  glint.y + halo_distance(reach) * dy);
+  const GlintRay cast = {reach, (int)is_halo(query, glint, halo)};
+  return cast;
+}
+
 // Lists the cells that stand out, in order, and returns how many they are.
 DEVICE int list_glints(LOCAL const Glint* cells, GlintQuery query, LOCAL int* chosen,
                        LOCAL Glint* glints) {
@@ -169,10 +186,11 @@ void find_glints(GLOBAL const uchar* RESTRICT frame, Plane plane,
   group_barrier();
   const int count = list_glints(cells, query, chosen, glints);
   NO_UNROLL for (int round = 1; round <= GLINT_CENTRINGS; ++round) {
-    EACH_OF_GRID(number, count, ray, GLINT_RAYS) {
+    EACH_ROW(number, count, GLINT_RAYS) {
       if (glints[number].peak <= 0.0f) continue;
-      rays[number][ray] =
-          cast_glint_ray(frame, plane, SAMPLE_BYTES, directions, query, glints[number], ray);
+      EACH_COLUMN(ray, GLINT_RAYS) {
+        rays[number][ray] = cast_glint_ray(frame, plane, directions, query, glints[number], ray);
+      }
     }
     group_barrier();
     EACH(number, count) {

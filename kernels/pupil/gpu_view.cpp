@@ -11,6 +11,8 @@ using dialect::Route;
 // As the kernels declare.
 constexpr std::array<int, 2> kPixelThreads{32, 4};
 constexpr int kOpeningReach = 2;
+// One ends in kOnFrame and one in kInner.
+constexpr int kRoutesPerSeed = 2;
 
 GpuLaunch launch_over(const GpuProgram& program, const char* entry, std::array<int, 3> items,
                       std::array<int, 2> threads, std::vector<GpuArgument> arguments) {
@@ -97,7 +99,7 @@ GpuRecipe GpuView::write_recipe(const GpuTarget& target) {
                                exchange.request, exchange.answer}}});
     return exchange;
   };
-  search_ = add_routes(kMaxLeads);
+  search_ = add_routes(kRoutesPerSeed * kMaxLeads);
   look_ = add_routes(1);
 
   glints_ = {next_pass(), recipe.add_mapped(sizeof(GlintQuery)), recipe.add_mapped(sizeof(Glints))};
@@ -113,6 +115,7 @@ GpuRecipe GpuView::write_recipe(const GpuTarget& target) {
 void GpuView::look_at(GpuRun& run) {
   run_ = &run;
   on_host_ = run.input_on_host();
+  has_fine_look_ = false;
 }
 
 void GpuView::finish(const Exchange& exchange) {
@@ -126,30 +129,41 @@ std::span<const Seed> GpuView::find_seeds() {
   return run_->host_copy<const Seed>(seeds_.answer);
 }
 
-std::span<const Sighting> GpuView::follow(std::span<const Lead> leads) {
-  if (!leads.empty() && leads.front().step == kFirstWide) {
-    const std::span<Route> routes = run_->host_copy<Route>(search_.request);
-    std::ranges::fill(routes, Route{leads.front().around, 1, {kSearchSteps.front()}});
-    for (const Lead& lead : leads) {
-      routes[lead.route] = {lead.around, MAX_STEPS};
-      std::ranges::copy(kSearchSteps, routes[lead.route].steps);
-    }
-    run_->upload(search_.request);
-    finish(search_);
+void GpuView::follow_all(std::span<const Lead> seeds) {
+  const std::span<Route> routes = run_->host_copy<Route>(search_.request);
+  for (int index = 0; index < std::ssize(routes); ++index) {
+    const int seed = index / kRoutesPerSeed;
+    const bool used = seed < std::ssize(seeds);
+    routes[index] = {seeds[used ? seed : 0].around,
+                     used ? MAX_STEPS : 1,
+                     {kSearchSteps[kFirstWide], kSearchSteps[kSecondWide], kSearchSteps[kClose],
+                      kSearchSteps[kOnFrame + index % kRoutesPerSeed]}};
   }
+  run_->upload(search_.request);
+  finish(search_);
+}
+
+std::span<const Sighting> GpuView::follow(SearchStep step, std::span<const Lead> leads) {
+  if (step == kFirstWide && !leads.empty()) follow_all(leads);
   const auto seen = run_->host_copy<const Sighting>(search_.answer);
   std::ranges::transform(leads, sightings_.begin(), [&](const Lead& lead) {
-    return seen[lead.route * MAX_STEPS + lead.step];
+    const int route = kRoutesPerSeed * lead.seed + (step == kInner ? 1 : 0);
+    return seen[route * MAX_STEPS + std::min(step, kOnFrame)];
   });
   return std::span(sightings_).first(leads.size());
 }
 
+// A close look is mostly followed by a fine one around what it found, so the device takes both.
 Sighting GpuView::look(const Ellipse& around, Reach reach) {
   if (on_host_) return look_on_host(layout_, *on_host_, nullptr, around, step_on_frame(reach));
-  run_->host_copy<Route>(look_.request)[0] = {around, 1, {step_on_frame(reach)}};
+  const auto seen = run_->host_copy<const Sighting>(look_.answer);
+  if (reach == Reach::fine && has_fine_look_ && around == Ellipse(seen[0].outline)) return seen[1];
+  has_fine_look_ = reach == Reach::close;
+  run_->host_copy<Route>(look_.request)[0] = {
+      around, has_fine_look_ ? 2 : 1, {step_on_frame(reach), step_on_frame(Reach::fine)}};
   run_->upload(look_.request);
   finish(look_);
-  return run_->host_copy<const Sighting>(look_.answer)[0];
+  return seen[0];
 }
 
 Glints GpuView::find_glints(const GlintQuery& query) {

@@ -15,13 +15,11 @@ DEVICE Sighting sight_outline(LOCAL const Rays* rays, Probe probe, GLOBAL const 
 
 #ifndef FOVEA_HOST
 
-// The CPU has its own, with gathers and the same arithmetic.
+// The CPU has its own, with the same arithmetic.
 DEVICE void sample_rays(LOCAL Polar* polar, Probe probe, GLOBAL const float* directions,
                         GLOBAL const uchar* RESTRICT pixels, RaySource source, int bytes) {
-  const int i = local_x() % RAY_SAMPLES;
-  const float t = probe.first + probe.step * (float)i;
-  UNROLL for (int first = 0; first < RAYS; first += TEAM_THREADS / RAY_SAMPLES) {
-    const int ray = first + local_x() / RAY_SAMPLES;
+  EACH_SAMPLE(ray, i, 0, RAY_SAMPLES) {
+    const float t = probe.first + probe.step * (float)i;
     const RayPath path = path_of(probe, ray, directions, source);
     polar->samples[ray][i] =
         source.sign * read_between(pixels, source.plane, bytes, path.x + t * path.along_x,
@@ -42,18 +40,15 @@ void follow_routes(GLOBAL const uchar* RESTRICT frame, RaySource frame_source,
                    GLOBAL const float* RESTRICT directions, GLOBAL const Route* RESTRICT routes,
                    GLOBAL Sighting* RESTRICT sightings) {
   SHARED Route route;
-  SHARED Outline outlines[1 + MAX_STEPS];
   SHARED Workspace work;
   SHARED Rays rays;
   SHARED Tally tally;
   fetch_words((GLOBAL const int*)(routes + group_x()), sizeof(Route), (LOCAL int*)&route);
-  ONCE outlines[0] = route.start;
-  group_barrier();
   // PoCL miscompiles barriers in a loop that might not run at all.
   int number = 0;
   do {
     const Step step = route.steps[number];
-    const Outline around = outlines[1 + step.after];
+    const Outline around = route.start;
     const Probe probe = make_probe(around, step);
     RaySource source = frame_source;
     if (step.on_level != 0) {
@@ -66,7 +61,7 @@ void follow_routes(GLOBAL const uchar* RESTRICT frame, RaySource frame_source,
     read_rays(&work.polar, probe, directions, source, frame_source.sign < 0.0f, &rays);
     const Sighting sighting = sight_outline(&rays, probe, directions, around, &work.fit, &tally);
     ONCE {
-      outlines[1 + number] = sighting.outline;
+      route.start = sighting.outline;
       sightings[group_x() * MAX_STEPS + number] = sighting;
     }
     group_barrier();

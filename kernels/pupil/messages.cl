@@ -21,7 +21,7 @@ typedef struct {
 #define PEAK_TILES 16
 #define RANK_LANES 32
 #define RANK_PEAKS 8
-#define RANK_BLOCK 1024
+#define RANK_BLOCK 512
 #define TEAM_THREADS 256
 
 // One size of the pyramid. Its pixel (0, 0) is float number `origin` of an atlas that holds them
@@ -58,7 +58,7 @@ typedef struct {
 // ---- Looks: rays across an outline, the ellipse that their edges fit, and the evidence for it.
 
 #define RAYS 48
-#define MAX_STEPS 6
+#define MAX_STEPS 4
 
 // The major axis is given by the cosine and sine of twice its angle, which take no trigonometry to
 // find or to use. Each back end has its own.
@@ -77,12 +77,12 @@ typedef struct {
 
 // How to look. Level 0 has less noise than the frame, and the frame more detail.
 typedef struct {
-  int after;    // The step whose outline it looks around; -1 for the route's start.
-  float scale;  // Of that outline.
+  float scale;  // Of the outline that it looks around.
   int reach;
   int on_level;
 } Step;
 
+// Each step looks around the outline of the one before.
 typedef struct {
   Outline start;
   int step_count;  // At least 1.

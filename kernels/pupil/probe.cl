@@ -1,6 +1,5 @@
 // Where the rays of one look go.
 
-#define RAY_SAMPLES 32
 // The rays of a fine probe have samples this far apart, in pixels, where its step allows.
 #define FINE_SPACING 0.5f
 #define FINEST_STEP 0.016f
@@ -29,7 +28,7 @@ typedef struct {
 } Probe;
 
 DEVICE Probe rays_for(int reach, float radius) {
-  const float fine_step = clamp(FINE_SPACING / radius, FINEST_STEP, CLOSE_STEP);
+  const float fine_step = clamp(FINE_SPACING * reciprocal(radius), FINEST_STEP, CLOSE_STEP);
   const Probe wide = {4, 28, 14, 6, 11, 17, 22, 0.1f, WIDE_STEP};
   const Probe close_by = {13, 27, 19, 8, 15, 23, 30, 1.0f - 19.0f * CLOSE_STEP, CLOSE_STEP};
   const Probe fine = {9, 24, 16, 4, 10, 23, 32, 1.0f - 16.0f * fine_step, fine_step};
@@ -41,7 +40,7 @@ DEVICE Probe rays_for(int reach, float radius) {
 DEVICE Probe make_probe(Outline around, Step step) {
   const float a = around.a * step.scale;
   const float b = around.b * step.scale;
-  const float radius = sqrt(a * b);
+  const float radius = root(a * b);
   Probe probe = rays_for(step.reach, radius);
   probe.reach = step.reach;
   probe.x = around.x;
@@ -62,7 +61,7 @@ typedef struct {
 } RayPath;
 
 DEVICE RayPath path_of(Probe probe, int ray, GLOBAL const float* directions, RaySource source) {
-  const float scale = 1.0f / source.pixel;
+  const float scale = reciprocal(source.pixel);
   const float cosine = direction_x(directions, ray);
   const float sine = direction_y(directions, ray);
   const RayPath path = {(probe.x - source.left) * scale, (probe.y - source.top) * scale,

@@ -180,12 +180,11 @@ std::span<const Seed> CpuView::find_seeds() {
   return seeds_;
 }
 
-std::span<const Sighting> CpuView::follow(std::span<const Lead> leads) {
+std::span<const Sighting> CpuView::follow(SearchStep step, std::span<const Lead> leads) {
   const float* level = on_cpu::HWY_NAMESPACE::atlas(layout_, run_, on_cpu::HWY_NAMESPACE::kShrunk);
   run_.workers.for_each(static_cast<int>(leads.size()), [&](int index, int) {
-    const Lead& lead = leads[index];
     sightings_[index] =
-        look_on_host(layout_, run_.input, level, lead.around, kSearchSteps[lead.step]);
+        look_on_host(layout_, run_.input, level, leads[index].around, kSearchSteps[step]);
   });
   return std::span(sightings_).first(leads.size());
 }

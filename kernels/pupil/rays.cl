@@ -17,6 +17,7 @@
 #define LEAST_RISE 1e-15f
 #define INNER_CIRCLES 16  // At least any Probe::rim_end.
 
+#define LONGEST_BAND 9    // Of the core, the rim and the ring.
 #define STEEPEST_TILT 2.0f
 #define RAY_EDGES 2
 #define EDGES (RAYS * RAY_EDGES)
@@ -55,8 +56,8 @@ DEVICE int neighbour(int ray, int offset) {
 
 DEVICE float mean_of(LOCAL const float* samples, int from, int end) {
   float sum = 0.0f;
-  for (int i = from; i < end; ++i) sum += samples[i];
-  return sum / (float)(end - from);
+  UNROLL for (int i = 0; i < LONGEST_BAND; ++i) sum += from + i < end ? samples[from + i] : 0.0f;
+  return sum * reciprocal((float)(end - from));
 }
 
 DEVICE bool is_sample_inside(Probe probe, RayPath path, Plane plane, int i) {
@@ -71,7 +72,7 @@ DEVICE uint samples_outside(Probe probe, RayPath path, Plane plane) {
     return 0;
   }
   uint outside = 0;
-  for (int i = 0; i < RAY_SAMPLES; ++i)
+  NO_UNROLL for (int i = 0; i < RAY_SAMPLES; ++i)
     outside |= is_sample_inside(probe, path, plane, i) ? 0u : 1u << i;
   return outside;
 }
@@ -80,14 +81,14 @@ DEVICE uint samples_outside(Probe probe, RayPath path, Plane plane) {
 DEVICE float circle_level(LOCAL const Polar* polar, int i) {
   float mean = 0.0f;
   UNROLL for (int ray = 0; ray < RAYS; ++ray) mean += polar->samples[ray][i];
-  mean /= RAYS;
+  mean *= 1.0f / RAYS;
   float shortfall = 0.0f;
   float count = 0.0f;
   UNROLL for (int ray = 0; ray < RAYS; ++ray) {
     shortfall += fmax(mean - polar->samples[ray][i], 0.0f);
     count += polar->samples[ray][i] < mean ? 1.0f : 0.0f;
   }
-  return mean - shortfall / fmax(count, 1.0f);
+  return mean - shortfall * reciprocal(fmax(count, 1.0f));
 }
 
 // The pupil's level. A reflection may fill some circles, but not all; when samples are negated it
@@ -95,7 +96,10 @@ DEVICE float circle_level(LOCAL const Polar* polar, int i) {
 DEVICE float dark_level(LOCAL const Polar* polar, Probe probe, bool negated) {
   if (negated) return polar->medians[RIM_BAND];
   float dark = polar->circle_levels[0];
-  for (int i = 1; i < probe.rim_end; ++i) dark = fmin(dark, polar->circle_levels[i]);
+  UNROLL for (int i = 1; i < INNER_CIRCLES; ++i) {
+    const float level = polar->circle_levels[i];
+    dark = i < probe.rim_end ? fmin(dark, level) : dark;
+  }
   return dark;
 }
 
@@ -106,16 +110,23 @@ DEVICE void mark_glints(LOCAL Polar* polar, int ray, float dark, bool negated) {
   const float bottom = dark - SUNKEN_GLINT_CONTRASTS * contrast;
   int bright = 0;
   for (int i = 0; i < RAY_SAMPLES; ++i) bright += polar->samples[ray][i] > ceiling ? 1 : 0;
-  float beyond = ceiling;
   uint glints = 0;
-  for (int i = RAY_SAMPLES - 1; i >= 0 && (bright > 0 || negated); --i) {
-    const float level = polar->samples[ray][i];
-    beyond = fmin(beyond, level);
-    if (level > ceiling && beyond < fmin(ceiling, 0.5f * (level + dark))) glints |= 1u << i;
-    if (negated && level < bottom) glints |= 1u << i;
+  if (bright > 0) {
+    float beyond = ceiling;
+    UNROLL for (int i = RAY_SAMPLES - 1; i >= 0; --i) {
+      const float level = polar->samples[ray][i];
+      beyond = fmin(beyond, level);
+      glints |= ((uint)(level > ceiling) & (uint)(beyond < fmin(ceiling, 0.5f * (level + dark)))) << i;
+    }
+  }
+  if (negated) {
+    UNROLL for (int i = 0; i < RAY_SAMPLES; ++i) glints |= (uint)(polar->samples[ray][i] < bottom) << i;
   }
   polar->glints[ray] = glints;
 }
+
+// The number of the lowest bit that is set, from its exponent as a float.
+DEVICE int lowest_bit(uint bits) { return (int)(as_uint((float)(bits & (0u - bits))) >> 23) - 127; }
 
 // Replaces each reflection and its halo by a ramp between the levels on either side.
 DEVICE void bridge_glints(LOCAL Polar* polar, int ray, float dark) {
@@ -126,16 +137,17 @@ DEVICE void bridge_glints(LOCAL Polar* polar, int ray, float dark) {
   polar->barred[ray] |= mask;
 
   LOCAL float* samples = polar->samples[ray];
-  for (int first = 0; first < RAY_SAMPLES && (mask >> first) != 0; ++first) {
-    if (((mask >> first) & 1) == 0) continue;
-    int end = first;
-    while (((mask >> end) & 1) != 0) ++end;
+  while (mask != 0) {
+    const int first = lowest_bit(mask);
+    // The carry clears a run of bits, and sets the one after it.
+    const uint carried = mask + (1u << first);
+    const int end = lowest_bit(carried);
+    mask &= carried;
     const float before = first > 1 ? fmin(samples[first - 2], samples[first - 1]) : dark;
     const float after = samples[end];
-    const float slope = fmax(after - before, 0.0f) / (float)(end - first + 1);
+    const float slope = fmax(after - before, 0.0f) * reciprocal((float)(end - first + 1));
     for (int i = first; i < end; ++i)
       samples[i] = fmin(before, after) + slope * (float)(i - first + 1);
-    first = end;
   }
 }
 
@@ -159,10 +171,9 @@ DEVICE float tilt_at(LOCAL const Polar* polar, Probe probe, int ray, int i, floa
   LOCAL const float* after = polar->smooth[neighbour(ray, 1)] + i;
   const float change =
       (after[-1] + 2.0f * after[0] + after[1]) - (before[-1] + 2.0f * before[0] + before[1]);
-  const float across = change / (8.0f * RAY_ANGLE * (probe.first + probe.step * (float)i));
-  const float along =
-      rise * ((2.0f + OUTER_SLOPE_WEIGHT) / (6.0f + 6.0f * OUTER_SLOPE_WEIGHT)) / probe.step;
-  return clamp(across / along, -STEEPEST_TILT, STEEPEST_TILT);
+  const float across = 8.0f * RAY_ANGLE * (probe.first + probe.step * (float)i);
+  const float along = rise * ((2.0f + OUTER_SLOPE_WEIGHT) / (6.0f + 6.0f * OUTER_SLOPE_WEIGHT));
+  return clamp(change * probe.step * reciprocal(across * along), -STEEPEST_TILT, STEEPEST_TILT);
 }
 
 // 0 unless an edge is at sample i, else its weight's bits with i in the lowest five. The largest of
@@ -171,7 +182,8 @@ DEVICE int rate_edge(LOCAL const Polar* polar, int ray, int i, uint allowed, flo
   const float rise = polar->rises[ray][i];
   const float inside = fmin(polar->smooth[ray][i - 2], polar->smooth[ray][i - 3]);
   const float excess = fmax(inside - allowed_inside, 0.0f);
-  const float weight = rise * (rise / (fmax(rise, LEAST_RISE) + BRIGHT_INSIDE_COST * excess));
+  const float weight =
+      rise * (rise * reciprocal(fmax(rise, LEAST_RISE) + BRIGHT_INSIDE_COST * excess));
   const int is_edge = (int)(rise > LEAST_RISE) & (int)(rise >= polar->rises[ray][i - 1]) &
                       (int)(rise > polar->rises[ray][i + 1]) & (int)(allowed >> i);
   return (((int)as_uint(weight) & -RAY_SAMPLES) | i) & -is_edge;
@@ -189,7 +201,7 @@ DEVICE void describe_edge(LOCAL const Polar* polar, Probe probe, int rank, int r
   const float rise = polar->rises[ray][at];
   const float before = rise - polar->rises[ray][at - 1];
   const float after = rise - polar->rises[ray][at + 1];
-  const float offset = 0.5f * (before - after) / (before + after);
+  const float offset = 0.5f * (before - after) * reciprocal(before + after);
   rays->position[edge] = probe.first + probe.step * ((float)at + offset);
   rays->tilt[edge] = tilt_at(polar, probe, ray, at, rise);
 }
@@ -203,8 +215,9 @@ DEVICE float remove_glints(LOCAL Polar* polar, Probe probe, bool negated) {
   }
   group_barrier();
   EACH_BESIDE(i, INNER_CIRCLES) polar->circle_levels[i] = circle_level(polar, i);
-  EACH_SELECTION(band, negated ? 2 : 1)
-  select_rank(polar->bands[band], RAYS / 2, &polar->medians[band]);
+  EACH_SELECTION(band, negated ? 2 : 1) {
+    select_rank(polar->bands[band], RAYS / 2, &polar->medians[band]);
+  }
   group_barrier();
   const float dark = dark_level(polar, probe, negated);
   EACH(ray, RAYS) mark_glints(polar, ray, dark, negated);
@@ -215,20 +228,20 @@ DEVICE float remove_glints(LOCAL Polar* polar, Probe probe, bool negated) {
 }
 
 DEVICE void find_edges(LOCAL Polar* polar, Probe probe, float dark, LOCAL Rays* rays) {
-  EACH_OF_GRID(ray, RAYS, i, RAY_SAMPLES) polar->smooth[ray][i] = smooth_across_rays(polar, ray, i);
+  EACH_SAMPLE(ray, i, 0, RAY_SAMPLES) polar->smooth[ray][i] = smooth_across_rays(polar, ray, i);
   group_barrier();
-  EACH_OF_GRID(ray, RAYS, i, END_EDGE - FIRST_EDGE + 2) {
-    polar->rises[ray][FIRST_EDGE - 1 + i] = rise_at(polar->smooth[ray], FIRST_EDGE - 1 + i);
+  EACH_SAMPLE(ray, i, FIRST_EDGE - 1, END_EDGE + 1) {
+    polar->rises[ray][i] = rise_at(polar->smooth[ray], i);
   }
   group_barrier();
   const uint in_reach = (1u << probe.edges_end) - (1u << probe.edges_from);
   const float allowed_inside = dark + BRIGHT_INSIDE_ALLOWANCE * (polar->medians[RING_BAND] - dark);
-  EACH_OF_GRID(ray, RAYS, i, END_EDGE - FIRST_EDGE) {
-    polar->ratings[ray][FIRST_EDGE + i] =
-        rate_edge(polar, ray, FIRST_EDGE + i, in_reach & ~polar->barred[ray], allowed_inside);
+  EACH_SAMPLE(ray, i, FIRST_EDGE, END_EDGE) {
+    polar->ratings[ray][i] =
+        rate_edge(polar, ray, i, in_reach & ~polar->barred[ray], allowed_inside);
   }
   group_barrier();
-  EACH_OF_GRID(rank, RAY_EDGES, ray, RAYS) describe_edge(polar, probe, rank, ray, rays);
+  EACH_PAIR(rank, RAY_EDGES, ray, RAYS) describe_edge(polar, probe, rank, ray, rays);
 }
 
 // `polar` comes with its samples.

@@ -64,9 +64,8 @@ Candidates choose_seeds(std::span<const Seed> found, const Settings& settings) {
     };
     if (std::ranges::any_of(chosen, is_same)) continue;
     if (seed.radius > kLargestPupilSeed * settings.radius_max && ++irises > kIrisSeeds) continue;
-    chosen.add({.ellipse = circle,
-                .ample_radius = ample_radius,
-                .route = static_cast<int>(chosen.size())});
+    chosen.add(
+        {.ellipse = circle, .ample_radius = ample_radius, .seed = static_cast<int>(chosen.size())});
     if (chosen.size() == kMaxLeads) break;
   }
   return chosen;
@@ -88,13 +87,16 @@ void take_sighting(Candidate& candidate, const Sighting& seen, SearchStep step) 
 // one as a better candidate, are dropped.
 Candidates advance(FrameView& frame, Candidates candidates, SearchStep step) {
   std::array<Lead, kMaxLeads> leads;
-  std::ranges::transform(candidates, leads.begin(), [&](const Candidate& one) {
-    return Lead{one.route, step == kOnFrame && one.is_inner ? kInnerOnFrame : step, one.ellipse};
-  });
-  const auto sightings = frame.follow(std::span(leads).first(candidates.size()));
+  int count = 0;
+  for (const Candidate& one : candidates) {
+    if (!one.is_inner) leads[count++] = {one.seed, one.ellipse};
+  }
+  auto sighting = frame.follow(step, std::span(leads).first(count)).begin();
   Candidates kept;
-  for (std::size_t index = 0; Candidate candidate : candidates) {
-    const Sighting& seen = sightings[index++];
+  for (Candidate candidate : candidates) {
+    // No step leads on from kInner.
+    const Sighting seen =
+        candidate.is_inner ? frame.look(candidate.ellipse, Reach::close) : *sighting++;
     if (seen.found == 0) continue;
     take_sighting(candidate, seen, step);
     const auto is_same = [&](const Candidate& other) {
@@ -143,6 +145,7 @@ Candidates without_glints(Candidates candidates) {
 // So the boldest outline is probed again from inside, where its own edge is out of reach.
 void look_within_boldest(FrameView& frame, Candidates& candidates) {
   constexpr float kLeastSupport = 0.7F;
+  constexpr float kClearGain = 0.1F;
   if (candidates.size() == 0) return;
   const auto boldness = [](const Candidate& one) {
     return one.on_level.support >= kLeastSupport ? one.on_level.support * one.on_level.contrast : 0;
@@ -157,7 +160,7 @@ void look_within_boldest(FrameView& frame, Candidates& candidates) {
     return inner.begin()->ellipse.mismatch(other.ellipse) < kSameOutline;
   };
   if (Candidate* twin = std::ranges::find_if(candidates, is_same); twin != candidates.end()) {
-    if (inner.begin()->support() > twin->support()) *twin = *inner.begin();
+    if (inner.begin()->support() > twin->support() + kClearGain) *twin = *inner.begin();
   } else if (candidates.size() < kMaxLeads) {
     candidates.add(*inner.begin());
   } else {

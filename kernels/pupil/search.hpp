@@ -17,7 +17,7 @@ struct Candidate {
   float prominence = 1;   // Its contrast, as a share of the strongest among its rivals.
   // Below this size, gaps among lashes and hairs are common, so it needs better evidence.
   float ample_radius = 1;
-  int route = 0;          // As in Lead.
+  int seed = 0;           // As in Lead.
   bool is_inner = false;  // Whether it comes from kInner.
 
   float support() const { return std::max(on_level.support, on_frame.support); }

@@ -17,7 +17,9 @@ DEVICE float extreme_around(GLOBAL const float* RESTRICT at, int stride, bool lo
   return value;
 }
 
-DEVICE float mean_of_four(float a, float b, float c, float d) { return ((a + b) + (c + d)) * 0.25f; }
+DEVICE float mean_of_four(float a, float b, float c, float d) {
+  return ((a + b) + (c + d)) * 0.25f;
+}
 
 // Pixel (x, y) of `level`, which may lie in its margin, from the level before it.
 DEVICE float halve(GLOBAL const float* RESTRICT finer, int stride, Level level, int x, int y) {
@@ -118,7 +120,8 @@ DEVICE Seed tile_peak(GLOBAL const float* scores, GLOBAL const float* image, Pyr
     }
   }
   const Seed none = {0.0f};
-  return best == least ? none : place_seed(scores, image, pyramid, level_index, ring, best_x, best_y);
+  if (best == least) return none;
+  return place_seed(scores, image, pyramid, level_index, ring, best_x, best_y);
 }
 
 #ifndef FOVEA_HOST
@@ -268,28 +271,43 @@ void find_peaks(GLOBAL const float* RESTRICT scores, GLOBAL const float* RESTRIC
   keys[number] = (int)as_uint(best);
 }
 
+// One lane's share of the count of peaks that are ahead of peak `number`, in a block of them.
+DEVICE int count_ahead(GLOBAL const int* RESTRICT keys, int block, int number, int key) {
+  int ahead = 0;
+  UNROLL for (int row = 0; row < RANK_BLOCK; row += RANK_LANES) {
+    const int other = block + row + local_x();
+    ahead += (int)(keys[other] + (int)(other < number) > key);
+  }
+  return ahead;
+}
+
+DEVICE int sum_over_lanes(LOCAL int* counts, int count) {
+  counts[local_x()] = count;
+  group_barrier();
+  int sum = 0;
+  UNROLL for (int lane = 0; lane < RANK_LANES; ++lane) sum += counts[lane];
+  return sum;
+}
+
 // Each peak counts those ahead of it, with a row of threads, and so finds its own place among the
-// best. `keys` is padded with zeros to whole RANK_BLOCKs.
+// best. The first block has the coarse levels, whose peaks alone put most others out of the
+// running. `keys` is padded with zeros to whole blocks.
 KERNEL(RANK_LANES, RANK_PEAKS)
 void rank_peaks(GLOBAL const Seed* RESTRICT peaks, GLOBAL const int* RESTRICT keys, int count,
                 GLOBAL Seed* RESTRICT seeds) {
-  SHARED int counts[RANK_PEAKS][RANK_LANES];
+  SHARED int counts[2][RANK_PEAKS][RANK_LANES];
   const int number = group_x() * RANK_PEAKS + local_y();
   const int key = keys[number];
-  // The first peaks fill any places that are left, even if they are none.
-  const bool has_chance = number < count && (key > 0 || number < MAX_SEEDS);
-  int ahead = 0;
-  for (int block = 0; has_chance && block < count; block += RANK_BLOCK) {
-    UNROLL for (int row = 0; row < RANK_BLOCK; row += RANK_LANES) {
-      const int other = block + row + local_x();
-      ahead += (int)(keys[other] + (int)(other < number) > key);
-    }
+  int ahead = sum_over_lanes(counts[0][local_y()], count_ahead(keys, 0, number, key));
+  const int end = ahead < MAX_SEEDS ? count : 0;
+  int more = 0;
+  for (int block = RANK_BLOCK; block < end; block += RANK_BLOCK)
+    more += count_ahead(keys, block, number, key);
+  ahead += sum_over_lanes(counts[1][local_y()], more);
+  // Word by word, which makes one write if the seeds are across the bus.
+  if (number < count && ahead < MAX_SEEDS && local_x() < (int)(sizeof(Seed) / sizeof(float))) {
+    ((GLOBAL float*)(seeds + ahead))[local_x()] = ((GLOBAL const float*)(peaks + number))[local_x()];
   }
-  counts[local_y()][local_x()] = ahead;
-  group_barrier();
-  if (local_x() != 0 || !has_chance) return;
-  UNROLL for (int lane = 1; lane < RANK_LANES; ++lane) ahead += counts[local_y()][lane];
-  if (ahead < MAX_SEEDS) seeds[ahead] = peaks[number];
 }
 
 #endif

@@ -77,6 +77,18 @@ void expect_near(const std::optional<Pupil>& found, const Pupil& truth, double p
   EXPECT_GE(found->confidence, 0.8);
 }
 
+std::vector<double> figures_of(const std::vector<Findings>& all) {
+  std::vector<double> values;
+  for (const Findings& one : all) {
+    const Pupil pupil = one.pupil.value_or(Pupil{});
+    values.insert(values.end(),
+                  {pupil.x, pupil.y, pupil.a, pupil.b, pupil.angle_deg, pupil.confidence});
+    for (const Spot& spot : one.reflections)
+      values.insert(values.end(), {spot.x, spot.y, spot.radius});
+  }
+  return values;
+}
+
 class Pupils : public TargetTest {
  protected:
   std::vector<Findings> run(const std::vector<Image>& frames, std::vector<StageSpec> stages) {
@@ -95,6 +107,15 @@ class Pupils : public TargetTest {
     std::vector<Image> frames;
     frames.push_back(std::move(frame));
     return run(frames, {{"pupil", params}}).at(0);
+  }
+
+  std::vector<Findings> expect_same_bits_as_cpu(const std::vector<Image>& frames,
+                                                const std::vector<StageSpec>& stages) {
+    std::vector<Findings> found = run(frames, stages);
+    TearDown();
+    use({"cpu", "cpu"});
+    EXPECT_EQ(figures_of(found), figures_of(run(frames, stages)));
+    return found;
   }
 };
 
@@ -253,19 +274,30 @@ TEST_P(Pupils, BlankSaturatedAndNoiseFramesHaveNone) {
 
 TEST_P(Pupils, GivesTheSameBitsAsTheCpu) {
   const Clip clip = eye_clip(14, 30, {.blink_interval_s = 1, .noise = 8});
-  const std::vector<Findings> found = run(clip.frames, {{"pupil"}});
-  TearDown();
-  use({"cpu", "cpu"});
-  const auto figures = [](const std::vector<Findings>& all) {
-    std::vector<double> values;
-    for (const Findings& one : all) {
-      const Pupil pupil = one.pupil.value_or(Pupil{});
-      values.insert(values.end(), {pupil.x, pupil.y, pupil.a, pupil.b, pupil.confidence});
-      for (const Spot& spot : one.reflections) values.insert(values.end(), {spot.x, spot.y});
-    }
-    return values;
-  };
-  EXPECT_EQ(figures(found), figures(run(clip.frames, {{"pupil"}})));
+  expect_same_bits_as_cpu(clip.frames, {{"pupil"}});
+}
+
+// After a crop the host has no copy of the image. Its rows have no padding, and the rays run off
+// its last corner.
+TEST_P(Pupils, GivesTheSameBitsAsTheCpuFromAnImageOnTheDevice) {
+  std::vector<Image> frames;
+  for (const double x : {168.3, 169.9, 171.2}) {
+    frames.push_back(discs(150, {{x, 101, 50, 90}, {x, 101.4, 20, 20}, {x + 8, 108, 3, 255}}));
+  }
+  for (std::size_t i = 0; i < 2; ++i) {
+    frames.push_back(
+        mapped<std::uint16_t>(frames[i], PixelFormat::gray16, [](int v) { return 200 * v; }));
+  }
+  for (std::size_t i = 0; i < 2; ++i) {
+    frames.push_back(
+        mapped<float>(frames[i], PixelFormat::float32, [](int v) { return v / 255.0; }));
+  }
+  const std::vector<Findings> found =
+      expect_same_bits_as_cpu(frames, {{"crop", {{"width", 192.0}, {"height", 124.0}}}, {"pupil"}});
+  for (const Findings& one : found) {
+    EXPECT_TRUE(one.pupil);
+    EXPECT_EQ(one.reflections.size(), 1);
+  }
 }
 
 FOVEA_ON_EVERY_TARGET(Pupils);

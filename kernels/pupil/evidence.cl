@@ -63,8 +63,8 @@ DEVICE void judge_ray(LOCAL Tally* tally, LOCAL const Rays* rays, int ray, Evide
                       float weight) {
   const float level = evidence.level;
   const float per_contrast = reciprocal(evidence.contrast);
-  const float support =
-      tally->agreement[ray] * unit_clamp(tally->weight[ray] * reciprocal(FULL_WEIGHT_SHARE * weight));
+  const float strength = unit_clamp(tally->weight[ray] * reciprocal(FULL_WEIGHT_SHARE * weight));
+  const float support = tally->agreement[ray] * strength;
   tally->terms[SUPPORT][ray] = support;
   tally->terms[CLOSURE][ray] = unit_clamp(2.0f * (rays->ring[ray] - level) * per_contrast);
   tally->terms[EVENNESS][ray] = 0.5f * (as_dark(rays->rim[ray] - level, per_contrast) +

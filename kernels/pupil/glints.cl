@@ -55,9 +55,16 @@ typedef struct {
   int haloed;
 } GlintRay;
 
-DEVICE float glint_step(GlintQuery query) { return query.largest_radius * (2.0f / GLINT_RAY_STEPS); }
-DEVICE float half_height(GlintQuery query, Glint glint) { return query.surround + 0.5f * glint.peak; }
+DEVICE float glint_step(GlintQuery query) {
+  return query.largest_radius * (2.0f / GLINT_RAY_STEPS);
+}
+
+DEVICE float half_height(GlintQuery query, Glint glint) {
+  return query.surround + 0.5f * glint.peak;
+}
+
 DEVICE float halo_distance(float reach) { return 1.5f * reach + 2.0f; }
+
 DEVICE bool is_halo(GlintQuery query, Glint glint, float level) {
   return level > query.surround + GLINT_HALO_SHARE * glint.peak;
 }

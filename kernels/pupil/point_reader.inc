@@ -3,7 +3,8 @@
 static_assert(std::endian::native == std::endian::little);
 
 // Reads many points as read_between() does. Arithmetic and loads have a loop each, so that the one
-// is vectorised and the other takes two samples at a time, which beats gathers.
+// is vectorised and the other takes two samples at a time, which is as fast as gathers and
+// reads nothing beyond a row.
 template <int kBytes, int kPoints>
 class PointReader {
  public:
@@ -71,6 +72,6 @@ class PointReader {
   int at_end_[kPoints];
   float across_[kPoints];
   float down_[kPoints];
-  Word words_[2]
-             [kBytes == 4 ? 2 * kPoints : kPoints];  // As wide as floats, to share their vectors.
+  // As wide as floats, so that one loop can hold vectors of both.
+  Word words_[2][kBytes == 4 ? 2 * kPoints : kPoints];
 };

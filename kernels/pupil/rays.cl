@@ -116,11 +116,14 @@ DEVICE void mark_glints(LOCAL Polar* polar, int ray, float dark, bool negated) {
     UNROLL for (int i = RAY_SAMPLES - 1; i >= 0; --i) {
       const float level = polar->samples[ray][i];
       beyond = fmin(beyond, level);
-      glints |= ((uint)(level > ceiling) & (uint)(beyond < fmin(ceiling, 0.5f * (level + dark)))) << i;
+      const bool falls_again = beyond < fmin(ceiling, 0.5f * (level + dark));
+      glints |= ((uint)(level > ceiling) & (uint)falls_again) << i;
     }
   }
   if (negated) {
-    UNROLL for (int i = 0; i < RAY_SAMPLES; ++i) glints |= (uint)(polar->samples[ray][i] < bottom) << i;
+    UNROLL for (int i = 0; i < RAY_SAMPLES; ++i) {
+      glints |= (uint)(polar->samples[ray][i] < bottom) << i;
+    }
   }
   polar->glints[ray] = glints;
 }

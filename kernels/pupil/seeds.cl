@@ -306,7 +306,8 @@ void rank_peaks(GLOBAL const Seed* RESTRICT peaks, GLOBAL const int* RESTRICT ke
   ahead += sum_over_lanes(counts[1][local_y()], more);
   // Word by word, which makes one write if the seeds are across the bus.
   if (number < count && ahead < MAX_SEEDS && local_x() < (int)(sizeof(Seed) / sizeof(float))) {
-    ((GLOBAL float*)(seeds + ahead))[local_x()] = ((GLOBAL const float*)(peaks + number))[local_x()];
+    GLOBAL const float* words = (GLOBAL const float*)(peaks + number);
+    ((GLOBAL float*)(seeds + ahead))[local_x()] = words[local_x()];
   }
 }
 

@@ -10,7 +10,6 @@ using dialect::Route;
 
 // As the kernels declare.
 constexpr std::array<int, 2> kPixelThreads{32, 4};
-constexpr int kOpeningReach = 2;
 // One ends in kOnFrame and one in kInner.
 constexpr int kRoutesPerSeed = 2;
 
@@ -31,9 +30,7 @@ std::vector<GpuLaunch> seed_launches(const GpuProgram& program, const SearchLayo
                                      const dialect::Plane& frame, BufferId shrunk, BufferId seeds,
                                      GpuRecipe& recipe) {
   const dialect::Pyramid& pyramid = layout.pyramid;
-  const BufferId eroded = recipe.add_scratch(layout.atlas_bytes());
   const BufferId image = recipe.add_scratch(layout.atlas_bytes());
-  const BufferId gradients = recipe.add_scratch(3 * layout.atlas_bytes());
   const BufferId scores = recipe.add_scratch(RINGS * layout.atlas_bytes());
   const BufferId peaks = recipe.add_scratch(pyramid.peak_count * sizeof(Seed));
   const BufferId keys = recipe.add_scratch(round_up(pyramid.peak_count, RANK_BLOCK) * sizeof(int));
@@ -46,16 +43,19 @@ std::vector<GpuLaunch> seed_launches(const GpuProgram& program, const SearchLayo
   const dialect::Level& base = pyramid.levels[0];
   over_pixels("shrink_frame", with_margin(base, LEVEL_MARGIN),
               {kInputImage, frame, layout.sign, shrunk, pyramid});
-  over_pixels("take_extremes", with_margin(base, 1 + kOpeningReach),
-              {shrunk, eroded, pyramid, 1 + kOpeningReach, 1});
-  over_pixels("take_extremes", with_margin(base, 1), {eroded, image, pyramid, 1, 0});
-  for (int first = 1; first < pyramid.level_count; first += HALVINGS) {
-    launches.push_back(launch_over(program, "halve_levels", with_margin(pyramid.levels[first], 0),
-                                   {HALVING_SIDE, HALVING_SIDE}, {image, pyramid, first}));
+  launches.push_back(
+      {program,
+       "open_and_halve",
+       {divide_up(base.width, OPENING_TILE), divide_up(base.height, OPENING_TILE), 1},
+       {TEAM_THREADS, 1},
+       {shrunk, image, pyramid}});
+  for (int index = TILE_HALVINGS + 1; index < pyramid.level_count; ++index) {
+    over_pixels("halve_level", with_margin(pyramid.levels[index], 1),
+                {image, pyramid.stride, pyramid.levels[index - 1], pyramid.levels[index]});
   }
-  const std::array every_level{base.width, base.height, pyramid.level_count};
-  over_pixels("find_gradients", every_level, {image, gradients, pyramid});
-  over_pixels("score_rings", every_level, {gradients, scores, pyramid});
+  launches.push_back(launch_over(program, "score_rings",
+                                 {base.width, base.height, pyramid.level_count},
+                                 {SCORE_WIDTH, SCORE_HEIGHT}, {image, scores, pyramid}));
   launches.push_back({program,
                       "find_peaks",
                       {divide_up(pyramid.peak_count, PEAK_TILES), 1, 1},
@@ -73,9 +73,9 @@ std::vector<GpuLaunch> seed_launches(const GpuProgram& program, const SearchLayo
 
 GpuRecipe GpuView::write_recipe(const GpuTarget& target) {
   const GpuProgram program{
-      {"pupil/messages.cl", "pupil/team.cl", "pupil/pixels.cl", "pupil/seeds.cl", "pupil/probe.cl",
-       "pupil/rays.cl", "pupil/conic.cl", "pupil/fit.cl", "pupil/evidence.cl", "pupil/look.cl",
-       "pupil/glints.cl"},
+      {"pupil/messages.cl", "pupil/team.cl", "pupil/pixels.cl", "pupil/seeds.cl",
+       "pupil/seed_kernels.cl", "pupil/probe.cl", "pupil/rays.cl", "pupil/conic.cl", "pupil/fit.cl",
+       "pupil/evidence.cl", "pupil/look.cl", "pupil/glints.cl"},
       {{"SAMPLE_BYTES", std::to_string(info(layout_.input.format).sample_bytes)}}};
   const dialect::RaySource frame = layout_.frame_source(target.input.stride[0]);
   GpuRecipe recipe;

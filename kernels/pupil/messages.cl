@@ -15,8 +15,10 @@ typedef struct {
 #define LEVEL_MARGIN 8
 #define RINGS 2
 // The shapes of the GPU's groups.
-#define HALVING_SIDE 16
-#define HALVINGS 5
+#define OPENING_TILE 32
+#define TILE_HALVINGS 5
+#define SCORE_WIDTH 32
+#define SCORE_HEIGHT 8
 #define PEAK_LANES 16
 #define PEAK_TILES 16
 #define RANK_LANES 32

@@ -1,0 +1,91 @@
+// Most seeds never decide a result, so a back end could get some wrong without the findings
+// showing.
+
+#include <gtest/gtest.h>
+
+#include "kernels/core/random.hpp"
+#include "kernels/pupil/frame_view.hpp"
+#include "pipeline/device.hpp"
+#include "tests/support/targets.hpp"
+
+namespace fovea::test {
+namespace {
+
+class SeedFinder final : public Operation {
+ public:
+  explicit SeedFinder(const pupil::Settings& settings) : layout_(settings), gpu_(layout_) {}
+
+  std::optional<ImageSpec> output() const override { return std::nullopt; }
+  CpuScratch cpu_scratch() const override { return pupil::CpuView::scratch(layout_); }
+  void run_cpu(const CpuRun& run, Findings& /*findings*/) override {
+    keep(pupil::CpuView(layout_, run).find_seeds());
+  }
+  GpuRecipe gpu_recipe(const GpuTarget& target) override { return gpu_.write_recipe(target); }
+  void run_gpu(GpuRun& run, Findings& /*findings*/) override {
+    gpu_.look_at(run);
+    keep(gpu_.find_seeds());
+  }
+
+  std::vector<std::array<float, 5>> seeds;
+
+ private:
+  void keep(std::span<const pupil::Seed> found) {
+    for (const pupil::Seed& one : found) {
+      if (one.score > 0) seeds.push_back({one.score, one.x, one.y, one.radius, one.level});
+    }
+  }
+
+  pupil::SearchLayout layout_;
+  pupil::GpuView gpu_;
+};
+
+class PupilSeeds : public TargetTest {
+ protected:
+  // Dark squares of every size, so that each level has peaks among the best.
+  static Image squares(int width, int height) {
+    Random random(seed());
+    Image image({PixelFormat::gray8, width, height});
+    for (int y = 0; y < height; ++y) {
+      for (int x = 0; x < width; ++x) {
+        double level = random.uniform(230, 255);
+        for (int side = 8; side <= 256; side *= 2) level -= 35 * (x / side % 2) * (y / side % 2);
+        image.view().row(y)[x] = static_cast<std::uint8_t>(level);
+      }
+    }
+    return image;
+  }
+
+  auto seeds_of(const Image& image, const pupil::Settings& settings) {
+    const ImageLayout layout = ImageLayout::padded(image.spec());
+    const auto finder = std::make_shared<SeedFinder>(settings);
+    const auto routine = device()->make_routine(finder, layout, {});
+    routine->prepare(1);
+    const auto queue = device()->make_queue();
+    const Buffer input = device()->allocate(layout.bytes, Place::device);
+    queue->upload(image.view().data[0], input);
+    Findings findings;
+    routine->start({.queue = *queue, .input = &input}, findings);
+    return finder->seeds;
+  }
+};
+
+TEST_P(PupilSeeds, AreTheCpusOwn) {
+  const Image image = squares(530, 460);
+  const std::vector<pupil::Settings> cases{{image.spec(), {3, 5, 515, 449}, 3, 192},
+                                           {image.spec(), {0, 0, 512, 448}, 11, 100, true},
+                                           {image.spec(), {7, 1, 33, 31}, 2, 12}};
+  std::vector<std::vector<std::array<float, 5>>> found;
+  found.reserve(cases.size());
+  for (const pupil::Settings& settings : cases) found.push_back(seeds_of(image, settings));
+  TearDown();
+  use({"cpu", "cpu"});
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    EXPECT_FALSE(found[index].empty());
+    EXPECT_EQ(found[index], seeds_of(image, cases[index])) << "case " << index;
+  }
+}
+
+FOVEA_ON_EVERY_TARGET(PupilSeeds);
+
+}  // namespace
+}  // namespace fovea::test

@@ -14,9 +14,10 @@ enum class Task : std::uint8_t { to_i420, to_nv12, sobel_magnitude, filter, chai
 
 // The Gaussian that a filter of this many taps holds.
 constexpr double sigma_for_taps(int count) { return (count - 1) / 6.0; }
-// The chain is grey, Gaussian and Sobel magnitude. Its blur is the one that is built into NPP.
+// The chain is grey, Gaussian and Sobel magnitude. Its blur is that of nppiFilterGaussBorder, whose
+// impulse response has this sigma, although its manual gives 1.6.
 constexpr int kChainTaps = 5;
-constexpr double kChainSigma = 1.6;
+constexpr double kChainSigma = 1.4;
 
 struct PeerJob {
   Task task = Task::filter;

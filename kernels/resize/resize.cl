@@ -68,6 +68,31 @@ DEVICE Pixel sum_block(GLOBAL const uchar* corner, Axis columns, GLOBAL const fl
   return sum;
 }
 
+// A weight from 0 to 1 in fixed point, to the nearest step.
+DEVICE int fixed_point(float weight, int bits) {
+  return (int)(as_uint(fma(weight, (float)(1 << bits), INTEGER_BIAS)) - INTEGER_BIAS_BITS);
+}
+
+// Bytes with one or two taps each way, in the very arithmetic of resize_shuffles_cpu.cpp.
+DEVICE Pixel blend_bytes(GLOBAL const uchar* corner, Axis columns, GLOBAL const float* across,
+                         Axis rows, GLOBAL const float* down) {
+  const int top = fixed_point(rows.taps == 1 ? 0.5f : down[0], DOWN_BITS);
+  const int bottom = (1 << DOWN_BITS) - top;
+  const int left = fixed_point(across[0], ACROSS_BITS);
+  const int right = columns.taps == 1 ? 0 : fixed_point(across[columns.size], ACROSS_BITS);
+  const int below = (rows.taps - 1) * rows.stride;
+  Pixel pixel;
+  UNROLL for (int c = 0; c < CHANNELS; ++c) {
+    int sum = 0;
+    UNROLL for (int tap = 0; tap < 2; ++tap) {
+      GLOBAL const uchar* at = corner + c + tap * (columns.taps - 1) * columns.stride;
+      sum += (((at[0] * top) >> 8) + ((at[below] * bottom) >> 8)) * (tap == 0 ? left : right);
+    }
+    pixel.channel[c] = (float)sum * (1.0f / (1 << (DOWN_BITS - 8 + ACROSS_BITS)));
+  }
+  return pixel;
+}
+
 DEVICE Axis with_taps(Axis axis, int taps) {
   axis.taps = taps;
   return axis;
@@ -89,6 +114,8 @@ void resize(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, int out
   Pixel pixel;
   if (columns.taps == 1 && rows.taps == 1) {
     pixel = load_pixel(corner);
+  } else if (SAMPLE_BYTES == 1 && columns.taps <= 2 && rows.taps <= 2) {
+    pixel = blend_bytes(corner, columns, across, rows, down);
   } else if (columns.taps == 2 && rows.taps == 2) {
     pixel = sum_block(corner, with_taps(columns, 2), across, with_taps(rows, 2), down);
   } else {

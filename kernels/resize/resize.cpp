@@ -50,6 +50,8 @@ class Resize final : public Operation {
         {{"resize/resize.cl"},
          {{"CHANNELS", std::to_string(format.channels)},
           {"SAMPLE_BYTES", std::to_string(format.sample_bytes)},
+          {"DOWN_BITS", std::to_string(kColumnWeightBits)},
+          {"ACROSS_BITS", std::to_string(kShuffleWeightBits)},
           {"TAPS_PER_PART", std::to_string(kTapsPerPart)}}},
         "resize",
         {divide_up(output_.width, kThreads[0]), divide_up(output_.height, kThreads[1]), 1},

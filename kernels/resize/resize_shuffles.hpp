@@ -14,6 +14,8 @@ constexpr int kShuffleBytes = 16;
 constexpr int kShuffleGroup = kRowAlignmentPixels / kShuffleBytes;
 // Of the weights along a row of 8-bit samples.
 constexpr int kShuffleWeightBits = 14;
+// Of those down a column. The product with a high byte keeps 7 fraction bits.
+constexpr int kColumnWeightBits = 15;
 
 // The same for every row. A block of output is made in `parts`, each of four 32-bit sums, or in one
 // if it only `copies` bytes. A part is the sum of `terms`, and each term reads one window.

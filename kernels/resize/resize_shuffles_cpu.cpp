@@ -25,8 +25,6 @@ bool shuffle_image(const CpuRun& /*run*/, const ResizeShuffles& /*shuffles*/,
 
 using Byte = std::uint8_t;
 constexpr int kStripRows = 16;
-// Down a column of 8-bit samples. The product with a high byte keeps 7 fraction bits.
-constexpr int kColumnWeightBits = 15;
 constexpr int kSumFractionBits = 7 + kShuffleWeightBits;
 
 // To the nearest whole number, ties to even: adding 1.5 * 2^23 leaves that in the low bits.

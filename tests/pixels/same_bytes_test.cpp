@@ -1,5 +1,5 @@
-// Conformance allows rounding either way. The colour stages promise more: the same bytes on every
-// back end. So does resize where its weights are multiples of 1/128, as in its special paths.
+// Conformance allows rounding either way. But a level's difference moves what a tracker finds
+// further on, so stages with integer output give the same bytes on every back end.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -38,6 +38,17 @@ class SameBytes : public TargetTest {
     Image expected;
   };
 
+  void expect_same(const Case& one) {
+    SCOPED_TRACE(one.stage.type + " of " + to_string(one.input.spec()));
+    Collector collector;
+    Stream stream({.name = "pixels", .stages = {one.stage}}, device(), collector);
+    submit_image(stream, one.input.view());
+    stream.drain();
+    ASSERT_EQ(collector.results.size(), 1U);
+    const Image& result = collector.results[0].images.at(one.stage.type);
+    EXPECT_TRUE(same_pixels(result.view(), one.expected.view()));
+  }
+
   const std::array<Case, 17> cases{{
       {rgb8, {"yuv420"}},
       {bgra8, {"yuv420", {{"layout", "nv12"}, {"matrix", "bt709"}, {"range", "full"}}}},
@@ -60,19 +71,34 @@ class SameBytes : public TargetTest {
 };
 
 TEST_P(SameBytes, AsOnTheHost) {
-  for (const Case& one : cases) {
-    SCOPED_TRACE(one.stage.type + " of " + to_string(one.input.spec()));
-    Collector collector;
-    Stream stream({.name = "pixels", .stages = {one.stage}}, device(), collector);
-    submit_image(stream, one.input.view());
-    stream.drain();
-    ASSERT_EQ(collector.results.size(), 1U);
-    const Image& result = collector.results[0].images.at(one.stage.type);
-    EXPECT_TRUE(same_pixels(result.view(), one.expected.view()));
-  }
+  for (const Case& one : cases) expect_same(one);
 }
 
 FOVEA_ON_EVERY_TARGET(SameBytes);
+
+// A processor without fused multiply-add or shuffles rounds these in its own way.
+class SameRounding : public SameBytes {};
+
+TEST_P(SameRounding, InFiltersAndAtAnyScale) {
+  for (const PixelFormat format : {gray8, rgb8, gray16}) {
+    for (const StageSpec& stage :
+         std::vector<StageSpec>{{"resize", {{"scale", 0.7}}},
+                                {"resize", {{"scale", 1.9}}},
+                                {"resize", {{"width", 101.0}, {"height", 44.0}}},
+                                {"resize", {{"width", 328.0}, {"height", 31.0}}},
+                                {"resize", {{"scale", 0.3}, {"method", "area"}}},
+                                {"gaussian", {{"sigma", 0.6}}},
+                                {"gaussian", {{"sigma", 1.3}, {"border", "zero"}}},
+                                {"gaussian", {{"sigma", 2.3}}},
+                                {"gaussian", {{"sigma", 4.0}}},
+                                {"gaussian", {{"sigma", 7.0}}}}) {
+      SCOPED_TRACE(to_string(stage.params.rbegin()->second));
+      expect_same({format, stage});
+    }
+  }
+}
+
+FOVEA_ON_EVERY_BACKEND(SameRounding);
 
 }  // namespace
 }  // namespace fovea::test

@@ -20,9 +20,7 @@ constexpr std::size_t kMostSets = 128;
 // As a share of the image's norm. Peers round in their own ways, and some site chroma differently.
 constexpr double kOurLargestError = 1e-3;
 constexpr double kPeerLargestError = 2e-2;
-// A gradient magnifies how the blur before it was rounded. The CPU's is fixed point and a GPU's is
-// float, which differ by a level in some pixels of a hundred, and NPP's rounds down.
-constexpr double kOurLargestChainError = 5e-3;
+// A gradient magnifies how the blur before it was rounded. NPP's rounds down.
 constexpr double kPeerLargestChainError = 5e-2;
 
 void fill_with_noise(const ImageView& image) {
@@ -97,8 +95,7 @@ class Rig {
       plan.finish(work_);
     }
     require_match("our output", work_.images[last], expected_.view(),
-                  info(output_.spec.format).planes,
-                  is_chain() ? kOurLargestChainError : kOurLargestError);
+                  info(output_.spec.format).planes, kOurLargestError);
     return median_us(device_, queue(), sets_, [&](int set) {
       choose(set);
       plan.compute(work_);

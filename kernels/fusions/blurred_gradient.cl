@@ -1,5 +1,6 @@
 // Grey, Gaussian and Sobel in one kernel, which rounds where the three stages do. CHANNELS is the
-// input's bytes per pixel. It follows color/color.cl, separable/tile.cl and sobel/gradient.cl.
+// input's bytes per pixel. It follows color/color.cl, separable/fixed_point.cl and
+// sobel/gradient.cl.
 //
 // A group filters the grey columns of a tile into shared memory. Each thread then walks down four
 // adjacent pixels: it blurs them and a neighbour on each side, and takes the gradient of the last
@@ -50,16 +51,15 @@ DEVICE float4 load_gray(GLOBAL const uchar* from, PixelWeights luma, uint mask) 
 
 DEVICE void blur_columns(GLOBAL const uchar* RESTRICT from, LOCAL const int* row_offsets,
                          PixelWeights luma, Taps taps, int radius, LOCAL float* to) {
-  float4 sums[ROWS_PER_THREAD];
+  float window[4 * (ROWS_PER_THREAD + 2 * MAX_RADIUS)];
   UNROLL for (int i = 0; i < ROWS_PER_THREAD + 2 * radius; ++i) {
     const uint mask = border_mask(row_offsets[i]);
     const float4 levels = load_gray(from + (row_offsets[i] & mask), luma, mask);
-    add_to_columns(sums, levels, i, taps, radius);
+    add_to_window(window, levels, i, taps, radius, to);
   }
-  store_lines(to, sums);
 }
 
-// Adding INTEGER_BIAS rounds a level. It stays on, since the gradient takes only differences.
+// INTEGER_BIAS stays on the levels, since the gradient takes only differences.
 DEVICE Neighbours blur_line(LOCAL const float* at, Taps taps, int radius) {
   float window[2 * HALO(MAX_RADIUS) + 4];
   UNROLL for (int i = 0; i <= 2 * HALO(radius); i += 4) {
@@ -67,11 +67,7 @@ DEVICE Neighbours blur_line(LOCAL const float* at, Taps taps, int radius) {
   }
   Neighbours blurred;
   UNROLL for (int i = 0; i < 6; ++i) {
-    float sum = 0.0f;
-    UNROLL for (int distance = -radius; distance <= radius; ++distance) {
-      sum = fma(taps.row[MAX_RADIUS + distance], window[HALO(radius) - 1 + i + distance], sum);
-    }
-    blurred.at[i] = sum + INTEGER_BIAS;
+    blurred.at[i] = finish_level(window + HALO(radius) - 1 + i, 1, taps, radius);
   }
   return blurred;
 }
@@ -155,7 +151,7 @@ DEVICE void blur_and_differentiate(GLOBAL const uchar* RESTRICT in, GLOBAL uchar
 
 // A blur runs in the smallest of these that holds it, so a change of taps compiles nothing.
 #define BLURRED_GRADIENT_KERNEL(radius)                                                       \
-  ROOMY_KERNEL(THREADS_X, THREADS_Y, RESIDENT_GROUPS)                                         \
+  ROOMY_KERNEL(THREADS_X, THREADS_Y, radius <= 3 ? RESIDENT_GROUPS : RESIDENT_GROUPS / 2)     \
   void blurred_gradient_##radius(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, \
                                  FilterShape shape, Chain chain, Taps taps) {                 \
     SHARED float tile[TILE_ROWS * TILE_WIDTH];                                                \

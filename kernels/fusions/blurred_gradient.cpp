@@ -1,7 +1,5 @@
 #include "kernels/fusions/blurred_gradient.hpp"
 
-#include <utility>
-
 #include "kernels/gaussian/gaussian.hpp"
 
 namespace fovea {
@@ -9,7 +7,7 @@ namespace {
 
 class FusedChain final : public Operation {
  public:
-  explicit FusedChain(BlurredGradient chain) : chain_(std::move(chain)) {}
+  explicit FusedChain(const BlurredGradient& chain) : chain_(chain) {}
 
   std::optional<ImageSpec> output() const override { return float_image_like(chain_.input); }
   CpuScratch cpu_scratch() const override { return blurred_gradient_scratch(chain_); }
@@ -29,12 +27,13 @@ class FusedChain final : public Operation {
 FusedOperation make_blurred_gradient(const ImageSpec& input, std::span<const Params> stages) {
   if (input.format != PixelFormat::gray8 && info(input.format).model != ColorModel::rgb) return {};
   const Params& sobel = stages.back();
-  BlurredGradient chain{input, rgb_to_yuv(input.format, ColorMatrix::bt601, ColorRange::full).y,
-                        gaussian_filter(stages[stages.size() - 2]),
-                        sobel.choice<SobelOutput>("output"), sobel.choice<Border>("border")};
-  const bool applies = radius_of(chain.blur.row) <= kMaxFusedRadius;
-  if (!applies) chain.blur = {{1}, {1}};
-  return {std::make_shared<FusedChain>(std::move(chain)), applies};
+  const SeparableFilter filter = gaussian_filter(stages[stages.size() - 2]);
+  const std::optional<ByteBlur> blur = byte_blur(input, filter.row, filter.border);
+  const BlurredGradient chain{input,
+                              rgb_to_yuv(input.format, ColorMatrix::bt601, ColorRange::full).y,
+                              blur.value_or(ByteBlur{}), sobel.choice<SobelOutput>("output"),
+                              sobel.choice<Border>("border")};
+  return {std::make_shared<FusedChain>(chain), blur.has_value()};
 }
 
 }  // namespace fovea

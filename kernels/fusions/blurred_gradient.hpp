@@ -7,18 +7,15 @@
 
 #include "kernels/color/weights.hpp"
 #include "kernels/fusions/fusion.hpp"
-#include "kernels/separable/separable.hpp"
+#include "kernels/gaussian/gaussian_cpu.hpp"
 #include "kernels/sobel/sobel.hpp"
 
 namespace fovea {
 
-// Longer blurs are bound by their arithmetic, so fusing would gain little.
-constexpr int kMaxFusedRadius = 7;
-
 struct BlurredGradient {
   ImageSpec input;  // gray8 or an RGB order.
   PixelWeights luma;
-  SeparableFilter blur;
+  ByteBlur blur;  // Longer blurs are bound by their arithmetic, so fusing would gain little.
   SobelOutput component = SobelOutput::magnitude;
   Border gradient_border = Border::reflect101;
 };

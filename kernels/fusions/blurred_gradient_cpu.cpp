@@ -12,11 +12,9 @@
 namespace fovea {
 namespace {
 
-static_assert(kMaxFusedRadius <= kMaxByteBlurRadius);
-
 // Each strip makes its neighbours' nearest rows again.
 constexpr int kStripRows = 64;
-constexpr int kMostGrayRows = 2 * kMaxFusedRadius + 1;
+constexpr int kMostGrayRows = 2 * kMaxByteBlurRadius + 1;
 constexpr int kBlurredRows = 3;
 
 // Byte offsets into a worker's scratch, which starts with a row that stays zero.
@@ -45,16 +43,15 @@ ImageSpec gray_like(const ImageSpec& input) {
 // row, so the rings still hold it.
 class Walk {
  public:
-  Walk(const BlurredGradient& chain, const ByteBlur& blur, const ConstImageView& input,
-       int first_row, std::byte* scratch)
+  Walk(const BlurredGradient& chain, const ConstImageView& input, int first_row, std::byte* scratch)
       : chain_(chain),
-        blur_(blur),
+        blur_(chain.blur),
         input_(input),
         gray_(gray_like(input.spec)),
         layout_(gray_),
         scratch_(scratch),
         next_blurred_(std::max(first_row - 1, 0)),
-        next_gray_(std::max(next_blurred_ - blur.radius, 0)) {}
+        next_gray_(std::max(next_blurred_ - chain.blur.radius, 0)) {}
 
   void make_gradient(int y, float* out) {
     while (next_blurred_ < std::min(y + 2, gray_.height)) make_blurred(next_blurred_++);
@@ -109,9 +106,8 @@ CpuScratch blurred_gradient_scratch(const BlurredGradient& chain) {
 }
 
 void blurred_gradient_on_cpu(const BlurredGradient& chain, const CpuRun& run) {
-  const ByteBlur blur = byte_blur(chain.input, chain.blur.row, chain.blur.border).value();
   run.workers.for_each_strip(chain.input.height, kStripRows, [&](int first, int end, int worker) {
-    Walk walk(chain, blur, run.input, first, run.scratch<std::byte>(worker));
+    Walk walk(chain, run.input, first, run.scratch<std::byte>(worker));
     for (int y = first; y < end; ++y) walk.make_gradient(y, run.output.row<float>(y));
   });
 }

@@ -8,7 +8,7 @@ namespace fovea {
 namespace {
 
 // blurred_gradient.cl has a kernel for each.
-constexpr std::array kRadii{2, 3, 5, kMaxFusedRadius};
+constexpr std::array kRadii{2, 3, 5, kMaxByteBlurRadius};
 constexpr int kThreadsX = 32;
 constexpr int kThreadsY = 4;
 constexpr int kRowsPerThread = 6;
@@ -24,10 +24,10 @@ struct Chain {
 
 GpuProgram program_for(PixelFormat format) {
   return {{"gpu/border.cl", "color/color.cl", "separable/samples.cl", "separable/tile.cl",
-           "sobel/gradient.cl", "fusions/blurred_gradient.cl"},
+           "separable/fixed_point.cl", "sobel/gradient.cl", "fusions/blurred_gradient.cl"},
           {{"CHANNELS", std::to_string(info(format).channels)},
            {"INPUT_BYTES", "1"},
-           {"MAX_RADIUS", std::to_string(kMaxFusedRadius)},
+           {"MAX_RADIUS", std::to_string(kMaxByteBlurRadius)},
            {"THREADS_X", std::to_string(kThreadsX)},
            {"THREADS_Y", std::to_string(kThreadsY)},
            {"RESIDENT_GROUPS", std::to_string(kResidentGroups)},
@@ -37,7 +37,7 @@ GpuProgram program_for(PixelFormat format) {
 }  // namespace
 
 GpuRecipe blurred_gradient_recipe(const BlurredGradient& chain, const GpuTarget& target) {
-  const int radius = *std::ranges::lower_bound(kRadii, radius_of(chain.blur.row));
+  const int radius = *std::ranges::lower_bound(kRadii, chain.blur.radius);
   const int halo = round_up(radius + 1, kPixelsPerThread);
   const GpuLaunch launch{
       program_for(chain.input.format),
@@ -48,7 +48,7 @@ GpuRecipe blurred_gradient_recipe(const BlurredGradient& chain, const GpuTarget&
       {kInputImage, kOutputImage, FilterShape(target.input, target.output, chain.blur.border),
        Chain{chain.luma, static_cast<int>(chain.component),
              static_cast<int>(chain.gradient_border)},
-       centred_taps<kMaxFusedRadius>(chain.blur)}};
+       centred_taps<kMaxByteBlurRadius>(gpu_filter(chain.blur))}};
   return {.passes = {{launch}}};
 }
 

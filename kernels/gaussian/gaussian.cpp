@@ -1,7 +1,6 @@
 #include "kernels/gaussian/gaussian.hpp"
 
 #include <cmath>
-#include <utility>
 
 #include "kernels/core/error.hpp"
 #include "kernels/gaussian/gaussian_cpu.hpp"
@@ -16,22 +15,20 @@ constexpr double kMaxSigma = 21;
 // Smaller taps become zero: their products would be denormal numbers, which slow a CPU down.
 constexpr double kNegligibleTap = 1e-12;
 
-// Fixed point on the CPU, and the separable filter on a GPU.
 class ByteGaussian final : public Operation {
  public:
-  ByteGaussian(const ImageSpec& spec, const ByteBlur& blur, std::unique_ptr<Operation> filter)
-      : spec_(spec), blur_(blur), filter_(std::move(filter)) {}
+  ByteGaussian(const ImageSpec& spec, const ByteBlur& blur) : spec_(spec), blur_(blur) {}
 
   std::optional<ImageSpec> output() const override { return spec_; }
   CpuScratch cpu_scratch() const override { return blur_scratch(spec_); }
   void run_cpu(const CpuRun& run, Findings& /*findings*/) override { blur_on_cpu(run, blur_); }
-  GpuRecipe gpu_recipe(const GpuTarget& target) override { return filter_->gpu_recipe(target); }
-  void run_gpu(GpuRun& run, Findings& findings) override { filter_->run_gpu(run, findings); }
+  GpuRecipe gpu_recipe(const GpuTarget& target) override {
+    return separable_recipe(gpu_filter(blur_), target);
+  }
 
  private:
   ImageSpec spec_;
   ByteBlur blur_;
-  std::unique_ptr<Operation> filter_;
 };
 
 void check_tap_count(const Params& params) {
@@ -45,10 +42,9 @@ void check_tap_count(const Params& params) {
 
 std::unique_ptr<Operation> make(const StageInput& input, const Params& params) {
   const SeparableFilter taps = gaussian_filter(params);
-  auto filter = make_separable(input.spec, input.spec, taps);
   const std::optional<ByteBlur> blur = byte_blur(input.spec, taps.row, taps.border);
-  if (!blur) return filter;
-  return std::make_unique<ByteGaussian>(input.spec, *blur, std::move(filter));
+  if (!blur) return make_separable(input.spec, input.spec, taps);
+  return std::make_unique<ByteGaussian>(input.spec, *blur);
 }
 
 }  // namespace

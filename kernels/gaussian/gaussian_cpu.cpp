@@ -1,6 +1,7 @@
 #include "kernels/gaussian/gaussian_cpu.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/core/prefetch.hpp"
 
@@ -13,35 +14,29 @@ namespace {
 // The blur is passed by value: a store could alias a reference, and force reloads in each step.
 
 using Byte = std::uint8_t;
-using SumTag = hn::CappedTag<std::int16_t, kRowAlignmentPixels / 2>;
+using SumTag = hn::CappedTag<std::uint16_t, kRowAlignmentPixels / 2>;
 using Sums = hn::Vec<SumTag>;
 constexpr SumTag kSums;
 constexpr hn::Rebind<Byte, SumTag> kBytes;
 
-constexpr int kWeightBits = 15;
-// Of a sum. White then just fits a signed lane.
+constexpr int kWeightBits = 16;
+// Of a sum. Two whites then just fit a lane.
 constexpr int kFractionBits = 7;
 // Before and after a line, for the border of four channels.
 constexpr int kMarginSums = 32;
 static_assert(kMarginSums >= 4 * kMaxByteBlurRadius);
 
-HWY_INLINE Sums weigh(Sums values, std::int16_t weight) {
-  return hn::MulFixedPoint15(values, hn::Set(kSums, weight));
+HWY_INLINE Sums weigh(Sums values, std::uint16_t weight) {
+  return hn::MulHigh(values, hn::Set(kSums, weight));
 }
 
 HWY_INLINE Sums load_levels(const Byte* from) {
   return hn::PromoteTo(kSums, hn::LoadU(kBytes, from));
 }
 
-HWY_INLINE Sums load_mean(const std::int16_t* left, const std::int16_t* right) {
-  const hn::RebindToUnsigned<SumTag> d;
-  return hn::BitCast(kSums, hn::AverageRound(hn::BitCast(d, hn::LoadU(kSums, left)),
-                                             hn::BitCast(d, hn::LoadU(kSums, right))));
-}
-
 template <int Radius>
 void blur_columns(const Byte* const* sources, int samples, const ByteBlur blur,
-                  std::int16_t* line) {
+                  std::uint16_t* line) {
   std::array<const Byte*, 2 * Radius + 1> rows;
   std::copy_n(sources, rows.size(), rows.begin());
   for (std::ptrdiff_t x = 0; x < samples; x += hn::Lanes(kSums)) {
@@ -51,32 +46,35 @@ void blur_columns(const Byte* const* sources, int samples, const ByteBlur blur,
     for (int i = 1; i <= Radius; ++i) {
       const Sums both =
           hn::Add(load_levels(rows[Radius - i] + x), load_levels(rows[Radius + i] + x));
-      sum = hn::Add(sum, weigh(hn::ShiftLeft<kFractionBits - 1>(both), blur.weights[i]));
+      sum = hn::Add(sum, weigh(hn::ShiftLeft<kFractionBits>(both), blur.weights[i]));
     }
     hn::Store(sum, kSums, line + x);
   }
 }
 
 template <int Radius>
-void blur_line(const std::int16_t* line, int samples, std::ptrdiff_t channels, const ByteBlur blur,
+void blur_line(const std::uint16_t* line, int samples, std::ptrdiff_t channels, const ByteBlur blur,
                Byte* out) {
+  const Sums start = hn::Set(kSums, blur.start());
   for (std::ptrdiff_t x = 0; x < samples; x += hn::Lanes(kSums)) {
     prefetch_ahead(out + x, hn::Lanes(kSums));
-    const std::int16_t* middle = line + x;
-    Sums sum = weigh(hn::Load(kSums, middle), blur.weights[0]);
+    const std::uint16_t* middle = line + x;
+    Sums sum = hn::Add(start, weigh(hn::Load(kSums, middle), blur.weights[0]));
 #pragma GCC unroll 8
     for (int i = 1; i <= Radius; ++i) {
-      const Sums mean = load_mean(middle - i * channels, middle + i * channels);
-      sum = hn::Add(sum, weigh(mean, blur.weights[i]));
+      const Sums both =
+          hn::Add(hn::LoadU(kSums, middle - i * channels), hn::LoadU(kSums, middle + i * channels));
+      sum = hn::Add(sum, weigh(both, blur.weights[i]));
     }
-    const Sums levels = weigh(sum, 1 << (kWeightBits - kFractionBits));
+    const auto levels =
+        hn::BitCast(hn::RebindToSigned<SumTag>(), hn::ShiftRight<kFractionBits>(sum));
     hn::StoreU(hn::DemoteTo(kBytes, levels), kBytes, out + x);
   }
 }
 
 template <int Radius = 0>
 void blur_row_within(const Byte* const* rows, const ImageSpec& spec, const ByteBlur& blur,
-                     std::int16_t* line, Byte* out) {
+                     std::uint16_t* line, Byte* out) {
   if constexpr (Radius < kMaxByteBlurRadius) {
     if (blur.radius > Radius) return blur_row_within<Radius + 1>(rows, spec, blur, line, out);
   }
@@ -88,7 +86,7 @@ void blur_row_within(const Byte* const* rows, const ImageSpec& spec, const ByteB
 
 void blur_any_row(const Byte* const* rows, const ImageSpec& spec, const ByteBlur& blur,
                   std::byte* line, Byte* out) {
-  blur_row_within(rows, spec, blur, reinterpret_cast<std::int16_t*>(line) + kMarginSums, out);
+  blur_row_within(rows, spec, blur, reinterpret_cast<std::uint16_t*>(line) + kMarginSums, out);
 }
 
 }  // namespace
@@ -110,16 +108,17 @@ std::size_t padded_samples(const ImageSpec& spec) {
 
 std::optional<ByteBlur> byte_blur(const ImageSpec& input, std::span<const float> taps,
                                   Border border) {
-  constexpr int kOne = 1 << HWY_NAMESPACE::kWeightBits;
+  // Half of the sum of all the weights, in which the middle one counts half.
+  constexpr int kHalf = 1 << (HWY_NAMESPACE::kWeightBits - 1);
   const int radius = static_cast<int>(taps.size()) / 2;
   if (info(input.format).sample_bytes != 1 || radius > kMaxByteBlurRadius) return std::nullopt;
 
   // All are rounded down, and then those that lost the most are rounded up, until they sum to one.
   std::array<int, kMaxByteBlurRadius + 1> weights{};
   std::array<double, kMaxByteBlurRadius + 1> losses{};
-  int missing = kOne;
+  int missing = kHalf;
   for (int i = 0; i <= radius; ++i) {
-    const double exact = (i == 0 ? 1.0 : 2.0) * taps[radius + i] * kOne;
+    const double exact = (i == 0 ? 1.0 : 2.0) * taps[radius + i] * kHalf;
     weights[i] = static_cast<int>(exact);
     losses[i] = exact - weights[i];
     missing -= weights[i];
@@ -130,10 +129,20 @@ std::optional<ByteBlur> byte_blur(const ImageSpec& input, std::span<const float>
     losses[worst] = 0;
   }
   ByteBlur blur{.radius = radius, .border = border};
-  std::ranges::transform(weights, blur.weights.begin(), [](int weight) {
-    return static_cast<std::int16_t>(std::min(weight, kOne - 1));
-  });
+  weights[0] = std::min(2 * weights[0], 2 * kHalf - 1);
+  std::ranges::copy(weights, blur.weights.begin());
   return blur;
+}
+
+SeparableFilter gpu_filter(const ByteBlur& blur) {
+  SeparableFilter filter{.border = blur.border, .fixed_point_start = blur.start()};
+  for (int distance = -blur.radius; distance <= blur.radius; ++distance) {
+    const float weight = std::ldexp(static_cast<float>(blur.weights[std::abs(distance)]),
+                                    -HWY_NAMESPACE::kWeightBits);
+    filter.row.push_back(weight);
+    filter.column.push_back(std::ldexp(weight, HWY_NAMESPACE::kFractionBits));
+  }
+  return filter;
 }
 
 void blur_row(const std::uint8_t* const* rows, const ImageSpec& spec, const ByteBlur& blur,
@@ -142,7 +151,7 @@ void blur_row(const std::uint8_t* const* rows, const ImageSpec& spec, const Byte
 }
 
 std::size_t blur_line_bytes(const ImageSpec& spec) {
-  return sizeof(std::int16_t) * (padded_samples(spec) + 2 * HWY_NAMESPACE::kMarginSums);
+  return sizeof(std::uint16_t) * (padded_samples(spec) + 2 * HWY_NAMESPACE::kMarginSums);
 }
 
 // A line, then a row that stays zero.

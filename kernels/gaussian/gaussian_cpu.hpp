@@ -1,5 +1,7 @@
-// Short Gaussians of 8-bit images on the CPU. Their sums are 16-bit fixed point, of which a vector
-// holds twice as many as floats. Before it is rounded, a result is within 0.1 levels of exact.
+// Short Gaussians of 8-bit images, in 16-bit fixed point, of which a CPU's vector holds twice as
+// many as floats. Down the columns and then along the rows, neighbours at one distance are added,
+// and each product with a weight is rounded down to 1/128 of a level. A GPU can do exactly that at
+// full speed. Before it is rounded to a level, a result is within 0.1 levels of exact.
 #pragma once
 
 #include <array>
@@ -9,7 +11,7 @@
 #include <span>
 
 #include "kernels/core/cpu_run.hpp"
-#include "kernels/separable/border.hpp"
+#include "kernels/separable/separable.hpp"
 
 namespace fovea {
 
@@ -18,14 +20,20 @@ constexpr int kMaxByteBlurRadius = 7;
 
 struct ByteBlur {
   int radius = 0;
-  // By distance, in 15 fraction bits. Beyond the middle, each weighs the mean of two neighbours.
-  std::array<std::int16_t, kMaxByteBlurRadius + 1> weights{};
+  // By distance, in 16 fraction bits.
+  std::array<std::uint16_t, kMaxByteBlurRadius + 1> weights{};
   Border border = Border::reflect101;
+
+  // What the sums along a row begin with: half a level, and what both passes lose on average.
+  int start() const { return 64 + radius + 1; }
 };
 
 // None unless the samples are bytes and the taps, those of gaussian_taps(), are few enough.
 std::optional<ByteBlur> byte_blur(const ImageSpec& input, std::span<const float> taps,
                                   Border border);
+
+// The same blur for separable_recipe().
+SeparableFilter gpu_filter(const ByteBlur& blur);
 
 // Makes one row from the 2 radius + 1 padded rows around it, listed from the top. `line` is
 // working memory of blur_line_bytes(), aligned as a row.

@@ -68,10 +68,7 @@ DEVICE Pixel sum_block(GLOBAL const uchar* corner, Axis columns, GLOBAL const fl
   return sum;
 }
 
-// A weight from 0 to 1 in fixed point, to the nearest step.
-DEVICE int fixed_point(float weight, int bits) {
-  return (int)(as_uint(fma(weight, (float)(1 << bits), INTEGER_BIAS)) - INTEGER_BIAS_BITS);
-}
+DEVICE int fixed_point(float weight, int bits) { return round_to_int(weight * (1 << bits)); }
 
 // Bytes with one or two taps each way, in the very arithmetic of resize_shuffles_cpu.cpp.
 DEVICE Pixel blend_bytes(GLOBAL const uchar* corner, Axis columns, GLOBAL const float* across,

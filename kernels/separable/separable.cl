@@ -1,34 +1,48 @@
 // Both passes of a short filter in one kernel. A group filters the columns of a tile, halo
 // included, from global into shared memory, and then the tile's rows from there.
-// It follows tile.cl.
+// It follows tile.cl and fixed_point.cl. Callers give `fixed` as a constant.
 
 DEVICE void filter_columns(GLOBAL const uchar* RESTRICT from, LOCAL const int* row_offsets,
-                           Taps taps, int radius, LOCAL float* to) {
+                           Taps taps, int radius, bool fixed, LOCAL float* to) {
   float4 sums[ROWS_PER_THREAD];
+  float window[4 * (ROWS_PER_THREAD + 2 * MAX_RADIUS)];
   UNROLL for (int i = 0; i < ROWS_PER_THREAD + 2 * radius; ++i) {
     const uint mask = border_mask(row_offsets[i]);
     const float4 samples = load_samples(from + (row_offsets[i] & mask), INPUT_BYTES, mask);
-    add_to_columns(sums, samples, i, taps, radius);
+    if (fixed) {
+      add_to_window(window, samples, i, taps, radius, to);
+    } else {
+      add_to_columns(sums, samples, i, taps, radius);
+    }
   }
-  store_lines(to, sums);
+  if (!fixed) store_lines(to, sums);
 }
 
-DEVICE float4 filter_line(LOCAL const float* at, Taps taps, int radius) {
+DEVICE void filter_line(LOCAL const float* at, Taps taps, int radius, bool fixed,
+                        GLOBAL uchar* RESTRICT to) {
   const int reach = ROUND_UP(radius * CHANNELS, 4);
   float window[2 * ROUND_UP(MAX_RADIUS * CHANNELS, 4) + 4];
   UNROLL for (int i = 0; i <= 2 * reach; i += 4) {
     spread(*(LOCAL const float4*)(at - reach + i), window + i);
+  }
+  if (fixed) {
+    uint level[4];
+    UNROLL for (int i = 0; i < 4; ++i) {
+      level[i] = as_uint(finish_level(window + reach + i, CHANNELS, taps, radius));
+    }
+    store_4_bytes(to, pack_low_bytes(level[0], level[1], level[2], level[3]));
+    return;
   }
   float4 sums = four_zeros();
   UNROLL for (int distance = -radius; distance <= radius; ++distance) {
     const float4 samples = gather(window + reach + distance * CHANNELS);
     sums = add_weighted(sums, taps.row[MAX_RADIUS + distance], samples);
   }
-  return sums;
+  store_samples(to, OUTPUT_BYTES, sums);
 }
 
 DEVICE void filter_tile(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out,
-                        FilterShape shape, Taps taps, int radius, LOCAL float* tile,
+                        FilterShape shape, Taps taps, int radius, bool fixed, LOCAL float* tile,
                         LOCAL int* row_offsets) {
   const int halo = ROUND_UP(radius * CHANNELS, HALO_ALIGNMENT);
   const int left = group_x() * (TILE_WIDTH - 2 * halo) - halo;
@@ -42,7 +56,8 @@ DEVICE void filter_tile(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT 
 
   find_rows(row_offsets, top, radius, shape);
   if (in_image) {
-    filter_columns(in + x * INPUT_BYTES, row_offsets + tile_y, taps, radius, lines + tile_x);
+    filter_columns(in + x * INPUT_BYTES, row_offsets + tile_y, taps, radius, fixed,
+                   lines + tile_x);
   }
   group_barrier();
   extend_lines(lines, left, radius * CHANNELS, CHANNELS, shape);
@@ -52,21 +67,23 @@ DEVICE void filter_tile(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT 
     const int rows = min(ROWS_PER_THREAD, shape.height - y);
     GLOBAL uchar* to = out + (y * shape.out_stride + x * OUTPUT_BYTES);
     NO_UNROLL for (int j = 0; j < rows; ++j) {
-      store_samples(to, OUTPUT_BYTES, filter_line(lines + j * TILE_WIDTH + tile_x, taps, radius));
+      filter_line(lines + j * TILE_WIDTH + tile_x, taps, radius, fixed, to);
       to += shape.out_stride;
     }
   }
 }
 
 // A filter runs in the smallest of these that holds it, so a change of taps compiles nothing.
-#define SEPARABLE_KERNEL(radius)                                                       \
-  ROOMY_KERNEL(THREADS_X, THREADS_Y, RESIDENT_GROUPS)                                  \
-  void separable_##radius(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, \
-                          FilterShape shape, Taps taps) {                              \
-    SHARED float tile[TILE_ROWS * TILE_WIDTH];                                         \
-    SHARED int row_offsets[TILE_ROWS + 2 * radius];                                    \
-    filter_tile(in, out, shape, taps, radius, tile, row_offsets);                      \
+#define FILTER_KERNEL(name, radius, fixed)                                                  \
+  ROOMY_KERNEL(THREADS_X, THREADS_Y, RESIDENT_GROUPS)                                       \
+  void name(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, FilterShape shape, \
+            Taps taps) {                                                                    \
+    SHARED float tile[TILE_ROWS * TILE_WIDTH];                                              \
+    SHARED int row_offsets[TILE_ROWS + 2 * radius];                                         \
+    filter_tile(in, out, shape, taps, radius, fixed, tile, row_offsets);                    \
   }
+#define SEPARABLE_KERNEL(radius) FILTER_KERNEL(separable_##radius, radius, false)
+#define FIXED_POINT_KERNEL(radius) FILTER_KERNEL(fixed_point_##radius, radius, true)
 
 SEPARABLE_KERNEL(1)
 SEPARABLE_KERNEL(2)
@@ -75,3 +92,11 @@ SEPARABLE_KERNEL(5)
 SEPARABLE_KERNEL(7)
 SEPARABLE_KERNEL(11)
 SEPARABLE_KERNEL(15)
+
+#if INPUT_BYTES == 1 && OUTPUT_BYTES == 1
+FIXED_POINT_KERNEL(1)
+FIXED_POINT_KERNEL(2)
+FIXED_POINT_KERNEL(3)
+FIXED_POINT_KERNEL(5)
+FIXED_POINT_KERNEL(7)
+#endif

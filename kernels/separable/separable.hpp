@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct SeparableFilter {
   std::vector<float> row;
   std::vector<float> column;
   Border border = Border::reflect101;
+  // If set, a GPU sums bytes as fixed_point.cl does, and the sums along a row begin with this.
+  std::optional<float> fixed_point_start;
 };
 
 inline int radius_of(std::span<const float> taps) { return static_cast<int>(taps.size()) / 2; }
@@ -30,9 +33,13 @@ inline int radius_of(std::span<const float> taps) { return static_cast<int>(taps
 // The kernel argument that tile.cl declares as Taps.
 template <int MaxRadius>
 auto centred_taps(const SeparableFilter& filter) {
-  std::array<std::array<float, 2 * MaxRadius + 1>, 2> taps{};
-  std::ranges::copy(filter.row, taps[0].begin() + MaxRadius - radius_of(filter.row));
-  std::ranges::copy(filter.column, taps[1].begin() + MaxRadius - radius_of(filter.column));
+  struct {
+    std::array<float, 2 * MaxRadius + 1> row{};
+    std::array<float, 2 * MaxRadius + 1> column{};
+    float start = 0;
+  } taps{.start = filter.fixed_point_start.value_or(0)};
+  std::ranges::copy(filter.row, taps.row.begin() + MaxRadius - radius_of(filter.row));
+  std::ranges::copy(filter.column, taps.column.begin() + MaxRadius - radius_of(filter.column));
   return taps;
 }
 

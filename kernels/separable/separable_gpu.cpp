@@ -22,7 +22,8 @@ constexpr int kHaloAlignment = 8;
 // Filters of every length are in one program, so that a change of length compiles nothing.
 GpuProgram separable_program(const GpuTarget& target) {
   GpuProgram program = long_filter_program(target.input.spec.format, target.output.spec.format);
-  program.files.insert(program.files.end(), {"separable/tile.cl", "separable/separable.cl"});
+  program.files.insert(program.files.end(),
+                       {"separable/tile.cl", "separable/fixed_point.cl", "separable/separable.cl"});
   program.defines.insert({{"MAX_RADIUS", std::to_string(kMaxTiledRadius)},
                           {"THREADS_X", std::to_string(kThreadsX)},
                           {"THREADS_Y", std::to_string(kThreadsY)},
@@ -37,7 +38,7 @@ GpuRecipe tiled_recipe(const SeparableFilter& filter, const GpuTarget& target, i
   const int halo = round_up(radius * info(input.format).channels, kHaloAlignment);
   const GpuLaunch launch{
       separable_program(target),
-      "separable_" + std::to_string(radius),
+      (filter.fixed_point_start ? "fixed_point_" : "separable_") + std::to_string(radius),
       {divide_up(input.row_samples(), kTileWidth - 2 * halo),
        divide_up(input.height, kThreadsY * kRowsPerThread), 1},
       {kThreadsX, kThreadsY},

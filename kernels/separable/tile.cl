@@ -9,6 +9,7 @@
 typedef struct {
   float row[2 * MAX_RADIUS + 1];
   float column[2 * MAX_RADIUS + 1];
+  float start;  // For fixed_point.cl.
 } Taps;
 
 // The group notes the offset of each row that the lines from `top` on read, negative for zeros.

@@ -20,8 +20,9 @@ constexpr int kGiveUpCheckMs = 50;
 constexpr mode_t kNewFileMode = 0666;
 
 int open_descriptor(const std::filesystem::path& path, File::Access access) {
-  if (access == File::Access::replace) {
-    return ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kNewFileMode);
+  if (access != File::Access::read) {
+    const int if_present = access == File::Access::replace ? O_TRUNC : O_EXCL;
+    return ::open(path.c_str(), O_WRONLY | O_CREAT | if_present | O_CLOEXEC, kNewFileMode);
   }
   if (path == "-") return ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
   return ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -100,6 +101,10 @@ void File::skip(std::uint64_t bytes) {
   if (::lseek(descriptor_, static_cast<off_t>(bytes), SEEK_CUR) < 0) fail(errno);
 }
 
+void File::seek(std::uint64_t offset) {
+  if (::lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) fail(errno);
+}
+
 void File::append(std::span<const std::byte> bytes) {
   for (auto rest = bytes; !rest.empty();) {
     const ssize_t count = ::write(descriptor_, rest.data(), rest.size());
@@ -130,6 +135,10 @@ void File::truncate(std::uint64_t bytes) {
   const auto end = static_cast<off_t>(bytes);
   if (::ftruncate(descriptor_, end) != 0 || ::lseek(descriptor_, end, SEEK_SET) < 0) fail(errno);
   length_ = bytes;
+}
+
+void File::sync() {
+  if (size() && ::fdatasync(descriptor_) != 0) fail(errno);
 }
 
 void File::close() {

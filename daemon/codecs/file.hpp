@@ -19,7 +19,7 @@ std::string extension_of(const std::filesystem::path& path);
 // An open file without a buffer, for one thread at a time. Its errors name the file.
 class File {
  public:
-  enum class Access : std::uint8_t { read, replace };
+  enum class Access : std::uint8_t { read, replace, create };  // `create` fails if it exists.
 
   // Does not wait for a pipe's writer. For reading, "-" is standard input.
   File(std::filesystem::path path, Access access);
@@ -38,6 +38,7 @@ class File {
   std::size_t read(std::span<iovec> pieces, const std::function<bool()>& give_up = {});
   // Not for pipes.
   void skip(std::uint64_t bytes);
+  void seek(std::uint64_t offset);
 
   // Adds all of `bytes` or, if it throws, none.
   void append(std::span<const std::byte> bytes);
@@ -46,6 +47,8 @@ class File {
   // Makes the file this long, with disk space behind it where the file system can promise that.
   void reserve(std::uint64_t bytes);
   void truncate(std::uint64_t bytes);
+  // Waits until what was written is on the disk.
+  void sync();
   // Reports the errors that some file systems keep until now.
   void close();
 

@@ -1,0 +1,149 @@
+#include "daemon/recording/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "kernels/core/stage.hpp"
+
+namespace fovea::recording {
+namespace {
+
+using Spots = google::protobuf::RepeatedPtrField<v1::Spot>;
+
+constexpr const char* kAbsent = "absent";
+
+template <typename Item>
+const Item* find_for(const google::protobuf::RepeatedPtrField<Item>& items,
+                     const std::string& stage) {
+  const auto found = std::find_if(items.begin(), items.end(),
+                                  [&](const Item& item) { return item.stage() == stage; });
+  return found != items.end() ? &*found : nullptr;
+}
+
+// Compares what one stage made, and keeps the first difference. `a` is always the recorded value.
+class StageComparison {
+ public:
+  StageComparison(const StageSpec& stage, Match match)
+      : stage_(stage.name),
+        tolerance_(match == Match::exact ? Tolerance{} : find_stage_type(stage.type).tolerance) {}
+
+  std::optional<Difference> result() const { return first_; }
+
+  void digests(const v1::Digests& a, const v1::Digests& b) {
+    const auto text = [&](const v1::Digests& digests) {
+      const v1::Digest* digest = find_for(digests.images(), stage_);
+      return digest != nullptr ? fmt::format("{:016x}", digest->xxh3()) : kAbsent;
+    };
+    equal("image digest", text(a), text(b));
+  }
+
+  void extrema(const v1::Result& recorded, const v1::Result& replayed) {
+    const v1::Extrema* a = find_for(recorded.extrema(), stage_);
+    const v1::Extrema* b = find_for(replayed.extrema(), stage_);
+    if (!both("extrema", a != nullptr, b != nullptr)) return;
+    const double scale = std::max(std::abs(a->minimum().value()), std::abs(a->maximum().value()));
+    extremum("extrema.minimum", a->minimum(), b->minimum(), scale);
+    extremum("extrema.maximum", a->maximum(), b->maximum(), scale);
+  }
+
+  void pupil(const v1::Result& recorded, const v1::Result& replayed) {
+    if (both("pupil", recorded.has_pupil(), replayed.has_pupil())) {
+      const v1::Pupil& a = recorded.pupil();
+      const v1::Pupil& b = replayed.pupil();
+      length("pupil.x", a.x(), b.x());
+      length("pupil.y", a.y(), b.y());
+      length("pupil.a", a.a(), b.a());
+      length("pupil.b", a.b(), b.b());
+      // A turn counts by how far it moves the outline, since a circle's angle means nothing.
+      const double turn = (a.angle_deg() - b.angle_deg()) * std::numbers::pi / 180;
+      const bool turned = std::abs(std::sin(turn)) * (a.a() - a.b()) >= tolerance_.pixels;
+      if (turned) near("pupil.angle_deg", a.angle_deg(), b.angle_deg(), 0);
+      score("pupil.confidence", a.confidence(), b.confidence(), 1);
+    }
+    spots("reflections", recorded.reflections(), replayed.reflections());
+  }
+
+  void spots(const v1::Result& a, const v1::Result& b) {
+    spots("spots", a.spots(), b.spots());
+    equal("spots_truncated", a.spots_truncated(), b.spots_truncated());
+  }
+
+ private:
+  template <typename Value>
+  void differ(std::string field, const Value& a, const Value& b) {
+    if (!first_) first_ = {stage_, std::move(field), fmt::format("{}", a), fmt::format("{}", b)};
+  }
+
+  template <typename Value>
+  void equal(const std::string& field, const Value& a, const Value& b) {
+    if (a != b) differ(field, a, b);
+  }
+
+  bool both(const std::string& field, bool in_a, bool in_b) {
+    equal<std::string>(field, in_a ? "present" : kAbsent, in_b ? "present" : kAbsent);
+    return in_a && in_b;
+  }
+
+  void near(const std::string& field, double a, double b, double allowed) {
+    const bool same = a == b || std::abs(a - b) <= allowed || (std::isnan(a) && std::isnan(b));
+    if (!same) differ(field, a, b);
+  }
+
+  void length(const std::string& field, double a, double b) {
+    near(field, a, b, tolerance_.pixels);
+  }
+
+  void score(const std::string& field, double a, double b, double scale) {
+    near(field, a, b, tolerance_.relative * std::max(1.0, scale));
+  }
+
+  void extremum(const std::string& name, const v1::Extremum& a, const v1::Extremum& b,
+                double scale) {
+    length(name + ".x", a.x(), b.x());
+    length(name + ".y", a.y(), b.y());
+    score(name + ".value", a.value(), b.value(), scale);
+  }
+
+  void spots(const std::string& name, const Spots& a, const Spots& b) {
+    equal("number of " + name, a.size(), b.size());
+    for (int index = 0; !first_ && index < a.size(); ++index) {
+      const std::string spot = fmt::format("{}[{}].", name, index);
+      length(spot + "x", a[index].x(), b[index].x());
+      length(spot + "y", a[index].y(), b[index].y());
+      length(spot + "radius", a[index].radius(), b[index].radius());
+      score(spot + "score", a[index].score(), b[index].score(), std::abs(a[index].score()));
+      equal(spot + "id", a[index].id(), b[index].id());
+    }
+  }
+
+  std::string stage_;
+  Tolerance tolerance_;
+  std::optional<Difference> first_;
+};
+
+}  // namespace
+
+std::optional<Difference> first_difference(const Outcome& recorded, const Outcome& replayed,
+                                           Match match) {
+  // With other stages than the recorded ones, either side may have some that the other lacks.
+  const bool same_stages = std::ranges::equal(recorded.stages, replayed.stages);
+  for (const auto stages : {recorded.stages, replayed.stages}) {
+    for (const StageSpec& stage : stages) {
+      StageComparison comparison(stage, match);
+      if (stage.type == "pupil") comparison.pupil(recorded.result, replayed.result);
+      if (stage.type == "spots") comparison.spots(recorded.result, replayed.result);
+      comparison.extrema(recorded.result, replayed.result);
+      if (match == Match::exact && recorded.digests != nullptr && replayed.digests != nullptr) {
+        comparison.digests(*recorded.digests, *replayed.digests);
+      }
+      if (auto difference = comparison.result()) return difference;
+    }
+    if (same_stages) break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace fovea::recording

@@ -1,0 +1,248 @@
+#include "daemon/recording/recorder.hpp"
+
+#include <pthread.h>
+#include <spdlog/spdlog.h>
+
+#include <cmath>
+#include <utility>
+
+#include "kernels/core/error.hpp"
+
+namespace fovea::recording {
+namespace {
+
+constexpr std::size_t kMostWaitingCommands = 64;
+// A problem stays on show until frames have been written for this long without one.
+constexpr std::chrono::seconds kProblemLingers{5};
+
+double seconds_between(std::uint64_t from_ns, std::uint64_t to_ns) {
+  return static_cast<double>(static_cast<std::int64_t>(to_ns - from_ns)) * 1e-9;
+}
+
+}  // namespace
+
+Recorder::Recorder(RecordSettings settings, v1::Setup setup, Timing timing)
+    : settings_(std::move(settings)),
+      stream_(setup.stream()),
+      timing_(timing),
+      intake_(settings_, std::move(setup), timing),
+      listening_(settings_.start || settings_.pre_roll_s > 0) {
+  if (settings_.start) {
+    start({}, std::nullopt, [this](std::string_view /*path*/, std::string_view error) {
+      if (!error.empty()) note_problem(std::string(error));
+    });
+  }
+  thread_ = std::thread([this] { run(); });
+}
+
+void Recorder::start(std::string label, std::optional<double> pre_roll_s, Done done) {
+  if (!label.empty() && !is_valid_name(label)) {
+    throw UsageError("a recording's label has up to 64 letters, digits, '_' and '-'");
+  }
+  const double seconds = pre_roll_s.value_or(settings_.pre_roll_s);
+  if (std::isnan(seconds) || seconds < 0 || seconds > settings_.pre_roll_s) {
+    throw UsageError("stream {} keeps the last {} s, not {}; its record table sets 'pre_roll_s'",
+                     stream_, settings_.pre_roll_s, seconds);
+  }
+  post([this, label = std::move(label), seconds] { return begin(label, seconds); },
+       std::move(done));
+}
+
+void Recorder::stop(Done done) {
+  post([this] { return end(); }, std::move(done));
+}
+
+void Recorder::post(std::function<std::string()> command, Done done) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (closing_) throw Error("stream {} is stopping", stream_);
+    if (commands_.size() >= kMostWaitingCommands) {
+      throw Error("stream {} has {} recording commands waiting for the disk", stream_,
+                  kMostWaitingCommands);
+    }
+    commands_.emplace_back([command = std::move(command), done = std::move(done)] {
+      try {
+        done(command(), {});
+      } catch (const std::exception& error) {
+        done({}, error.what());
+      }
+    });
+  }
+  intake_.wake();
+}
+
+void Recorder::close() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+  }
+  intake_.wake();
+  if (thread_.joinable()) thread_.join();
+}
+
+RecorderStatus Recorder::status() const {
+  const std::scoped_lock lock(mutex_);
+  return status_;
+}
+
+void Recorder::add_demand(const PlanInfo& plan, Demand& demand) const {
+  if (!listening_) return;
+  demand.findings = demand.states = true;
+  if (!settings_.frames) return;
+  demand.images.set(0);
+  for (std::size_t output = 1; settings_.digests && output < plan.outputs.size(); ++output) {
+    if (plan.outputs[output].is_computed) demand.images.set(output);
+  }
+}
+
+void Recorder::add(const FrameResult& result, const std::function<void()>& publish) {
+  const std::scoped_lock frame(frame_mutex_);
+  if (publish) publish();
+  if (!result.demand.states) return intake_.skip();
+  if (intake_.add(result) || !status().active) return;
+  note_problem(fmt::format(
+      "frames come faster than they can be written to '{}', so some are left out; use a faster "
+      "disk, or raise 'buffer_mib' to ride out pauses",
+      settings_.path.string()));
+  const std::scoped_lock lock(mutex_);
+  ++status_.lost_to_backlog;
+}
+
+void Recorder::note_problem(const std::string& problem) {
+  std::unique_lock lock(mutex_);
+  last_problem_ = std::chrono::steady_clock::now();
+  const bool is_first = status_.problem.empty();
+  // A batch ends with its first problem, and reports that itself.
+  if (is_first || timing_ == Timing::live) status_.problem = problem;
+  lock.unlock();
+  if (is_first && timing_ == Timing::live) spdlog::error("stream {}: {}", stream_, problem);
+}
+
+void Recorder::run() {
+  pthread_setname_np(pthread_self(), "fovea-record");
+  while (run_commands()) {
+    while (auto chunk = intake_.take()) handle(std::move(chunk));
+  }
+  try {
+    if (files_) end();
+  } catch (const std::exception& error) {
+    note_problem(error.what());
+  }
+}
+
+// Returns whether to go on.
+bool Recorder::run_commands() {
+  std::unique_lock lock(mutex_);
+  while (!commands_.empty()) {
+    const std::function<void()> command = std::move(commands_.front());
+    commands_.pop_front();
+    lock.unlock();
+    command();
+    lock.lock();
+  }
+  return !closing_;
+}
+
+std::string Recorder::begin(const std::string& label, double pre_roll_s) {
+  if (files_) throw Error("stream {} is already recording to '{}'", stream_, files_->path().string());
+  const std::uint64_t asked_ns = now_ns();
+  // The first frames of a stream that starts with its recording are no pre-roll.
+  if (has_begun_ || !settings_.start) drain();
+  has_begun_ = true;
+  try {
+    files_.emplace(settings_, stream_, label);
+  } catch (const std::exception&) {
+    listening_ = settings_.pre_roll_s > 0;
+    throw;
+  }
+  listening_ = true;
+  {
+    const std::scoped_lock lock(mutex_);
+    status_.active = true;
+    status_.path = files_->path();
+    status_.problem.clear();
+  }
+  if (timing_ == Timing::live) {
+    spdlog::info("stream {}: recording to '{}'", stream_, files_->path().string());
+  }
+  for (const KeptChunk& chunk : pre_roll_) {
+    if (pre_roll_s > 0 && seconds_between(chunk.packed.end_time_ns, asked_ns) <= pre_roll_s) {
+      write(chunk);
+    }
+  }
+  return files_->path();
+}
+
+std::string Recorder::end() {
+  if (!files_) throw Error("stream {} is not recording", stream_);
+  {
+    const std::scoped_lock frame(frame_mutex_);
+    listening_ = settings_.pre_roll_s > 0;
+  }
+  drain();
+  std::string problem;
+  try {
+    files_->finish();
+  } catch (const Error& error) {
+    problem = error.what();
+  }
+  std::string path = files_->path();
+  files_.reset();
+  const std::scoped_lock lock(mutex_);
+  status_.active = false;
+  if (timing_ == Timing::live) status_.problem.clear();
+  if (!problem.empty()) throw Error("{}; it opens up to its last whole chunk", problem);
+  return path;
+}
+
+// Handles the frames up to now.
+void Recorder::drain() {
+  for (auto& chunk : intake_.take_all()) handle(std::move(chunk));
+}
+
+void Recorder::handle(std::unique_ptr<FrameChunk> chunk) {
+  current_.frames = chunk->frames;
+  if (files_ || settings_.pre_roll_s > 0) {
+    const auto effort = intake_.is_filling_up() ? mcap::Effort::hurried : mcap::Effort::normal;
+    chunk->messages.pack(compressor_, effort, current_.packed);
+  }
+  intake_.give_back(std::move(chunk));
+  if (files_) write(current_);
+  if (settings_.pre_roll_s > 0) keep(current_);
+}
+
+void Recorder::keep(const KeptChunk& chunk) {
+  pre_roll_bytes_ += pre_roll_.emplace_back(chunk).packed.bytes.size();
+  while (pre_roll_.size() > 1) {
+    const mcap::PackedChunk& oldest = pre_roll_.front().packed;
+    const bool is_due =
+        seconds_between(oldest.end_time_ns, chunk.packed.end_time_ns) > settings_.pre_roll_s;
+    if (!is_due && pre_roll_bytes_ <= settings_.buffer_bytes) break;
+    if (!is_due && !std::exchange(warned_of_pre_roll_, true)) {
+      spdlog::warn("stream {}: {} s of pre-roll do not fit into the buffer; raise 'buffer_mib'",
+                   stream_, settings_.pre_roll_s);
+    }
+    pre_roll_bytes_ -= oldest.bytes.size();
+    pre_roll_.pop_front();
+  }
+}
+
+void Recorder::write(const KeptChunk& chunk) {
+  try {
+    files_->write(chunk.packed);
+  } catch (const std::exception& error) {
+    note_problem(error.what());
+    const std::scoped_lock lock(mutex_);
+    status_.lost_to_errors += chunk.frames;
+    return;
+  }
+  const std::scoped_lock lock(mutex_);
+  status_.path = files_->path();
+  status_.frames += chunk.frames;
+  status_.bytes += chunk.packed.bytes.size();
+  if (timing_ == Timing::live && std::chrono::steady_clock::now() > last_problem_ + kProblemLingers) {
+    status_.problem.clear();
+  }
+}
+
+}  // namespace fovea::recording

@@ -19,6 +19,12 @@ namespace fovea {
 // Nanoseconds since the Unix epoch.
 std::int64_t now_ns();
 
+// What one stage remembers of earlier frames. See kernels/core/tracker_state.hpp.
+struct StageState {
+  std::string stage;
+  std::vector<double> values;
+};
+
 struct FrameInfo {
   std::uint64_t id = 0;
   std::string name;                  // A still's file name.
@@ -30,6 +36,7 @@ struct FrameInfo {
   // The source left the pixels out because nobody was watching. The frame is counted, no stage
   // runs, and the listener does not hear of it.
   bool blank = false;
+  std::vector<StageState> states;  // For those stages to take on before this frame.
 };
 
 struct Buffer;
@@ -61,6 +68,7 @@ struct OutputInfo {
   std::string name;
   ImageSpec spec;
   Transform to_source;
+  bool is_computed = false;  // False for the source, and for a stage that passes an image on.
 };
 
 // What a plan offers. It never changes; a new plan has a new one.
@@ -83,6 +91,7 @@ struct Demand {
   std::bitset<kMaxStages + 1> images;  // By index into PlanInfo::outputs.
   bool compute_all = false;            // Run every stage, even if nothing of it is fetched.
   std::vector<DeviceCopy> copies;
+  bool states = false;  // What the stages remembered before the frame. It needs `findings`.
 };
 
 // Valid only during StreamListener::on_result().
@@ -93,6 +102,7 @@ struct FrameResult {
   const Findings& findings;
   // In host memory, by index into PlanInfo::outputs. Only those in `demand.images` are filled in.
   std::span<const ConstImageView> images;
+  std::span<const StageState> states;  // If they were demanded.
 };
 
 }  // namespace fovea

@@ -176,6 +176,7 @@ void FrameRunner::start(Lane& lane) {
   if (frame.blank) return;
   try {
     lane.work.slot = &lane.job.frame.slot().pixels;
+    lane.work.states_to_load = frame.states;
     lane.work.demand = listener_.demand(*lane.job.info, frame);
     lane.job.plan->start(lane.work);
   } catch (const std::exception& error) {
@@ -192,7 +193,8 @@ bool FrameRunner::finish(Lane& lane) {
     if (lane.failure.empty()) {
       job.plan->finish(lane.work);
       listener_.on_result({frame, *job.info, lane.work.demand, lane.work.findings,
-                           std::span(lane.work.images).first(job.info->outputs.size())});
+                           std::span(lane.work.images).first(job.info->outputs.size()),
+                           std::span(lane.work.states).first(lane.work.saved_states)});
       return true;
     }
     // What was enqueued before the failure may still be reading the slot.

@@ -58,8 +58,9 @@ int add_stage(Graph& graph, const StageSpec& stage) {
 }
 
 void add_output(Graph& graph, std::string_view name, int image) {
+  const bool is_new = image != kSourceImage && std::ranges::count(graph.output_images, image) == 0;
   graph.outputs.push_back(
-      {std::string(name), graph.images[image].spec, graph.images[image].to_source});
+      {std::string(name), graph.images[image].spec, graph.images[image].to_source, is_new});
   graph.output_images.push_back(image);
 }
 

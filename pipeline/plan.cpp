@@ -181,12 +181,33 @@ void Plan::fetch(LaneWork& work) const {
 void Plan::compute(LaneWork& work) const {
   work.findings.clear();
   work.collected_steps = 0;
+  work.saved_states = 0;
   for (std::size_t step = 0; step < routines_.size(); ++step) {
     // Even if this frame skips the reader. Otherwise the next frame's findings could be collected
     // before this one's, and a tracker would see its frames out of order.
     if (graph_.steps[step].operation->reads_findings()) complete_findings_before(step, work);
-    if (is_wanted(work.wanted[step])) routines_[step]->start(call_for(step, work), work.findings);
+    if (!is_wanted(work.wanted[step])) continue;
+    exchange_state(step, StateChange::in_run, work);
+    routines_[step]->start(call_for(step, work), work.findings);
   }
+}
+
+// Just before the call in which the step moves on. Any earlier, and frames that are still in flight
+// would be missing from its state.
+void Plan::exchange_state(std::size_t step, StateChange coming, LaneWork& work) const {
+  Operation& operation = *graph_.steps[step].operation;
+  const StateChange change = operation.state_change();
+  if (change == StateChange::never) return;
+  if (coming != (device_.is_host() ? StateChange::in_run : change)) return;
+  const std::string& name = graph_.steps[step].key.name;
+  const auto given = std::ranges::find(work.states_to_load, name, &StageState::stage);
+  if (given != work.states_to_load.end()) operation.load_state(StateReader(given->values));
+  if (!work.demand.states) return;
+  if (work.saved_states == work.states.size()) work.states.emplace_back();
+  StageState& saved = work.states[work.saved_states++];
+  saved.stage = name;
+  saved.values.clear();
+  operation.save_state(saved.values);
 }
 
 void Plan::complete_findings_before(std::size_t step, LaneWork& work) const {
@@ -199,7 +220,9 @@ void Plan::complete_findings_before(std::size_t step, LaneWork& work) const {
 void Plan::collect_before(std::size_t step, LaneWork& work) const {
   while (work.collected_steps < step) {
     const std::size_t next = work.collected_steps++;
-    if (is_wanted(work.wanted[next])) routines_[next]->collect(call_for(next, work), work.findings);
+    if (!is_wanted(work.wanted[next])) continue;
+    exchange_state(next, StateChange::in_collect, work);
+    routines_[next]->collect(call_for(next, work), work.findings);
   }
 }
 

@@ -31,6 +31,10 @@ struct LaneWork {
   Findings findings;
   std::size_t collected_steps = 0;  // The findings of this many steps are complete.
   std::array<ConstImageView, kMaxStages + 1> images{};
+  std::span<const StageState> states_to_load;
+  // The first `saved_states` are this frame's. The rest keep their memory.
+  std::vector<StageState> states;
+  std::size_t saved_states = 0;
 };
 
 // A graph with its memory and compiled routines on one device. It is built on any thread and then
@@ -73,6 +77,7 @@ class Plan {
   void fetch(LaneWork& work) const;
   const Buffer* device_buffer(int image, const LaneWork& work) const;
   RoutineCall call_for(std::size_t step, LaneWork& work) const;
+  void exchange_state(std::size_t step, StateChange coming, LaneWork& work) const;
   void complete_findings_before(std::size_t step, LaneWork& work) const;
   void collect_before(std::size_t step, LaneWork& work) const;
 

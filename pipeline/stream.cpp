@@ -54,9 +54,9 @@ class Stream::Impl {
     runner.submit(std::move(job));
   }
 
-  std::uint64_t reconfigure(std::vector<StageSpec> stages) {
+  std::uint64_t reconfigure(std::vector<StageSpec> stages, std::optional<std::uint64_t> revision) {
     const std::scoped_lock building(build_mutex_);
-    PlanInfo info{info_->revision + 1, resolve_stages(std::move(stages)), {}};
+    PlanInfo info{revision.value_or(info_->revision + 1), resolve_stages(std::move(stages)), {}};
     std::shared_ptr<const Plan> plan;
     if (plan_) plan = build_plan(source_, info.stages, slots_->place(), 0);
     const std::shared_ptr<const Plan> retired = install(std::move(plan), std::move(info));
@@ -154,8 +154,9 @@ Frame Stream::acquire_tick() { return impl_->acquire_tick(); }
 
 void Stream::submit(Frame frame) { impl_->submit(std::move(frame)); }
 
-std::uint64_t Stream::reconfigure(std::vector<StageSpec> stages) {
-  return impl_->reconfigure(std::move(stages));
+std::uint64_t Stream::reconfigure(std::vector<StageSpec> stages,
+                                  std::optional<std::uint64_t> revision) {
+  return impl_->reconfigure(std::move(stages), revision);
 }
 
 void Stream::drain() { impl_->runner.drain(); }

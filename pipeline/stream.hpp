@@ -73,8 +73,10 @@ class Stream {
   void submit(Frame frame);
 
   // Builds a plan on the calling thread while frames flow, and swaps it in between two frames.
-  // Returns its revision; the first is 1. If it throws, the old plan stays.
-  std::uint64_t reconfigure(std::vector<StageSpec> stages);
+  // Returns its revision: the first is 1, and each is one more unless `revision` says otherwise. If
+  // it throws, the old plan stays.
+  std::uint64_t reconfigure(std::vector<StageSpec> stages,
+                            std::optional<std::uint64_t> revision = std::nullopt);
 
   // Blocks until every submitted frame has ended.
   void drain();

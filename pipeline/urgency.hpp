@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 
@@ -14,6 +15,10 @@ enum class Waiting : std::uint8_t {
 
 // Whose blocks of threads a CUDA device starts first. It never interrupts one that has started.
 enum class Priority : std::uint8_t { normal, low, high };
+
+// As a config spells them.
+constexpr std::array kWaitingNames{"brief", "spin", "sleep"};
+constexpr std::array kPriorityNames{"normal", "low", "high"};
 
 // What a stream may take from others to have its results sooner.
 struct Urgency {

@@ -14,6 +14,9 @@
 namespace fovea {
 namespace {
 
+constexpr std::string_view kPngMagic = "\x89P";
+constexpr std::string_view kJpegMagic = "\xff\xd8";
+
 class JpegStill final : public StillDecoder {
  public:
   explicit JpegStill(std::vector<std::byte> bytes) : bytes_(std::move(bytes)) {}
@@ -53,12 +56,19 @@ bool has_still_extension(const std::filesystem::path& path) {
          has_tiff_extension(path);
 }
 
+std::unique_ptr<StillDecoder> open_png_or_jpeg(std::vector<std::byte> bytes) {
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (text.starts_with(kPngMagic)) return open_png(std::move(bytes));
+  if (text.starts_with(kJpegMagic)) return std::make_unique<JpegStill>(std::move(bytes));
+  return nullptr;
+}
+
 std::unique_ptr<StillDecoder> open_still(const std::filesystem::path& path) {
   std::array<char, 2> start{};
   const std::string_view magic(
       start.data(), File(path, File::Access::read).read(std::as_writable_bytes(std::span(start))));
-  if (magic == "\x89P") return open_png(read_whole(path));
-  if (magic == "\xff\xd8") return std::make_unique<JpegStill>(read_whole(path));
+  if (magic == kPngMagic) return open_png(read_whole(path));
+  if (magic == kJpegMagic) return std::make_unique<JpegStill>(read_whole(path));
   if (magic == "II" || magic == "MM") return open_tiff(path);
   throw Error("{}", magic.empty() ? "the file is empty" : "it is not a PNG, JPEG or TIFF image");
 }

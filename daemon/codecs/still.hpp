@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "kernels/core/image.hpp"
 
@@ -26,6 +27,8 @@ class StillDecoder {
 bool has_still_extension(const std::filesystem::path& path);
 bool has_tiff_extension(const std::filesystem::path& path);
 
+// Null if the bytes begin like neither.
+std::unique_ptr<StillDecoder> open_png_or_jpeg(std::vector<std::byte> bytes);
 // Goes by the file's content, not its name.
 std::unique_ptr<StillDecoder> open_still(const std::filesystem::path& path);
 

@@ -2,8 +2,8 @@ include(GNUInstallDirs)
 find_package(CLI11 REQUIRED)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 
-add_executable(fovea devices.cpp main.cpp overwrite_guard.cpp progress.cpp registry_help.cpp run.cpp
-                     serve.cpp stop_signals.cpp tail.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(fovea ${sources})
 fovea_embed(fovea embedded_config ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/demo.toml)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS FOVEA_VERSION="${PROJECT_VERSION}"

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "daemon/recording/record_settings.hpp"
 #include "pipeline/device_info.hpp"
 
 namespace fovea {
@@ -15,20 +16,36 @@ namespace fovea {
 // The name of a stream whose source is given on the command line.
 constexpr std::string_view kMainStream = "main";
 
+struct RecordArguments {
+  std::optional<std::string> path;
+  bool results_only = false;
+  bool overwrite = false;
+
+  // None without a path. Throws UsageError for one that cannot be used.
+  std::optional<RecordSettings> settings() const;
+};
+
 struct ServeArguments {
   std::optional<std::string> config;
   std::optional<std::string> listen;
   std::optional<std::string> source;
   std::vector<std::string> stages;
   std::optional<std::string> backend;
+  RecordArguments record;
 };
 
-struct RunArguments {
+struct BatchArguments {
   std::string input;
   std::vector<std::string> stages;
   std::optional<std::string> backend;
   std::optional<std::string> results;
   std::optional<std::string> output;
+  RecordArguments record;
+};
+
+struct ReplayArguments : BatchArguments {
+  bool verify = false;
+  std::string topic;
 };
 
 struct TailArguments {
@@ -42,9 +59,10 @@ struct HelpArguments {
   bool markdown = false;
 };
 
-// These three end early, and in good order, when `stop` is requested.
+// These four end early, and in good order, when `stop` is requested.
 void serve_command(const ServeArguments& arguments, const std::stop_token& stop);
-void run_command(const RunArguments& arguments, const std::stop_token& stop);
+void run_command(const BatchArguments& arguments, const std::stop_token& stop);
+void replay_command(const ReplayArguments& arguments, const std::stop_token& stop);
 void tail_command(const TailArguments& arguments, const std::stop_token& stop);
 
 void check_command(const std::string& config_path);

@@ -43,6 +43,12 @@ void add_processing_options(CLI::App& command, Arguments& arguments) {
       .add_option("--backend", arguments.backend,
                   "auto, cuda[:N], opencl[:N] or cpu; FOVEA_BACKEND sets the default")
       ->type_name("B");
+  RecordArguments& record = arguments.record;
+  CLI::Option* path =
+      command.add_option("--record", record.path, "Record to a .mcap file, or into a folder")
+          ->type_name("PATH");
+  command.add_flag("--results-only", record.results_only, "Record no frames")->needs(path);
+  command.add_flag("--overwrite", record.overwrite, "Replace a recording that exists")->needs(path);
 }
 
 void add_serve(CLI::App& app) {
@@ -58,15 +64,7 @@ void add_serve(CLI::App& app) {
   add_processing_options(command, arguments);
 }
 
-void add_run(CLI::App& app) {
-  CLI::App& command =
-      *app.add_subcommand("run", "Process every frame of an input, as fast as possible");
-  auto& arguments = on_stoppable_command(command, run_command);
-  command
-      .add_option("INPUT", arguments.input,
-                  "A video, an image, a folder of images, or a URI such as synthetic:eye")
-      ->type_name("")
-      ->required();
+void add_batch_options(CLI::App& command, BatchArguments& arguments) {
   add_processing_options(command, arguments);
   command
       .add_option("--results", arguments.results,
@@ -76,6 +74,29 @@ void add_run(CLI::App& app) {
       .add_option("--output", arguments.output,
                   "Write the last stage's image: .npy, .yuv, .y4m, .mp4 or out/%06d.png")
       ->type_name("FILE");
+}
+
+void add_run(CLI::App& app) {
+  CLI::App& command =
+      *app.add_subcommand("run", "Process every frame of an input, as fast as possible");
+  auto& arguments = on_stoppable_command(command, run_command);
+  command
+      .add_option("INPUT", arguments.input,
+                  "A video, an image, a folder of images, or a URI such as synthetic:eye")
+      ->type_name("")
+      ->required();
+  add_batch_options(command, arguments);
+}
+
+void add_replay(CLI::App& app) {
+  CLI::App& command = *app.add_subcommand(
+      "replay", "Run a recording's frames again, through its own stages or through others");
+  auto& arguments = on_stoppable_command(command, replay_command);
+  command.add_option("FILE", arguments.input, "A .mcap file")->type_name("")->required();
+  command.add_flag("--verify", arguments.verify, "Exit with 1 unless the results are as recorded");
+  command.add_option("--topic", arguments.topic, "Of the images, in a file that has several")
+      ->type_name("NAME");
+  add_batch_options(command, arguments);
 }
 
 void add_check(CLI::App& app) {
@@ -144,6 +165,7 @@ void dispatch(int argc, char** argv) {
   add_logging(app);
   add_serve(app);
   add_run(app);
+  add_replay(app);
   add_check(app);
   app.add_subcommand("devices", "List the devices of each back end")->callback(devices_command);
   add_listing(app, "stages", stages_command);

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <latch>
+#include <set>
 
 #include "daemon/commands/commands.hpp"
+#include "daemon/commands/overwrite_guard.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/config/listen_address.hpp"
 #include "daemon/config/stage_list.hpp"
@@ -28,6 +30,7 @@ void add_source_stream(Config& config, const ServeArguments& arguments) {
                         .backend = chosen_backend(arguments.backend),
                         .stages = parse_stage_flags(arguments.stages)};
   check_source(stream.source);
+  stream.record = arguments.record.settings();
   if (std::ranges::count(config.streams, stream.name, &StreamSettings::name) > 0) {
     throw UsageError("--source adds a stream named '{}', and {} already has one; rename that",
                      stream.name, *arguments.config);
@@ -35,10 +38,27 @@ void add_source_stream(Config& config, const ServeArguments& arguments) {
   config.streams.push_back(std::move(stream));
 }
 
+// A recording that may replace a file must not replace a source, or another recording.
+void refuse_clashing_recordings(const std::vector<StreamSettings>& streams) {
+  std::set<std::filesystem::path> files;
+  for (const StreamSettings& stream : streams) {
+    if (!stream.record || !stream.record->is_one_file()) continue;
+    const std::filesystem::path& path = stream.record->path;
+    if (!files.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second) {
+      throw UsageError("two streams record to '{}'; give each its own file, or name a folder",
+                       path.string());
+    }
+    for (const StreamSettings& reader : streams) refuse_to_overwrite(reader.source, path);
+  }
+}
+
 // The flags win over the config, and the config over the environment.
 Config assemble_config(const ServeArguments& arguments) {
   if (!arguments.stages.empty() && !arguments.source) {
     throw UsageError("--stage needs --source; a config lists the stages of its own streams");
+  }
+  if (arguments.record.path && !arguments.source) {
+    throw UsageError("--record needs --source; in a config, give a stream the key 'record'");
   }
   const BackendChoice backend = chosen_backend(arguments.backend);
   Config config;
@@ -53,6 +73,7 @@ Config assemble_config(const ServeArguments& arguments) {
                      R"(with, say, source = "synthetic:eye")",
                      *arguments.config);
   }
+  refuse_clashing_recordings(config.streams);
   if (arguments.listen) set_listen_address(config.server, *arguments.listen);
   if (arguments.backend) {
     for (StreamSettings& stream : config.streams) stream.backend = backend;

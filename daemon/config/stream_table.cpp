@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/config/record_table.hpp"
 #include "daemon/config/stage_list.hpp"
 
 namespace fovea {
@@ -9,7 +10,7 @@ namespace {
 
 // Any key that is neither one of these nor one of stream_params() belongs to the source.
 const std::vector<std::string>& structural_keys() {
-  static const std::vector<std::string> keys{"source", "backend", "stages"};
+  static const std::vector<std::string> keys{"source", "backend", "stages", "record"};
   return keys;
 }
 
@@ -17,8 +18,8 @@ std::span<const ParamSpec> stream_params() {
   static const std::vector<ParamSpec> specs{
       ParamSpec::integer("queue_frames", StreamSettings().queue_frames, 1, 256, {}),
       ParamSpec::flag("always", StreamSettings().always, {}),
-      ParamSpec::choice("priority", {"normal", "low", "high"}, {}),
-      ParamSpec::choice("wait", {"brief", "spin", "sleep"}, {}),
+      ParamSpec::choice("priority", {kPriorityNames.begin(), kPriorityNames.end()}, {}),
+      ParamSpec::choice("wait", {kWaitingNames.begin(), kWaitingNames.end()}, {}),
   };
   return specs;
 }
@@ -93,6 +94,9 @@ StreamSettings read_stream(const TomlNode& table, StreamSettings stream, Problem
     problems.passes(node->line, [&] { stream.backend = BackendChoice::parse(*node->text()); });
   }
   if (const TomlNode* node = table.find("stages")) stream.stages = read_stage_list(*node, problems);
+  if (const TomlNode* node = table.find("record")) {
+    stream.record = read_record_table(*node, stream.source.base_dir, problems);
+  }
   return stream;
 }
 

@@ -26,7 +26,8 @@ Progress step_zstd(ZSTD_DCtx* context, std::string_view from, std::span<char> to
   ZSTD_inBuffer input{from.data(), from.size(), 0};
   ZSTD_outBuffer output{to.data(), to.size(), 0};
   const std::size_t status = ZSTD_decompressStream(context, &output, &input);
-  if (ZSTD_isError(status) != 0) throw Error("zstd cannot unpack it: {}", ZSTD_getErrorName(status));
+  if (ZSTD_isError(status) != 0)
+    throw Error("zstd cannot unpack it: {}", ZSTD_getErrorName(status));
   return {input.pos, output.pos};
 }
 

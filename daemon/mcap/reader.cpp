@@ -26,8 +26,8 @@ bool starts_like_chunk(std::string_view bytes) {
   const std::string_view method = decoder.bytes(name_bytes);
   const std::uint64_t records = decoder.u64();
   const std::size_t start_bytes = bytes.size() - decoder.rest().size() - kRecordPrefixBytes;
-  return (method.empty() || method == kZstd || method == kLz4) && records > 0 &&
-         records < length && length - records == start_bytes;
+  return (method.empty() || method == kZstd || method == kLz4) && records > 0 && records < length &&
+         length - records == start_bytes;
 }
 
 }  // namespace
@@ -206,7 +206,8 @@ std::optional<std::uint64_t> Reader::find_chunk(std::uint64_t from, std::uint64_
   for (; from < to; from += kSearchBytes) {
     const std::uint64_t starts = std::min<std::uint64_t>(kSearchBytes, to - from);
     const std::string_view bytes = read(from, std::min(starts + kLongestChunkStart, size_ - from));
-    for (std::size_t at = 0; (at = bytes.find(static_cast<char>(Opcode::chunk), at)) < starts; ++at) {
+    for (std::size_t at = 0; (at = bytes.find(static_cast<char>(Opcode::chunk), at)) < starts;
+         ++at) {
       if (starts_like_chunk(bytes.substr(at))) return from + at;
     }
   }

@@ -41,7 +41,8 @@ void Writer::write(const PackedChunk& chunk) {
   const std::string index = chunk_index(chunk);
   append(chunk.bytes);
   chunk_indexes_ += index;
-  start_time_ns_ = chunks_++ == 0 ? chunk.start_time_ns : std::min(start_time_ns_, chunk.start_time_ns);
+  start_time_ns_ =
+      chunks_++ == 0 ? chunk.start_time_ns : std::min(start_time_ns_, chunk.start_time_ns);
   end_time_ns_ = std::max(end_time_ns_, chunk.end_time_ns);
   for (const auto& [id, channel] : chunk.indexes) messages_[id] += channel.messages;
 }

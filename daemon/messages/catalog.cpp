@@ -34,15 +34,6 @@ void fill(v1::Param& message, const ParamSpec& param) {
   message.set_max_length(static_cast<std::uint32_t>(param.max_length));
 }
 
-void fill(v1::Stage& message, const StageSpec& stage) {
-  message.set_name(stage.name);
-  message.set_type(stage.type);
-  message.set_input(stage.input);
-  for (const auto& [name, value] : stage.params) {
-    (*message.mutable_params())[name] = to_message(value);
-  }
-}
-
 void fill(v1::Output& message, const OutputInfo& output) {
   message.set_name(output.name);
   message.set_format(to_message(output.spec.format));
@@ -76,6 +67,23 @@ ParamValue from_message(const v1::Value& value) {
   throw UsageError("a parameter's value is empty: set one of flag, integer, number, text or list");
 }
 
+v1::Stage to_message(const StageSpec& stage) {
+  v1::Stage message;
+  message.set_name(stage.name);
+  message.set_type(stage.type);
+  message.set_input(stage.input);
+  for (const auto& [name, value] : stage.params) {
+    (*message.mutable_params())[name] = to_message(value);
+  }
+  return message;
+}
+
+StageSpec from_message(const v1::Stage& stage) {
+  StageSpec spec{.type = stage.type(), .name = stage.name(), .input = stage.input()};
+  for (const auto& param : stage.params()) spec.params[param.first] = from_message(param.second);
+  return spec;
+}
+
 void fill_stage_types(v1::Catalog& catalog) {
   for (const StageType& type : stage_types()) {
     v1::StageType& message = *catalog.add_stage_types();
@@ -88,7 +96,7 @@ void fill_stage_types(v1::Catalog& catalog) {
 void fill_plan(v1::StreamInfo& stream, const PlanInfo& plan) {
   stream.set_revision(plan.revision);
   stream.clear_stages();
-  for (const StageSpec& stage : plan.stages) fill(*stream.add_stages(), stage);
+  for (const StageSpec& stage : plan.stages) *stream.add_stages() = to_message(stage);
   stream.clear_outputs();
   for (const OutputInfo& output : plan.outputs) fill(*stream.add_outputs(), output);
 }

@@ -11,6 +11,10 @@ v1::Value to_message(const ParamValue& value);
 // Throws UsageError for a Value with nothing in it.
 ParamValue from_message(const v1::Value& value);
 
+v1::Stage to_message(const StageSpec& stage);
+// Unchecked, apart from its values not being empty.
+StageSpec from_message(const v1::Stage& stage);
+
 // Adds every kind of stage in the registry.
 void fill_stage_types(v1::Catalog& catalog);
 

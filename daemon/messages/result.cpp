@@ -58,7 +58,24 @@ void fill_shapes(Message& message, const Findings& findings) {
   for (const Spot& spot : findings.spots) fill(*message.add_spots(), spot);
 }
 
+std::vector<Spot> to_spots(const google::protobuf::RepeatedPtrField<v1::Spot>& messages) {
+  std::vector<Spot> spots;
+  for (const v1::Spot& spot : messages) {
+    spots.push_back({spot.x(), spot.y(), spot.radius(), spot.score(), spot.id()});
+  }
+  return spots;
+}
+
 }  // namespace
+
+Findings from_message(const v1::Truth& truth) {
+  Findings findings{.reflections = to_spots(truth.reflections()), .spots = to_spots(truth.spots())};
+  if (const v1::Pupil& pupil = truth.pupil(); truth.has_pupil()) {
+    findings.pupil = {pupil.x(), pupil.y(),         pupil.a(),
+                      pupil.b(), pupil.angle_deg(), pupil.confidence()};
+  }
+  return findings;
+}
 
 // Result::Clear() would free the sub-messages, and with them the bodies' large array, so each field
 // is overwritten instead.

@@ -11,4 +11,6 @@ namespace fovea {
 // frame: its lists keep their memory.
 void fill_result(v1::Result& message, std::string_view stream, const FrameResult& result);
 
+Findings from_message(const v1::Truth& truth);
+
 }  // namespace fovea

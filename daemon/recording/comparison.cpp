@@ -14,6 +14,8 @@ namespace {
 using Spots = google::protobuf::RepeatedPtrField<v1::Spot>;
 
 constexpr const char* kAbsent = "absent";
+constexpr std::string_view kPupil = "pupil";
+constexpr std::string_view kSpots = "spots";
 
 template <typename Item>
 const Item* find_for(const google::protobuf::RepeatedPtrField<Item>& items,
@@ -126,6 +128,12 @@ class StageComparison {
 
 }  // namespace
 
+bool has_findings(std::span<const StageSpec> stages, const v1::Result& result) {
+  return result.extrema_size() > 0 || std::ranges::any_of(stages, [](const StageSpec& stage) {
+           return stage.type == kPupil || stage.type == kSpots;
+         });
+}
+
 std::optional<Difference> first_difference(const Outcome& recorded, const Outcome& replayed,
                                            Match match) {
   // With other stages than the recorded ones, either side may have some that the other lacks.
@@ -133,8 +141,8 @@ std::optional<Difference> first_difference(const Outcome& recorded, const Outcom
   for (const auto stages : {recorded.stages, replayed.stages}) {
     for (const StageSpec& stage : stages) {
       StageComparison comparison(stage, match);
-      if (stage.type == "pupil") comparison.pupil(recorded.result, replayed.result);
-      if (stage.type == "spots") comparison.spots(recorded.result, replayed.result);
+      if (stage.type == kPupil) comparison.pupil(recorded.result, replayed.result);
+      if (stage.type == kSpots) comparison.spots(recorded.result, replayed.result);
       comparison.extrema(recorded.result, replayed.result);
       if (match == Match::exact && recorded.digests != nullptr && replayed.digests != nullptr) {
         comparison.digests(*recorded.digests, *replayed.digests);

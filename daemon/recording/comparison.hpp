@@ -28,6 +28,9 @@ struct Difference {
 // Exact takes in the digests, if both have them. Otherwise each stage's tolerance applies.
 enum class Match : std::uint8_t { exact, within_tolerance };
 
+// Whether a frame's findings, or their absence, say anything about these stages.
+bool has_findings(std::span<const StageSpec> stages, const v1::Result& result);
+
 // The difference at the earliest stage, if there is one.
 std::optional<Difference> first_difference(const Outcome& recorded, const Outcome& replayed,
                                            Match match);

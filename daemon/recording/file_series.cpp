@@ -87,8 +87,8 @@ void FileSeries::open() {
 
 bool FileSeries::is_full(const mcap::PackedChunk& next) const {
   if (!first_time_ns_) return false;
-  const std::uint64_t limit = settings_.rotate_bytes > 0 ? settings_.rotate_bytes
-                                                         : settings_.budget_bytes / kFilesInBudget;
+  const std::uint64_t limit =
+      settings_.rotate_bytes > 0 ? settings_.rotate_bytes : settings_.budget_bytes / kFilesInBudget;
   const double seconds = static_cast<double>(next.start_time_ns - *first_time_ns_) * 1e-9;
   return (limit > 0 && writer_->final_bytes(&next) > limit) ||
          (settings_.rotate_s > 0 && seconds >= settings_.rotate_s);

@@ -93,6 +93,12 @@ void fill_setup(v1::Setup& setup, const FrameResult& result) {
   }
 }
 
+void demand_computed_images(const PlanInfo& plan, Demand& demand) {
+  for (std::size_t output = 0; output < plan.outputs.size(); ++output) {
+    if (plan.outputs[output].is_computed) demand.images.set(output);
+  }
+}
+
 void fill_digests(v1::Digests& digests, const FrameResult& result) {
   digests.set_frame_id(result.frame.id);
   digests.clear_images();

@@ -24,7 +24,8 @@ mcap::Preamble make_preamble(std::string_view stream, mcap::TextMap metadata);
 
 // Overwrites what changes as a stream runs, and sets the versions.
 void fill_setup(v1::Setup& setup, const FrameResult& result);
-// Needs every image. One that a stage only passes on has no digest.
+void demand_computed_images(const PlanInfo& plan, Demand& demand);
+// Needs those images. One that a stage only passes on has no digest.
 void fill_digests(v1::Digests& digests, const FrameResult& result);
 // Appends the source's image as a serialised Image, with a single copy of its pixels.
 void append_frame(std::string& bytes, std::string_view stream, const FrameResult& result);

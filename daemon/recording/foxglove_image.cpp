@@ -63,26 +63,25 @@ class Fields {
 
 PixelFormat raw_format(const std::string& encoding) {
   using enum PixelFormat;
-  static const std::map<std::string, PixelFormat> formats{
-      {"mono8", gray8},
-      {"8UC1", gray8},
-      {"mono16", gray16},
-      {"16UC1", gray16},
-      {"32FC1", float32},
-      {"rgb8", rgb8},
-      {"bgr8", bgr8},
-      {"8UC3", bgr8},
-      {"rgba8", rgba8},
-      {"bgra8", bgra8},
-      {"yuyv", yuyv},
-      {"yuv422_yuy2", yuyv},
-      {"uyvy", uyvy},
-      {"yuv422", uyvy},
-      {"nv12", nv12},
-      {"bayer_rggb8", bayer_rggb8},
-      {"bayer_bggr8", bayer_bggr8},
-      {"bayer_grbg8", bayer_grbg8},
-      {"bayer_gbrg8", bayer_gbrg8}};
+  static const std::map<std::string, PixelFormat> formats{{"mono8", gray8},
+                                                          {"8UC1", gray8},
+                                                          {"mono16", gray16},
+                                                          {"16UC1", gray16},
+                                                          {"32FC1", float32},
+                                                          {"rgb8", rgb8},
+                                                          {"bgr8", bgr8},
+                                                          {"8UC3", bgr8},
+                                                          {"rgba8", rgba8},
+                                                          {"bgra8", bgra8},
+                                                          {"yuyv", yuyv},
+                                                          {"yuv422_yuy2", yuyv},
+                                                          {"uyvy", uyvy},
+                                                          {"yuv422", uyvy},
+                                                          {"nv12", nv12},
+                                                          {"bayer_rggb8", bayer_rggb8},
+                                                          {"bayer_bggr8", bayer_bggr8},
+                                                          {"bayer_grbg8", bayer_grbg8},
+                                                          {"bayer_gbrg8", bayer_gbrg8}};
   const auto found = formats.find(encoding);
   if (found != formats.end()) return found->second;
   std::vector<std::string> names;
@@ -99,7 +98,8 @@ class RawImage final : public StillDecoder {
     const auto side = [&](int id) {
       return static_cast<int>(std::min<std::uint64_t>(fields_->number(id), INT32_MAX));
     };
-    const ImageSpec spec{raw_format(fields_->text(kRawEncoding)), side(kRawWidth), side(kRawHeight)};
+    const ImageSpec spec{raw_format(fields_->text(kRawEncoding)), side(kRawWidth),
+                         side(kRawHeight)};
     check_size(spec);
     const std::string_view data = fields_->bytes(kRawData);
     const std::size_t step = side(kRawStep) != 0 ? side(kRawStep) : spec.row_bytes();

@@ -20,6 +20,13 @@ std::uint64_t chunk_bytes(const RecordSettings& settings) {
   return bytes;
 }
 
+// 0 for a step that is backwards, or longer than a day.
+std::int64_t step_between(std::int64_t from_ns, std::int64_t to_ns) {
+  constexpr std::chrono::nanoseconds kDay = std::chrono::hours(24);
+  const std::uint64_t step_ns = static_cast<std::uint64_t>(to_ns) - from_ns;
+  return step_ns <= kDay.count() ? static_cast<std::int64_t>(step_ns) : 0;
+}
+
 }  // namespace
 
 Intake::Intake(const RecordSettings& settings, v1::Setup setup, Timing timing)
@@ -72,11 +79,16 @@ void Intake::close_chunk() {
 
 // It never runs backwards, even if the clock or a file's times do.
 std::uint64_t Intake::log_time_ns(const FrameInfo& frame) {
-  if (origin_ns_ == 0) origin_ns_ = frame.ready_time_ns - frame.media_time_ns;
-  const std::int64_t time_ns =
-      timing_ == Timing::live ? frame.ready_time_ns : origin_ns_ + frame.media_time_ns;
-  last_time_ns_ = std::max(last_time_ns_, time_ns);
-  return last_time_ns_;
+  if (timing_ == Timing::live || log_time_ns_ == 0) {
+    log_time_ns_ = std::max(log_time_ns_, frame.ready_time_ns);
+  } else {
+    // Frames that were once pushed have no media time.
+    const std::int64_t step_ns = step_between(media_time_ns_, frame.media_time_ns);
+    log_time_ns_ += step_ns > 0 ? step_ns : step_between(capture_time_ns_, frame.capture_time_ns);
+  }
+  media_time_ns_ = frame.media_time_ns;
+  capture_time_ns_ = frame.capture_time_ns;
+  return log_time_ns_;
 }
 
 void Intake::append(const FrameResult& result) {
@@ -91,7 +103,7 @@ void Intake::append(const FrameResult& result) {
     fill_setup(setup_, result);
     add(kSetupChannel, setup_);
   }
-  if (frames_ && result.images[0].data[0] != nullptr) {
+  if (frames_) {
     chunk.add({kFrameChannel, sequence_, time_ns},
               [&](std::string& bytes) { append_frame(bytes, setup_.stream(), result); });
   }

@@ -16,7 +16,7 @@
 namespace fovea::recording {
 
 // Live, frames are left out when the buffer is full, and lie at the time when they were ready. In a
-// batch they wait, and lie at their place in the input.
+// batch they wait, and lie as far apart as in the input.
 enum class Timing : std::uint8_t { live, batch };
 
 struct FrameChunk {
@@ -72,8 +72,10 @@ class Intake {
 
   std::uint32_t sequence_ = 0;
   bool follows_gap_ = false;
-  std::int64_t origin_ns_ = 0;  // Of a batch's times.
-  std::int64_t last_time_ns_ = 0;
+  // Of the frame before.
+  std::int64_t log_time_ns_ = 0;
+  std::int64_t media_time_ns_ = 0;
+  std::int64_t capture_time_ns_ = 0;
   v1::Setup setup_;
   v1::Digests digests_message_;
   v1::Result result_message_;

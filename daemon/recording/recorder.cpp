@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "daemon/recording/format.hpp"
 #include "kernels/core/error.hpp"
 
 namespace fovea::recording {
@@ -55,7 +56,7 @@ void Recorder::stop(Done done) {
 void Recorder::post(std::function<std::string()> command, Done done) {
   {
     const std::scoped_lock lock(mutex_);
-    if (closing_) throw Error("stream {} is stopping", stream_);
+    if (closing_) throw Error("stream {} has ended", stream_);
     if (commands_.size() >= kMostWaitingCommands) {
       throw Error("stream {} has {} recording commands waiting for the disk", stream_,
                   kMostWaitingCommands);
@@ -90,9 +91,7 @@ void Recorder::add_demand(const PlanInfo& plan, Demand& demand) const {
   demand.findings = demand.states = true;
   if (!settings_.frames) return;
   demand.images.set(0);
-  for (std::size_t output = 1; settings_.digests && output < plan.outputs.size(); ++output) {
-    if (plan.outputs[output].is_computed) demand.images.set(output);
-  }
+  if (settings_.digests) demand_computed_images(plan, demand);
 }
 
 void Recorder::add(const FrameResult& result, const std::function<void()>& publish) {
@@ -144,7 +143,8 @@ bool Recorder::run_commands() {
 }
 
 std::string Recorder::begin(const std::string& label, double pre_roll_s) {
-  if (files_) throw Error("stream {} is already recording to '{}'", stream_, files_->path().string());
+  if (files_)
+    throw Error("stream {} is already recording to '{}'", stream_, files_->path().string());
   const std::uint64_t asked_ns = now_ns();
   // The first frames of a stream that starts with its recording are no pre-roll.
   if (has_begun_ || !settings_.start) drain();
@@ -240,7 +240,8 @@ void Recorder::write(const KeptChunk& chunk) {
   status_.path = files_->path();
   status_.frames += chunk.frames;
   status_.bytes += chunk.packed.bytes.size();
-  if (timing_ == Timing::live && std::chrono::steady_clock::now() > last_problem_ + kProblemLingers) {
+  if (timing_ == Timing::live &&
+      std::chrono::steady_clock::now() > last_problem_ + kProblemLingers) {
     status_.problem.clear();
   }
 }

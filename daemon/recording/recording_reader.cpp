@@ -57,6 +57,7 @@ RecordingReader::RecordingReader(const std::filesystem::path& path, std::string 
     }
   }
   if (holds_first_frame_) {
+    has_frames_ = frame_.spec.has_value();
     const auto is_another = [&](const auto& entry) {
       return kind_of(entry.second) == Kind::foxglove && entry.second.channel.topic != topic_;
     };
@@ -67,11 +68,12 @@ RecordingReader::RecordingReader(const std::filesystem::path& path, std::string 
     return;
   }
   if (!early_damage_.empty()) throw Error("no frame could be read: {}", early_damage_.front());
-  throw Error("'{}' holds no frames{}{}. Fovea reads its own recordings, and {} or {} in Protobuf. "
-              "Its topics: {}",
-              path.string(), asked.empty() ? "" : fmt::format(" under the topic '{}'", asked),
-              file_.is_cut_off() ? " up to where it is cut off" : "", kRawImageSchema,
-              kCompressedImageSchema, list_topics());
+  throw Error(
+      "'{}' holds no frames{}{}. Fovea reads its own recordings, and {} or {} in Protobuf. "
+      "Its topics: {}",
+      path.string(), asked.empty() ? "" : fmt::format(" under the topic '{}'", asked),
+      file_.is_cut_off() ? " up to where it is cut off" : "", kRawImageSchema,
+      kCompressedImageSchema, list_topics());
 }
 
 std::string RecordingReader::list_topics() const {
@@ -79,8 +81,8 @@ std::string RecordingReader::list_topics() const {
   std::vector<std::string> names;
   for (const auto& [id, topic] : file_.topics()) {
     if (names.size() == kMostListed) break;
-    names.push_back(
-        fmt::format("{} ({} in {})", topic.channel.topic, topic.schema_name, topic.channel.encoding));
+    names.push_back(fmt::format("{} ({} in {})", topic.channel.topic, topic.schema_name,
+                                topic.channel.encoding));
   }
   return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
 }
@@ -94,6 +96,12 @@ std::optional<std::uint64_t> RecordingReader::frame_count() const {
     }
   }
   return std::nullopt;
+}
+
+std::optional<double> RecordingReader::frames_per_second() const {
+  constexpr double kFastest = 1e6;
+  const double rate = setup_ ? setup_->frames_per_second() : 0;
+  return rate > 0 && rate <= kFastest ? std::optional(rate) : std::nullopt;
 }
 
 RecordingReader::Kind RecordingReader::kind_of(const mcap::Topic& topic) {
@@ -189,10 +197,10 @@ void RecordingReader::take_setup(std::string_view data) {
   v1::Setup setup;
   parse(setup, data);
   if (setup.format_version() > kFormatVersion) {
-    throw LaterFormat("'{}' has format version {}, and this release reads up to {}; use Fovea {} "
-                      "or later",
-                      file_.path().string(), setup.format_version(), kFormatVersion,
-                      setup.fovea_version());
+    throw LaterFormat(
+        "'{}' has format version {}, and this release reads up to {}; use Fovea {} "
+        "or later",
+        file_.path().string(), setup.format_version(), kFormatVersion, setup.fovea_version());
   }
   setup_ = std::move(setup);
   frame_.has_new_setup = true;

@@ -27,8 +27,8 @@ struct RecordedFrame {
   FrameInfo info() const;
 };
 
-// Goes through the frames of one stream in an MCAP file, be it Fovea's or another tool's. One thread
-// at a time may use it. Its errors name the file.
+// Goes through the frames of one stream in an MCAP file, be it Fovea's or another tool's. One
+// thread at a time may use it. Its errors name the file.
 class RecordingReader {
  public:
   // `topic` is that of the images; empty for the first that has any. Throws Error if the file has
@@ -42,7 +42,10 @@ class RecordingReader {
 
   // The latest, and before the first frame the one to come. Null for another tool's recording.
   const v1::Setup* setup() const { return setup_ ? &*setup_ : nullptr; }
+  // False if it holds results alone.
+  bool has_frames() const { return has_frames_; }
   std::optional<std::uint64_t> frame_count() const;
+  std::optional<double> frames_per_second() const;
 
  private:
   enum class Kind : std::uint8_t { other, setup, frame, digests, result, foxglove };
@@ -63,6 +66,7 @@ class RecordingReader {
   // What the constructor met on its way to the first frame.
   std::vector<std::string> early_damage_;
   bool holds_first_frame_ = false;
+  bool has_frames_ = false;
 
   RecordedFrame frame_;
   v1::Image image_;

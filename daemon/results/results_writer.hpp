@@ -10,15 +10,19 @@
 
 namespace fovea {
 
+// Throws UsageError unless `path` ends in .jsonl or .csv, or is "-" for JSON Lines on standard
+// output.
+void check_results_path(const std::filesystem::path& path);
+
 // Writes one stream's results, frame by frame. One thread at a time may use it.
 class ResultsWriter {
  public:
-  // `path` ends in .jsonl or .csv, or is "-" for JSON Lines on standard output. Throws UsageError
-  // for any other. Nothing is touched before the first write().
+  // Checks the path. Nothing is touched before the first write().
   ResultsWriter(const std::filesystem::path& path, std::string stream);
 
-  // Throws Error, which names the file.
+  // These throw Error, which names the file.
   void write(const FrameResult& result);
+  void write(const v1::Result& result, const std::vector<StageSpec>& stages);
   // See LineOutput.
   bool has_reader() const { return output_.has_reader(); }
 

@@ -27,6 +27,17 @@ bool is_idle(const ServedStream& stream) {
          counted.published + counted.failed + counted.dropped_queue_full + counted.dropped_stopped;
 }
 
+bool is_answered_later(const v1::ClientMessage& message) {
+  return message.has_set_params() || message.has_start_recording() || message.has_stop_recording();
+}
+
+recording::Recorder::Done reply_with_path(std::shared_ptr<Outbox> outbox,
+                                          std::uint32_t request_id) {
+  return [outbox = std::move(outbox), request_id](std::string_view path, std::string_view error) {
+    if (request_id != 0 || !error.empty()) outbox->reply(request_id, error, 0, path);
+  };
+}
+
 }  // namespace
 
 Conversation::Conversation(Site& site, std::function<void()> wake)
@@ -47,8 +58,7 @@ void Conversation::receive(std::string_view bytes, std::shared_ptr<const void> o
     const Incoming incoming = parse_incoming(bytes);
     request_id = incoming.message.request_id();
     carry_out(incoming, std::move(owner));
-    // A change of parameters has its reply when it has been made.
-    if (request_id != 0 && !incoming.message.has_set_params()) outbox_->reply(request_id, {});
+    if (request_id != 0 && !is_answered_later(incoming.message)) outbox_->reply(request_id, {});
   } catch (const Error& error) {
     refuse(request_id, error.what());
   }
@@ -74,10 +84,17 @@ void Conversation::carry_out(const Incoming& incoming, std::shared_ptr<const voi
       return set_params(message.request_id(), message.set_params());
     case v1::ClientMessage::kPush:
       return push(message.push(), incoming.pushed_data, std::move(owner));
+    case v1::ClientMessage::kStartRecording:
+      return start_recording(message.request_id(), message.start_recording());
+    case v1::ClientMessage::kStopRecording:
+      return site_.service.find(message.stop_recording().stream())
+          .recorder()
+          .stop(reply_with_path(outbox_, message.request_id()));
     case v1::ClientMessage::KIND_NOT_SET:
       throw UsageError(
           "the message asks for nothing that this daemon knows. Allowed: subscribe_results, "
-          "subscribe_images, unsubscribe, acknowledge, set_params, push");
+          "subscribe_images, unsubscribe, acknowledge, set_params, push, start_recording, "
+          "stop_recording");
   }
 }
 
@@ -144,6 +161,14 @@ void Conversation::set_params(std::uint32_t request_id, const v1::SetParams& req
       [outbox = outbox_, request_id](std::uint64_t revision, std::string_view error) {
         if (request_id != 0 || !error.empty()) outbox->reply(request_id, error, revision);
       });
+}
+
+void Conversation::start_recording(std::uint32_t request_id, const v1::StartRecording& request) {
+  const auto pre_roll_s =
+      request.has_pre_roll_s() ? std::optional(request.pre_roll_s()) : std::nullopt;
+  site_.service.find(request.stream())
+      .recorder()
+      .start(request.label(), pre_roll_s, reply_with_path(outbox_, request_id));
 }
 
 void Conversation::push(const v1::Image& image, std::string_view data,

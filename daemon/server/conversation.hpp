@@ -51,6 +51,7 @@ class Conversation {
   void unsubscribe(std::uint32_t id);
   void end(std::uint32_t id, Subscription subscription);
   void set_params(std::uint32_t request_id, const v1::SetParams& request);
+  void start_recording(std::uint32_t request_id, const v1::StartRecording& request);
   void push(const v1::Image& image, std::string_view data, std::shared_ptr<const void> owner);
 
   Site& site_;

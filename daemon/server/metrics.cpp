@@ -70,7 +70,7 @@ struct StreamFamilies {
                                       std::pair{v1::STREAM_STATE_FAILED, "failed"}}) {
       state.add(with(labels, "state", name), status.state == value ? 1 : 0);
     }
-    healthy.add(labels, stream.monitor().problem() ? 0 : 1);
+    healthy.add(labels, stream.problem() ? 0 : 1);
     received.add(labels, counters.submitted + status.lost_at_source);
     published.add(labels, counters.published);
     dropped.add(with(labels, "reason", "queue_full"), counters.dropped_queue_full);
@@ -87,6 +87,26 @@ struct StreamFamilies {
     return state.text() + healthy.text() + received.text() + published.text() + dropped.text() +
            failed.text() + latency.text() + subscriptions.text() + encoded.text();
   }
+};
+
+struct RecordingFamilies {
+  Family active{"fovea_recording_active", "gauge", "1 while the stream is being recorded."};
+  Family frames{"fovea_recording_frames_total", "counter", "Frames written to recordings."};
+  Family bytes{"fovea_recording_bytes_total", "counter", "Bytes of frames written to recordings."};
+  Family lost{"fovea_recording_frames_lost_total", "counter", "Frames that a recording lacks."};
+
+  void add(const ServedStream& stream) {
+    const auto status = stream.recording_status();
+    if (!status) return;
+    const std::string labels = label("stream", stream.name());
+    active.add(labels, status->active ? 1 : 0);
+    frames.add(labels, status->frames);
+    bytes.add(labels, status->bytes);
+    lost.add(with(labels, "reason", "slow_disk"), status->lost_to_backlog);
+    lost.add(with(labels, "reason", "write_error"), status->lost_to_errors);
+  }
+
+  std::string text() const { return active.text() + frames.text() + bytes.text() + lost.text(); }
 };
 
 std::string server_text(const Site& site) {
@@ -107,8 +127,12 @@ std::string server_text(const Site& site) {
 
 std::string metrics_text(const Site& site) {
   StreamFamilies families;
-  for (const auto& stream : site.service.streams()) families.add(*stream);
-  return server_text(site) + families.text();
+  RecordingFamilies recordings;
+  for (const auto& stream : site.service.streams()) {
+    families.add(*stream);
+    recordings.add(*stream);
+  }
+  return server_text(site) + families.text() + recordings.text();
 }
 
 }  // namespace fovea

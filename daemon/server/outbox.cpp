@@ -68,12 +68,14 @@ void Outbox::put_first(SharedMessage message) {
   wake();
 }
 
-void Outbox::reply(std::uint32_t request_id, std::string_view error, std::uint64_t revision) {
+void Outbox::reply(std::uint32_t request_id, std::string_view error, std::uint64_t revision,
+                   std::string_view path) {
   v1::ServerMessage message;
   v1::Reply& answer = *message.mutable_reply();
   answer.set_request_id(request_id);
   answer.set_error(valid_utf8(error.substr(0, kMaxErrorBytes)));
   answer.set_revision(revision);
+  answer.set_path(valid_utf8(path));
   const std::lock_guard lock(mutex_);
   notices_.push_back({std::make_shared<const std::string>(message.SerializeAsString())});
   wake();

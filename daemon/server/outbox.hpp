@@ -44,7 +44,8 @@ class Outbox final : public Subscriber {
   bool is_full() const;
 
   void put_first(SharedMessage message);
-  void reply(std::uint32_t request_id, std::string_view error, std::uint64_t revision = 0);
+  void reply(std::uint32_t request_id, std::string_view error, std::uint64_t revision = 0,
+             std::string_view path = {});
   void forget_results(const std::string& stream);
 
   void open_images(std::uint32_t subscription, int window);

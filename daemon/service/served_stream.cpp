@@ -8,6 +8,7 @@
 #include "daemon/messages/catalog.hpp"
 #include "daemon/messages/result.hpp"
 #include "daemon/messages/utf8.hpp"
+#include "daemon/service/recorded_setup.hpp"
 #include "kernels/core/error.hpp"
 #include "pipeline/device_set.hpp"
 
@@ -28,6 +29,15 @@ std::vector<std::string> stage_names(const PlanInfo& plan) {
   names.reserve(plan.stages.size());
   for (const StageSpec& stage : plan.stages) names.push_back(stage.name);
   return names;
+}
+
+void fill(v1::RecordingStatus& message, const recording::RecorderStatus& status) {
+  message.set_active(status.active);
+  message.set_path(valid_utf8(status.path));
+  message.set_problem(valid_utf8(status.problem));
+  message.set_frames(status.frames);
+  message.set_lost_frames(status.lost_to_backlog + status.lost_to_errors);
+  message.set_bytes(status.bytes);
 }
 
 }  // namespace
@@ -78,6 +88,11 @@ void ServedStream::open(DeviceSet& devices) {
       .urgency = settings_.urgency};
   StreamListener& listener = *this;
   stream_ = std::make_unique<Stream>(std::move(options), std::move(device), listener);
+  if (settings_.record) {
+    recorder_ = std::make_unique<recording::Recorder>(
+        *settings_.record, recorded_setup(settings_, source_->traits(), device_),
+        recording::Timing::live);
+  }
 }
 
 void ServedStream::run_source() {
@@ -88,6 +103,10 @@ void ServedStream::run_source() {
     if (!stopping_) monitor_.set_state(v1::STREAM_STATE_ENDED);
   } catch (const std::exception& error) {
     monitor_.set_state(v1::STREAM_STATE_FAILED, error.what());
+  }
+  if (recorder_ && !stopping_) {
+    stream_->drain();
+    recorder_->close();
   }
   announce();
 }
@@ -102,6 +121,29 @@ void ServedStream::stop() {
   control_.stop();
   if (stream_) stream_->stop();
   if (source_thread_.joinable()) source_thread_.join();
+  if (recorder_) recorder_->close();
+}
+
+recording::Recorder& ServedStream::recorder() {
+  if (recorder_) return *recorder_;
+  if (settings_.record)
+    throw Error("stream {} did not start: {}", name(), monitor_.status().reason);
+  throw UsageError(
+      R"(stream {} has nowhere to record; in its config, add record = {{ path = "FOLDER", )"
+      "start = false }}",
+      name());
+}
+
+std::optional<recording::RecorderStatus> ServedStream::recording_status() const {
+  return recorder_ ? std::optional(recorder_->status()) : std::nullopt;
+}
+
+std::optional<std::string> ServedStream::problem() const {
+  if (auto problem = monitor_.problem()) return problem;
+  const auto recording = recording_status();
+  if (!recording || recording->problem.empty()) return std::nullopt;
+  return valid_utf8(
+      fmt::format("stream {} is not being recorded in full: {}", name(), recording->problem));
 }
 
 StreamCounters ServedStream::counters() const {
@@ -135,6 +177,7 @@ void ServedStream::describe(v1::StreamInfo& info) const {
   stats.set_failed(counted.failed + status.lost_at_source);
   stats.set_frames_per_second(status.frames_per_second);
   stats.set_latency_ms(status.latency_ms);
+  if (recorder_) fill(*info.mutable_recording(), recorder_->status());
 }
 
 void ServedStream::announce() {
@@ -231,7 +274,8 @@ void ServedStream::submit(Frame frame) {
 }
 
 bool ServedStream::watched() const {
-  return settings_.always || push_source_ != nullptr || audience_.subscriptions() > 0;
+  return settings_.always || push_source_ != nullptr || audience_.subscriptions() > 0 ||
+         (recorder_ && recorder_->is_listening());
 }
 
 void ServedStream::report_loss(const FrameInfo& frame, std::string_view reason) {
@@ -246,6 +290,7 @@ Demand ServedStream::demand(const PlanInfo& plan, const FrameInfo& frame) {
   Demand wanted = booked.booking.demand();
   booked.captures = encoder_.divert(booked.booking.images, plan, wanted);
   wanted.compute_all = settings_.always;
+  if (recorder_) recorder_->add_demand(plan, wanted);
   return wanted;
 }
 
@@ -261,6 +306,11 @@ ServedStream::BookedFrame ServedStream::take_booking(const FrameInfo& frame) {
 }
 
 void ServedStream::on_result(const FrameResult& result) {
+  if (!recorder_) return publish(result);
+  recorder_->add(result, [&] { publish(result); });
+}
+
+void ServedStream::publish(const FrameResult& result) {
   BookedFrame booked = take_booking(result.frame);
   const Booking& booking = booked.booking;
   if (!booking.result_subscribers.empty()) {
@@ -273,6 +323,7 @@ void ServedStream::on_result(const FrameResult& result) {
 
 void ServedStream::on_failed(const FrameInfo& frame, std::string_view reason) {
   take_booking(frame);
+  if (recorder_) recorder_->skip();
   monitor_.frame_failed(Fault::pipeline, reason);
   tell_sender(frame, reason);
 }

@@ -9,6 +9,7 @@
 #include <string>
 #include <thread>
 
+#include "daemon/recording/recorder.hpp"
 #include "daemon/service/audience.hpp"
 #include "daemon/service/image_encoder.hpp"
 #include "daemon/service/settings.hpp"
@@ -55,6 +56,12 @@ class ServedStream final : private FrameSink, private StreamListener {
   // stream takes no pushed frames.
   void push(PushedFrame frame);
 
+  // Throws Error if the stream is not set up for recording.
+  recording::Recorder& recorder();
+  std::optional<recording::RecorderStatus> recording_status() const;
+  // For /healthz: one line, unless it is healthy.
+  std::optional<std::string> problem() const;
+
   // Called about once a second, to update the stats and send them out.
   void tick();
 
@@ -72,6 +79,7 @@ class ServedStream final : private FrameSink, private StreamListener {
   std::uint64_t reconfigure(const std::string& stage, const ParamMap& params);
   std::optional<StreamMonitor::Clock::duration> patience() const;
   void announce();
+  void publish(const FrameResult& result);
   BookedFrame take_booking(const FrameInfo& frame);
   void tell_sender(const FrameInfo& frame, std::string_view reason);
 
@@ -111,6 +119,7 @@ class ServedStream final : private FrameSink, private StreamListener {
   DeviceInfo device_;
   std::unique_ptr<Source> source_;
   PushSource* push_source_ = nullptr;
+  std::unique_ptr<recording::Recorder> recorder_;
   std::unique_ptr<Stream> stream_;
   std::thread source_thread_;
 };

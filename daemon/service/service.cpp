@@ -64,7 +64,7 @@ ServedStream& Service::find(std::string_view name) const {
 std::vector<std::string> Service::problems() const {
   std::vector<std::string> problems;
   for (const auto& stream : streams_) {
-    if (auto problem = stream->monitor().problem()) problems.push_back(std::move(*problem));
+    if (auto problem = stream->problem()) problems.push_back(std::move(*problem));
   }
   return problems;
 }

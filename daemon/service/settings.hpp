@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "daemon/recording/record_settings.hpp"
 #include "daemon/sources/source.hpp"
 #include "pipeline/device_info.hpp"
 #include "pipeline/stage_spec.hpp"
@@ -21,6 +23,7 @@ struct StreamSettings {
   int queue_frames = 2;  // How many frames may wait, besides those being processed.
   bool always = false;   // Compute every stage even when nobody subscribes.
   Urgency urgency;
+  std::optional<RecordSettings> record;
 };
 
 struct ServerSettings {

@@ -1,6 +1,7 @@
 #include "daemon/sources/file_source.hpp"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "daemon/codecs/file.hpp"
@@ -16,6 +17,8 @@ namespace fs = std::filesystem;
 
 constexpr double kDefaultFramesPerSecond = 30;
 constexpr double kLowestFramesPerSecond = 0.001;
+constexpr double kLowestSpeed = 0.001;
+constexpr std::chrono::milliseconds kClientCheckPeriod{50};
 
 using OpenReader = std::unique_ptr<FrameReader> (*)(const ReaderOptions&);
 
@@ -38,6 +41,7 @@ OpenReader choose_reader(const fs::path& path) {
   if (error) throw UsageError("cannot open '{}': {}", path.string(), error.message());
   if (has_still_extension(path)) return open_stills_reader;
   if (extension_of(path) == ".y4m") return open_y4m_reader;
+  if (extension_of(path) == ".mcap") return open_mcap_reader;
 #ifdef FOVEA_FFMPEG
   return open_video_reader;
 #else
@@ -67,11 +71,16 @@ class FileSource final : public Source {
                  std::make_shared<DecoderChoice>(request.params.choice<Decoder>("decoder"),
                                                  request.device, request.name),
                  request.mode == SourceMode::served && request.params.flag("loop") &&
-                     !is_pipe(request.name)},
+                     !is_pipe(request.name),
+ request.params.text("topic")},
         mosaic_(override_of(request.params, "bayer", PixelFormat::bayer_rggb8)),
         fixed_rate_(request.params.number("fps") > 0),
+        served_(request.mode == SourceMode::served),
+        waits_for_client_(request.params.flag("wait_for_client")),
+        speed_(request.params.number("speed")),
         // A pipe's writer sets the pace.
-        pacer_(is_pipe(request.name) && !fixed_rate_ ? SourceMode::batch : request.mode) {
+        pacer_((is_pipe(request.name) && !fixed_rate_) || speed_ == 0 ? SourceMode::batch
+                                                                      : request.mode) {
     // A daemon must not wait for a pipe's writer before it starts.
     if (request.mode == SourceMode::batch || !is_pipe(request.name)) {
       reader_ = open_reader_(options_);
@@ -81,18 +90,22 @@ class FileSource final : public Source {
     if (options_.loops) traits_.frame_count.reset();
     rate_ = std::max(traits_.frames_per_second.value_or(kDefaultFramesPerSecond),
                      kLowestFramesPerSecond);
-    traits_.frames_per_second = rate_;
+    traits_.frames_per_second = served_ && speed_ > 0 ? rate_ * speed_ : rate_;
   }
 
   SourceTraits traits() const override { return traits_; }
 
   void run(FrameSink& sink) override {
+    while (waits_for_client_ && !sink.watched() && !pacer_.stopped()) {
+      std::this_thread::sleep_for(kClientCheckPeriod);
+    }
     try {
-      do {
+      while (!pacer_.stopped()) {
         if (!reader_) reader_ = open_reader_(options_);
         play_once(sink);
         if (!reader_->has_looped()) reader_.reset();
-      } while (options_.loops && !pacer_.stopped());
+if (!options_.loops) break;
+}
     } catch (const Error&) {
       // Stopping cuts a pipe off wherever it is.
       if (!pacer_.stopped()) throw;
@@ -108,15 +121,21 @@ class FileSource final : public Source {
     bool any_read = false;
     std::string last_damage = fmt::format("'{}' holds no frames", options_.path.string());
 
-    for (; !pacer_.stopped(); ++next_id_) {
-      FrameInfo frame{.id = next_id_, .media_time_ns = frame_time_ns(next_id_ - first_id, rate_)};
+    for (std::uint64_t index = 0; !pacer_.stopped(); ++index, ++next_id_) {
+      FrameInfo frame{.id = next_id_, .media_time_ns = frame_time_ns(index, rate_)};
       try {
         const std::optional<FrameHeader> header = reader_->next();
         if (!header) break;
         frame.name = header->name;
         if (header->time_ns && !fixed_rate_) frame.media_time_ns = *header->time_ns;
         media_time_ns = frame.media_time_ns;
-        if (!pacer_.wait_until(pass_start_ns_ + media_time_ns)) return;
+        if (!pacer_.wait_until(scaled(pass_start_ns_ + media_time_ns))) return;
+        if (header->recorded) {
+          // A later pass counts on from the one before.
+          if (!any_read) id_shift_ = first_id > 0 ? next_id_ - header->recorded->id : 0;
+          frame = *header->recorded;
+          next_id_ = frame.id += id_shift_;
+        }
         // The first pass reads everything, so that damage is reported whoever is watching.
         frame.blank = first_id > 0 && !sink.watched();
         deliver(*header, frame, sink);
@@ -132,12 +151,18 @@ class FileSource final : public Source {
     pass_start_ns_ += media_time_ns + frame_time_ns(1, rate_);
   }
 
+  std::int64_t scaled(std::int64_t time_ns) const {
+    constexpr double kLatestNs = 1e18;
+    const double scaled_ns = static_cast<double>(time_ns) / std::max(speed_, kLowestSpeed);
+    return static_cast<std::int64_t>(std::min(scaled_ns, kLatestNs));
+  }
+
   void deliver(const FrameHeader& header, const FrameInfo& description, FrameSink& sink) {
     Frame frame = acquire(header, sink);
     if (!frame) return stop();
     if (!description.blank) read(header, frame);
     frame.info() = description;
-    frame.info().capture_time_ns = now_ns();
+    if (served_ || !header.recorded) frame.info().capture_time_ns = now_ns();
     sink.submit(std::move(frame));
     any_delivered_ = true;
   }
@@ -170,12 +195,16 @@ class FileSource final : public Source {
   const ReaderOptions options_;
   const std::optional<PixelFormat> mosaic_;
   const bool fixed_rate_;
+  const bool served_;
+  const bool waits_for_client_;
+  const double speed_;
   Pacer pacer_;
   SourceTraits traits_;
   double rate_ = kDefaultFramesPerSecond;
 
   std::unique_ptr<FrameReader> reader_;
   std::uint64_t next_id_ = 0;
+  std::uint64_t id_shift_ = 0;  // From recorded ids.
   std::int64_t pass_start_ns_ = 0;
   bool any_delivered_ = false;
 };
@@ -183,7 +212,8 @@ class FileSource final : public Source {
 void check_file(const SourceRequest& request) {
   const OpenReader reader = choose_reader(request.name);
   if (reader == open_stills_reader) list_stills(request.name);
-  const bool is_video = reader != open_stills_reader && reader != open_y4m_reader;
+  const bool is_video =
+      reader != open_stills_reader && reader != open_y4m_reader && reader != open_mcap_reader;
   if (request.params.choice<Decoder>("decoder") == Decoder::nvdec && !is_video) {
     throw SettingError(
         "decoder",
@@ -206,10 +236,14 @@ std::unique_ptr<Source> open_file(const SourceRequest& request) {
 SourceKind file_source_kind() {
   return {
       {"file",
-       "The path of a video, a Y4M file or pipe, a still, or a folder of stills",
+       "The path of a video, a recording, a Y4M file or pipe, a still, or a folder of stills",
        {ParamSpec::flag("loop", true, "When served, start again at the end"),
         ParamSpec::number("fps", 0, 0, 100000,
                           "Frames per second; 0 for the file's own timing, or 30 for stills"),
+        ParamSpec::number("speed", 1, 0, 10000,
+                          "When served, a multiple of its own pace; 0 for as fast as possible"),
+        ParamSpec::flag("wait_for_client", false, "When served, begin with the first subscription"),
+        ParamSpec::text("topic", "", "Of a recording's images; empty for the first that has any"),
         ParamSpec::choice("bayer", {"none", "rggb", "bggr", "grbg", "gbrg"},
                           "Take 8-bit grey frames as a Bayer mosaic in this order"),
         ParamSpec::choice("matrix", {"auto", "bt601", "bt709"}, "The colour matrix of YUV frames"),

@@ -29,6 +29,7 @@ struct FrameHeader {
   std::string name;                     // A still's file name.
   std::optional<std::int64_t> time_ns;  // Since the first frame, if the file has timestamps.
   bool on_device = false;               // Whether it needs a slot in the device's memory.
+  std::optional<FrameInfo> recorded;    // Its id, name and times in a recording.
 };
 
 struct ReaderOptions {
@@ -40,6 +41,7 @@ struct ReaderOptions {
   std::function<bool()> stopped;
   std::shared_ptr<DecoderChoice> decoder;
   bool loops = false;  // Whether another pass will be wanted.
+  std::string topic;  // Of a recording; empty for the first with images.
 };
 
 // One thread at a time may use it. Its errors name the file. After DamagedFrame it can go on, and
@@ -62,6 +64,7 @@ class FrameReader {
 // A still, or the stills in a folder.
 std::unique_ptr<FrameReader> open_stills_reader(const ReaderOptions& options);
 std::unique_ptr<FrameReader> open_y4m_reader(const ReaderOptions& options);
+std::unique_ptr<FrameReader> open_mcap_reader(const ReaderOptions& options);
 // Defined only in builds with FFmpeg.
 std::unique_ptr<FrameReader> open_video_reader(const ReaderOptions& options);
 

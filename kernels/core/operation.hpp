@@ -7,6 +7,7 @@
 #include "kernels/core/geometry.hpp"
 #include "kernels/core/gpu_recipe.hpp"
 #include "kernels/core/image.hpp"
+#include "kernels/core/tracker_state.hpp"
 
 namespace fovea {
 
@@ -24,6 +25,11 @@ class Operation {
   virtual bool has_findings() const { return false; }
   // If so, it is run with the complete findings of the steps before it.
   virtual bool reads_findings() const { return false; }
+
+  // For one that remembers earlier frames. save_state() appends to an empty list.
+  virtual StateChange state_change() const { return StateChange::never; }
+  virtual void save_state(std::vector<double>& /*state*/) const {}
+  virtual void load_state(StateReader /*state*/) {}
 
   virtual CpuScratch cpu_scratch() const { return {}; }
   virtual void run_cpu(const CpuRun& run, Findings& findings) = 0;

@@ -37,7 +37,8 @@ struct Expected {
 
 // A sample may differ from the reference by `levels` if the output is an integer type, and by
 // `relative` times the largest magnitude in the input or the expected output if it is float.
-// Positions and sizes among the findings may differ by `pixels`.
+// Among the findings, positions and sizes may differ by `pixels`, and scores by `relative` times
+// their magnitude, or times 1 if that is more.
 struct Tolerance {
   double levels = 0;
   double relative = 0;

@@ -49,6 +49,10 @@ class PupilOperation final : public Operation {
   std::optional<ImageSpec> output() const override { return std::nullopt; }
   bool has_findings() const override { return true; }
 
+  StateChange state_change() const override { return StateChange::in_run; }
+  void save_state(std::vector<double>& state) const override { tracker_.save_state(state); }
+  void load_state(StateReader state) override { tracker_.load_state(state); }
+
   CpuScratch cpu_scratch() const override { return pupil::CpuView::scratch(layout_); }
   void run_cpu(const CpuRun& run, Findings& findings) override {
     pupil::CpuView view(layout_, run);
@@ -155,7 +159,7 @@ StageType pupil_stage() {
               ParamSpec::integer("roi_height", 0, 0, kMaxImageSide,
                                  "Its height; 0 goes to the bottom edge."),
           },
-      .tolerance = {.pixels = 0.05},
+      .tolerance = {.relative = 0.01, .pixels = 0.05},
       .reads = [](const Params&) { return Reads::gray; },
       .check = check_pupil,
       .make = make_pupil,

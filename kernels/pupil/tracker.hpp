@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "kernels/core/tracker_state.hpp"
 #include "kernels/pupil/search.hpp"
 
 namespace fovea::pupil {
@@ -14,7 +15,12 @@ class Tracker {
   // Sets the pupil and the reflections, in the input's pixels.
   void process(FrameView& frame, Findings& findings);
 
+  void save_state(std::vector<double>& state) const;
+  void load_state(StateReader state);
+
  private:
+  template <typename Visit>
+  void visit_state(Visit visit);
   std::optional<Candidate> follow(FrameView& frame) const;
   void note_steadiness(const std::optional<Candidate>& found);
   bool has_remembered_size(const Ellipse& ellipse) const;

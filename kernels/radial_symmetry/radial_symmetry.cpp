@@ -118,7 +118,8 @@ StageType radial_symmetry_stage() {
                                    "Look for things darker than their surroundings, brighter, "
                                    "or both."),
                  border_param()},
-      .tolerance = {.relative = 2e-5},
+      // Rounding can decide between two neighbours for an extremum.
+      .tolerance = {.relative = 2e-5, .pixels = 1},
       .reads = [](const Params&) { return Reads::gray; },
       .make = [](const StageInput& input, const Params& params) -> std::unique_ptr<Operation> {
         return std::make_unique<RadialSymmetry>(input, params);

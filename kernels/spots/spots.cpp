@@ -56,6 +56,16 @@ class Spots final : public Operation {
   std::optional<ImageSpec> output() const override { return std::nullopt; }
   bool has_findings() const override { return true; }
 
+  StateChange state_change() const override {
+    return tracker_ ? StateChange::in_collect : StateChange::never;
+  }
+  void save_state(std::vector<double>& state) const override {
+    if (tracker_) tracker_->save_state(state);
+  }
+  void load_state(StateReader state) override {
+    if (tracker_) tracker_->load_state(state);
+  }
+
   CpuScratch cpu_scratch() const override { return detector_scratch(pyramid_); }
 
   void run_cpu(const CpuRun& run, Findings& findings) override {
@@ -174,7 +184,7 @@ StageType spots_stage() {
           "Finds round things, such as beads, nuclei or stars: each one's centre, radius and "
           "score, and an id that follows it. It passes its image on.",
       .params = spots::param_specs(),
-      .tolerance = {.pixels = 0.001},
+      .tolerance = {.relative = 1e-3, .pixels = 0.001},
       .reads = [](const Params&) { return Reads::gray; },
       .check = spots::check_radii,
       .make = [](const StageInput& input, const Params& params) -> std::unique_ptr<Operation> {

@@ -7,6 +7,8 @@ namespace {
 
 // Bounds the list of links in a crowd.
 constexpr std::ptrdiff_t kMostLinksPerSpot = 4;
+constexpr double kStateLayout = 1;
+constexpr double kLargestId = 0x1p53;
 
 }  // namespace
 
@@ -47,6 +49,25 @@ void Tracker::identify(std::span<Spot> spots) {
   for (Spot& spot : spots) {
     if (spot.id == 0) spot.id = ++last_id_;
     tracks_.push_back({{spot.x, spot.y}, spot.id});
+  }
+}
+
+void Tracker::save_state(std::vector<double>& state) const {
+  state.insert(state.end(), {kStateLayout, static_cast<double>(last_id_)});
+  for (const Track& track : tracks_) {
+    state.insert(state.end(), {track.place.x, track.place.y, static_cast<double>(track.id),
+                               static_cast<double>(track.missed_frames)});
+  }
+}
+
+void Tracker::load_state(StateReader state) {
+  state.take<int>(kStateLayout, kStateLayout);
+  last_id_ = state.take<std::uint64_t>(0, kLargestId);
+  tracks_.clear();
+  while (!state.at_end()) {
+    tracks_.push_back({{state.take<double>(-0.5, width_), state.take<double>(-0.5, height_)},
+                       state.take<std::uint64_t>(1, kLargestId),
+                       state.take<int>(0, memory_)});
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/core/findings.hpp"
+#include "kernels/core/tracker_state.hpp"
 #include "kernels/spots/point_grid.hpp"
 
 namespace fovea::spots {
@@ -16,10 +17,17 @@ class Tracker {
  public:
   // A spot keeps its id if it moves `max_step` at most, and is missing for `memory` frames at most.
   Tracker(int width, int height, double max_step, int memory)
-      : max_step_(max_step), memory_(memory), grid_(width, height, max_step) {}
+      : width_(width),
+        height_(height),
+        max_step_(max_step),
+        memory_(memory),
+        grid_(width, height, max_step) {}
 
   // The spots lie within the frame, and have no ids yet.
   void identify(std::span<Spot> spots);
+
+  void save_state(std::vector<double>& state) const;
+  void load_state(StateReader state);
 
  private:
   struct Track {
@@ -38,6 +46,8 @@ class Tracker {
 
   void list_links(std::span<const Spot> spots);
 
+  int width_;
+  int height_;
   double max_step_;
   int memory_;
   std::uint64_t last_id_ = 0;

@@ -17,8 +17,8 @@ enum class Waiting : std::uint8_t {
 enum class Priority : std::uint8_t { normal, low, high };
 
 // As a config spells them.
-constexpr std::array kWaitingNames{"brief", "spin", "sleep"};
-constexpr std::array kPriorityNames{"normal", "low", "high"};
+inline constexpr std::array kWaitingNames{"brief", "spin", "sleep"};
+inline constexpr std::array kPriorityNames{"normal", "low", "high"};
 
 // What a stream may take from others to have its results sooner.
 struct Urgency {

@@ -11,4 +11,8 @@ export default ts.config({
     "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
     "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
   },
+}, {
+  files: ["tests/**/*.js"],
+  extends: [js.configs.recommended],
+  rules: { "max-len": ["error", 100], eqeqeq: "error" },
 });

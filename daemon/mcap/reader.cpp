@@ -150,13 +150,14 @@ std::optional<Message> Reader::next_in_file() {
   position_ += kRecordPrefixBytes + length;
   const bool ends_data = opcode == Opcode::data_end || opcode == Opcode::footer;
   if (ends_data) position_ = size_;
-  if (opcode < Opcode::schema || opcode > Opcode::chunk) {
-    // Damage to a type or a length must not hide a chunk. An attachment may hold a whole MCAP file.
-    if (opcode != Opcode::attachment && hides_chunk(start)) {
-      skip_damage(start, "a record's type or length is wrong");
-    }
+  const bool is_read = opcode >= Opcode::schema && opcode <= Opcode::chunk;
+  // Damage to a type or a length must not hide a chunk. An attachment may hold a whole MCAP file.
+  const bool swallows_chunk = !is_read && opcode != Opcode::attachment && find_chunk(start, position_);
+  if (swallows_chunk || (opcode != Opcode::chunk && is_chunk_but_for_opcode(start))) {
+    skip_damage(start, "a record's type or length is wrong");
     return std::nullopt;
   }
+  if (!is_read) return std::nullopt;
   if (length > kLargestRecordBytes) {
     skip_damage(start, "a record is over 1.25 GiB long");
     return std::nullopt;
@@ -186,11 +187,10 @@ void Reader::open_chunk(Decoder content) {
   chunk_ = Decoder(records);
 }
 
-// Whether a chunk lies between `start` and the next record, be it one with a damaged opcode.
-bool Reader::hides_chunk(std::uint64_t start) {
+bool Reader::is_chunk_but_for_opcode(std::uint64_t start) {
   std::string mended(read(start, std::min<std::uint64_t>(kLongestChunkStart, size_ - start)));
   mended[0] = static_cast<char>(Opcode::chunk);
-  return starts_like_chunk(mended) || find_chunk(start, position_);
+  return starts_like_chunk(mended);
 }
 
 // Goes on at the next chunk. The unfinished end of a file that was cut off is no damage.

@@ -64,7 +64,7 @@ class Reader {
   std::optional<Message> next_in_chunk();
   std::optional<Message> next_in_file();
   void open_chunk(Decoder content);
-  bool hides_chunk(std::uint64_t start);
+  bool is_chunk_but_for_opcode(std::uint64_t start);
   void skip_damage(std::uint64_t start, std::string_view reason);
   std::optional<std::uint64_t> find_chunk(std::uint64_t from, std::uint64_t to);
 

@@ -4,3 +4,17 @@ set(FOVEA_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that runs the end-t
 add_test(NAME e2e COMMAND ${FOVEA_PYTHON} -m pytest -ra ${CMAKE_CURRENT_SOURCE_DIR}
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(e2e PROPERTIES ENVIRONMENT FOVEA_BINARY=${PROJECT_BINARY_DIR}/fovea)
+
+find_program(FOVEA_NPM npm REQUIRED)
+foreach(file package.json package-lock.json tool.js)
+  configure_file(mcap/${file} mcap/${file} COPYONLY)
+endforeach()
+add_custom_command(
+  OUTPUT mcap/installed.stamp
+  COMMAND ${FOVEA_NPM} ci --ignore-scripts --prefer-offline --no-audit --no-fund --no-update-notifier
+  COMMAND ${CMAKE_COMMAND} -E touch installed.stamp
+  DEPENDS mcap/package-lock.json
+  WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mcap
+  COMMENT "Installing @mcap/core for the tests"
+  VERBATIM)
+add_custom_target(mcap_tool ALL DEPENDS mcap/installed.stamp)

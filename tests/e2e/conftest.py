@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from daemon import Daemon
+from process import TIMEOUT_S
 from protocol import ROOT
+from recordings import Mcap
 
 
 @pytest.fixture(scope="session")
@@ -65,3 +67,40 @@ def serve(binary, tmp_path):
         daemon.close_clients()
         print(daemon.output)
     assert statuses == [0] * len(daemons)
+
+
+@pytest.fixture
+def start(binary, tmp_path):
+    """start(*arguments) runs the program in `tmp_path`, on the CPU, with its output piped."""
+    started = []
+
+    def popen(*arguments, env=None, stderr=subprocess.PIPE):
+        started.append(subprocess.Popen(
+            [binary, *arguments], cwd=tmp_path, text=True, stdout=subprocess.PIPE, stderr=stderr,
+            env={**os.environ, "FOVEA_BACKEND": "cpu", **(env or {})}))
+        return started[-1]
+
+    yield popen
+    for process in started:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def fovea(start):
+    """fovea(*arguments) checks the exit status, and returns standard output and error."""
+
+    def run(*arguments, status=0, env=None):
+        process = start(*arguments, env=env)
+        out, err = process.communicate(timeout=TIMEOUT_S)
+        assert process.returncode == status, err
+        return out, err
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def mcap(binary):
+    folder = binary.parent / "tests/e2e/mcap"
+    assert (folder / "node_modules").is_dir(), "run scripts/build --tests"
+    return Mcap(folder / "tool.js")

@@ -27,36 +27,6 @@ SUMMARY = r"(\d+) frames? in [\d.]+ s, [\d.]+ frames per second on cpu"
 
 
 @pytest.fixture
-def start(binary, tmp_path):
-    """start(*arguments) runs the program in `tmp_path`, on the CPU, with its output piped."""
-    started = []
-
-    def popen(*arguments, env=None, stderr=subprocess.PIPE):
-        started.append(subprocess.Popen(
-            [binary, *arguments], cwd=tmp_path, text=True, stdout=subprocess.PIPE, stderr=stderr,
-            env={**os.environ, "FOVEA_BACKEND": "cpu", **(env or {})}))
-        return started[-1]
-
-    yield popen
-    for process in started:
-        with process:
-            process.kill()
-
-
-@pytest.fixture
-def fovea(start):
-    """fovea(*arguments) checks the exit status, and returns standard output and error."""
-
-    def run(*arguments, status=0, env=None):
-        process = start(*arguments, env=env)
-        out, err = process.communicate(timeout=TIMEOUT_S)
-        assert process.returncode == status, err
-        return out, err
-
-    return run
-
-
-@pytest.fixture
 def stills(tmp_path):
     """The folder `in`, where 0.png to 2.png are flat at levels 0, 10 and 20."""
     folder = tmp_path / "in"

@@ -12,6 +12,7 @@
 #include "bench/nvdec_bench.hpp"
 #include "bench/preview_bench.hpp"
 #include "bench/process_bench.hpp"
+#include "bench/recording_bench.hpp"
 #include "bench/server_bench.hpp"
 #include "bench/streams_bench.hpp"
 #include "bench/supervisor.hpp"
@@ -70,8 +71,8 @@ std::vector<Case> cases_for(const Setting& setting) {
           {fmt::format("nbody {} bodies", count), [=] { return time_nbody(count, *device); }});
     }
   }
-  for (const auto& list :
-       {latency_cases, streams_cases, server_cases, process_cases, nvdec_cases, preview_cases}) {
+  for (const auto& list : {latency_cases, streams_cases, server_cases, process_cases, nvdec_cases,
+                           preview_cases, recording_cases}) {
     std::ranges::move(list(setting), std::back_inserter(cases));
   }
   return cases;

@@ -19,18 +19,9 @@ constexpr std::chrono::seconds kPatience{60};
 constexpr int kStarts = 3;
 
 ChildProcess serve(std::vector<std::string> arguments, const Setting& setting) {
-  const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("fovea");
-  if (!std::filesystem::exists(program)) throw Skip("{} has not been built", program.string());
-  arguments.insert(arguments.begin(), {program.string(), "serve", "--listen", "127.0.0.1:0",
-                                       "--backend", info(*setting.device).id()});
-  std::vector<char*> words(arguments.size() + 1);
-  std::ranges::transform(arguments, words.begin(), [](std::string& word) { return word.data(); });
-  return ChildProcess([&](int output) -> int {
-    dup2(output, STDOUT_FILENO);
-    dup2(output, STDERR_FILENO);
-    execv(words[0], words.data());
-    _exit(1);
-  });
+  arguments.insert(arguments.begin(),
+                   {"serve", "--listen", "127.0.0.1:0", "--backend", info(*setting.device).id()});
+  return start_fovea(std::move(arguments));
 }
 
 std::string viewer_url(ChildProcess& daemon) {
@@ -116,6 +107,20 @@ Row time_idle(const Setting& setting) {
 }
 
 }  // namespace
+
+ChildProcess start_fovea(std::vector<std::string> arguments) {
+  const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("fovea");
+  if (!std::filesystem::exists(program)) throw Skip("{} has not been built", program.string());
+  arguments.insert(arguments.begin(), program.string());
+  std::vector<char*> words(arguments.size() + 1);
+  std::ranges::transform(arguments, words.begin(), [](std::string& word) { return word.data(); });
+  return ChildProcess([&](int output) -> int {
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
+    execv(words[0], words.data());
+    _exit(1);
+  });
+}
 
 std::vector<Case> process_cases(const Setting& setting) {
   return {{"start to first pupil result", [=] { return time_start(setting); }},

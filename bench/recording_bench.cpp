@@ -6,8 +6,8 @@
 #include <fstream>
 #include <thread>
 
-#include "bench/child_process.hpp"
 #include "bench/eye_clip.hpp"
+#include "bench/process_bench.hpp"
 #include "bench/samples.hpp"
 #include "daemon/recording/recorder.hpp"
 #include "daemon/service/recorded_setup.hpp"
@@ -62,14 +62,14 @@ Row record(const fs::path& path, int frames, const Setting& setting) {
   recording::Recorder recorder({.path = path}, recorded_setup(settings, {}, info(*setting.device)),
                                recording::Timing::live);
   RecordingListener listener(recorder);
-  Stream stream({.stages = settings.stages,
-                 .when_full = WhenFull::drop_oldest,
-                 .queue_frames = kQueueFrames},
-                setting.device, listener);
+  Stream stream(
+      {.stages = settings.stages, .when_full = WhenFull::drop_oldest, .queue_frames = kQueueFrames},
+      setting.device, listener);
   stream.acquire(clip.spec());
   const auto start = std::chrono::steady_clock::now();
   for (int id = 0; id < frames; ++id) {
-    std::this_thread::sleep_until(start + id * std::chrono::microseconds(1'000'000 / kFramesPerSecond));
+    std::this_thread::sleep_until(start +
+                                  id * std::chrono::microseconds(1'000'000 / kFramesPerSecond));
     Frame frame = stream.acquire(clip.spec());
     copy_pixels(clip.pixels(id), frame.pixels());
     frame.info().id = id;
@@ -100,8 +100,8 @@ double peak_memory_mib(pid_t process) {
 void verify(const fs::path& path, int frames, const Setting& setting, Row& row) {
   constexpr std::chrono::seconds kPatience{60};
   constexpr int kLinesInPipe = 300;
-  ChildProcess replay = start_fovea({"replay", path, "--verify", "--results", "-", "--backend",
-                                     info(*setting.device).id()});
+  ChildProcess replay = start_fovea(
+      {"replay", path, "--verify", "--results", "-", "--backend", info(*setting.device).id()});
   const int late = frames - kLinesInPipe;
   std::string last;
   for (int count = 0; const auto line = replay.read_line(kPatience); ++count) {

@@ -152,7 +152,8 @@ std::optional<Message> Reader::next_in_file() {
   if (ends_data) position_ = size_;
   const bool is_read = opcode >= Opcode::schema && opcode <= Opcode::chunk;
   // Damage to a type or a length must not hide a chunk. An attachment may hold a whole MCAP file.
-  const bool swallows_chunk = !is_read && opcode != Opcode::attachment && find_chunk(start, position_);
+  const bool swallows_chunk =
+      !is_read && opcode != Opcode::attachment && find_chunk(start, position_);
   if (swallows_chunk || (opcode != Opcode::chunk && is_chunk_but_for_opcode(start))) {
     skip_damage(start, "a record's type or length is wrong");
     return std::nullopt;

@@ -12,13 +12,14 @@ constexpr double kLargestCount = std::numeric_limits<int>::max();
 constexpr double kLargestFloat = std::numeric_limits<float>::max();
 constexpr double kFarthest = 4.0 * kMaxImageSide;
 constexpr double kThinnest = 1e-3;
+constexpr double kLargestTurn = 1.01;  // Rounding may take a cosine past 1.
 
 // `visit` gets each number and its limits, in the order of the layout.
 template <typename Visit>
 void visit_numbers(Ellipse& ellipse, Visit& visit) {
-  for (float* place : {&ellipse.x, &ellipse.y, &ellipse.angle})
-    visit(*place, -kFarthest, kFarthest);
+  for (float* place : {&ellipse.x, &ellipse.y}) visit(*place, -kFarthest, kFarthest);
   for (float* axis : {&ellipse.a, &ellipse.b}) visit(*axis, kThinnest, kFarthest);
+  for (float* turn : {&ellipse.cosine, &ellipse.sine}) visit(*turn, -kLargestTurn, kLargestTurn);
 }
 
 template <typename Visit>

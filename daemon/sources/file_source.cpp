@@ -72,7 +72,7 @@ class FileSource final : public Source {
                                                  request.device, request.name),
                  request.mode == SourceMode::served && request.params.flag("loop") &&
                      !is_pipe(request.name),
- request.params.text("topic")},
+                 request.params.text("topic")},
         mosaic_(override_of(request.params, "bayer", PixelFormat::bayer_rggb8)),
         fixed_rate_(request.params.number("fps") > 0),
         served_(request.mode == SourceMode::served),
@@ -104,8 +104,8 @@ class FileSource final : public Source {
         if (!reader_) reader_ = open_reader_(options_);
         play_once(sink);
         if (!reader_->has_looped()) reader_.reset();
-if (!options_.loops) break;
-}
+        if (!options_.loops) break;
+      }
     } catch (const Error&) {
       // Stopping cuts a pipe off wherever it is.
       if (!pacer_.stopped()) throw;

@@ -41,7 +41,7 @@ struct ReaderOptions {
   std::function<bool()> stopped;
   std::shared_ptr<DecoderChoice> decoder;
   bool loops = false;  // Whether another pass will be wanted.
-  std::string topic;  // Of a recording; empty for the first with images.
+  std::string topic;   // Of a recording; empty for the first with images.
 };
 
 // One thread at a time may use it. Its errors name the file. After DamagedFrame it can go on, and

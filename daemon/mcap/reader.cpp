@@ -182,6 +182,10 @@ void Reader::open_chunk(Decoder content) {
   const std::uint32_t checksum = content.u32();
   const std::string_view method = content.text();
   const std::string_view packed = content.bytes(content.u64());
+  // A chunk may have more fields, but not another chunk.
+  for (std::string_view rest = content.rest(); !rest.empty(); rest.remove_prefix(1)) {
+    if (starts_like_chunk(rest)) throw Error("its length is wrong");
+  }
   if (size > kLargestRecordBytes) throw Error("it claims {} bytes, which is over 1.25 GiB", size);
   const std::string_view records = decompressor_.decompress(method, packed, size);
   if (checksum != 0 && checksum != crc32(records)) throw Error("its checksum is wrong");

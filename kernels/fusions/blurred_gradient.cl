@@ -38,25 +38,25 @@ DEVICE void weigh_four(GLOBAL const uchar* from, PixelWeights luma, int start, u
 #endif
 }
 
-// Four adjacent pixels, or zeros when `mask` is 0.
+// Four adjacent pixels, or black when `mask` is 0. They carry BYTE_BIAS or LUMA_BIAS.
 DEVICE float4 load_gray(GLOBAL const uchar* from, PixelWeights luma, uint mask) {
-  if (CHANNELS == 1) return load_samples(from, 1, mask);
+  if (CHANNELS == 1) return biased_bytes(load_4_bytes(from) & mask);
   uint sum[4];
   weigh_four(from, luma, luma.bias + LUMA_BIAS_BITS, sum);
   const uint whole_levels = (mask << WEIGHT_BITS) | LUMA_BIAS_BITS;
   float level[4];
-  UNROLL for (int i = 0; i < 4; ++i) level[i] = as_float(sum[i] & whole_levels) - LUMA_BIAS;
+  UNROLL for (int i = 0; i < 4; ++i) level[i] = as_float(sum[i] & whole_levels);
   return gather(level);
 }
 
 DEVICE void blur_columns(GLOBAL const uchar* RESTRICT from, LOCAL const int* row_offsets,
                          PixelWeights luma, Taps taps, int radius, LOCAL float* to) {
-  float window[4 * (ROWS_PER_THREAD + 2 * MAX_RADIUS)];
+  float rows[4 * (ROWS_PER_THREAD + 2 * MAX_RADIUS)];
   UNROLL for (int i = 0; i < ROWS_PER_THREAD + 2 * radius; ++i) {
     const uint mask = border_mask(row_offsets[i]);
-    const float4 levels = load_gray(from + (row_offsets[i] & mask), luma, mask);
-    add_to_window(window, levels, i, taps, radius, to);
+    spread(load_gray(from + (row_offsets[i] & mask), luma, mask), rows + 4 * i);
   }
+  sum_columns(rows, CHANNELS == 1 ? BYTE_BIAS : LUMA_BIAS, taps, radius, to);
 }
 
 // INTEGER_BIAS stays on the levels, since the gradient takes only differences.

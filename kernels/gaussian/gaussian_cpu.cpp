@@ -129,7 +129,7 @@ std::optional<ByteBlur> byte_blur(const ImageSpec& input, std::span<const float>
     losses[worst] = 0;
   }
   ByteBlur blur{.radius = radius, .border = border};
-  weights[0] = std::min(2 * weights[0], 2 * kHalf - 1);
+  weights[0] = 2 * std::min(weights[0], kHalf - 1);
   std::ranges::copy(weights, blur.weights.begin());
   return blur;
 }

@@ -20,7 +20,7 @@ constexpr int kMaxByteBlurRadius = 7;
 
 struct ByteBlur {
   int radius = 0;
-  // By distance, in 16 fraction bits.
+  // By distance, in 16 fraction bits. The middle one is even.
   std::array<std::uint16_t, kMaxByteBlurRadius + 1> weights{};
   Border border = Border::reflect101;
 

@@ -23,17 +23,31 @@ DEVICE float add_pairs(float sum, const float* middle, int step, const float* we
   return sum;
 }
 
-// Keeps the thread's `index`th input row in `window`, and stores the line that it completes.
-DEVICE void add_to_window(float* window, float4 samples, int index, Taps taps, int radius,
-                          LOCAL float* lines) {
-  spread(samples, window + 4 * index);
-  if (index < 2 * radius) return;
-  float line[4];
+// A float of 2^15 has its ones in its second byte, so a level goes in with one shuffle.
+#define BYTE_BIAS 32768.0f
+#define BYTE_BIAS_BITS 0x47000000u
+
+DEVICE float4 biased_bytes(uint word) {
+  float levels[4];
   UNROLL for (int i = 0; i < 4; ++i) {
-    const float* middle = window + 4 * (index - radius) + i;
-    line[i] = add_pairs(INTEGER_BIAS, middle, 4, taps.column + MAX_RADIUS, radius) - INTEGER_BIAS;
+    levels[i] = as_float(pick_bytes(word, BYTE_BIAS_BITS, 0x7404 + 0x10 * i));
   }
-  *(LOCAL float4*)(lines + (index - 2 * radius) * TILE_WIDTH) = gather(line);
+  return gather(levels);
+}
+
+// Makes a thread's lines from the four samples of each row that they reach. Callers load all of
+// `rows` first: a load that follows a store to local memory would wait for it. Each sample carries
+// a `bias` of 256 or more, whose products are whole, and so can be taken off at the end.
+DEVICE void sum_columns(const float* rows, float bias, Taps taps, int radius, LOCAL float* lines) {
+  const float* weights = taps.column + MAX_RADIUS;
+  const float black = add_pairs(INTEGER_BIAS, &bias, 0, weights, radius);
+  UNROLL for (int j = 0; j < ROWS_PER_THREAD; ++j) {
+    float line[4];
+    UNROLL for (int i = 0; i < 4; ++i) {
+      line[i] = add_pairs(INTEGER_BIAS, rows + 4 * (j + radius) + i, 4, weights, radius) - black;
+    }
+    *(LOCAL float4*)(lines + j * TILE_WIDTH) = gather(line);
+  }
 }
 
 // Returns the level plus INTEGER_BIAS.

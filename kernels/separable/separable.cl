@@ -3,19 +3,24 @@
 // It follows tile.cl and fixed_point.cl. Callers give `fixed` as a constant.
 
 DEVICE void filter_columns(GLOBAL const uchar* RESTRICT from, LOCAL const int* row_offsets,
-                           Taps taps, int radius, bool fixed, LOCAL float* to) {
+                           Taps taps, int radius, LOCAL float* to) {
   float4 sums[ROWS_PER_THREAD];
-  float window[4 * (ROWS_PER_THREAD + 2 * MAX_RADIUS)];
   UNROLL for (int i = 0; i < ROWS_PER_THREAD + 2 * radius; ++i) {
     const uint mask = border_mask(row_offsets[i]);
     const float4 samples = load_samples(from + (row_offsets[i] & mask), INPUT_BYTES, mask);
-    if (fixed) {
-      add_to_window(window, samples, i, taps, radius, to);
-    } else {
-      add_to_columns(sums, samples, i, taps, radius);
-    }
+    add_to_columns(sums, samples, i, taps, radius);
   }
-  if (!fixed) store_lines(to, sums);
+  store_lines(to, sums);
+}
+
+DEVICE void filter_byte_columns(GLOBAL const uchar* RESTRICT from, LOCAL const int* row_offsets,
+                                Taps taps, int radius, LOCAL float* to) {
+  float rows[4 * (ROWS_PER_THREAD + 2 * MAX_RADIUS)];
+  UNROLL for (int i = 0; i < ROWS_PER_THREAD + 2 * radius; ++i) {
+    const uint mask = border_mask(row_offsets[i]);
+    spread(biased_bytes(load_4_bytes(from + (row_offsets[i] & mask)) & mask), rows + 4 * i);
+  }
+  sum_columns(rows, BYTE_BIAS, taps, radius, to);
 }
 
 DEVICE void filter_line(LOCAL const float* at, Taps taps, int radius, bool fixed,
@@ -55,9 +60,10 @@ DEVICE void filter_tile(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT 
   LOCAL float* lines = tile + tile_y * TILE_WIDTH;
 
   find_rows(row_offsets, top, radius, shape);
-  if (in_image) {
-    filter_columns(in + x * INPUT_BYTES, row_offsets + tile_y, taps, radius, fixed,
-                   lines + tile_x);
+  if (in_image && fixed) {
+    filter_byte_columns(in + x, row_offsets + tile_y, taps, radius, lines + tile_x);
+  } else if (in_image) {
+    filter_columns(in + x * INPUT_BYTES, row_offsets + tile_y, taps, radius, lines + tile_x);
   }
   group_barrier();
   extend_lines(lines, left, radius * CHANNELS, CHANNELS, shape);

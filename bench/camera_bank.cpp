@@ -18,18 +18,18 @@ namespace {
 constexpr double kNanosecondsPerSecond = 1e9;
 constexpr double kThreadStartS = 0.1;
 constexpr int kUntimedFrames = 3;
-// In levels of 255. Back ends may round a level differently, and a gradient adds up several.
-constexpr double kLargestError = 1;
-constexpr double kLargestFloatError = 8;
+// In levels of 255. Only a gradient's square root may round differently.
+constexpr double kLargestError = 0;
+constexpr double kLargestFloatError = 0.01;
 
 // A frame's id says what it is for.
 enum Purpose : std::uint8_t { kChecked, kUntimed, kTimed };
 
-Image noise(const ImageSpec& spec) {
+Image noise(const ImageSpec& spec, int seed) {
   Image image(spec);
   const ImageView pixels = image.view();
   const int samples = spec.row_samples();
-  Random random(1);
+  Random random(seed);
   for (int y = 0; y < spec.height; ++y) {
     for (int x = 0; x < samples; ++x) pixels.row(y)[x] = random.below(256);
   }
@@ -66,7 +66,11 @@ class CameraBank::Camera final : private StreamListener {
 
   void send(Purpose purpose, std::int64_t due_ns = 0) {
     Frame frame = stream_.acquire(bank_.picture_.spec());
-    if (filled_slots_.insert(frame.pixels().data[0]).second) {
+    if (purpose == kChecked) {
+      // Another picture, or a frame that skipped its upload or its download would pass.
+      copy_pixels(bank_.checked_picture_.view(), frame.pixels());
+      filled_slots_.erase(frame.pixels().data[0]);
+    } else if (filled_slots_.insert(frame.pixels().data[0]).second) {
       copy_pixels(bank_.picture_.view(), frame.pixels());
     }
     frame.info() = {.id = purpose, .capture_time_ns = due_ns};
@@ -80,6 +84,9 @@ class CameraBank::Camera final : private StreamListener {
 
   void check() {
     send(kChecked);
+    drain();
+    // That slot gets its usual picture back now, and not while frames are timed.
+    send(kUntimed);
     drain();
   }
 
@@ -126,8 +133,9 @@ class CameraBank::Camera final : private StreamListener {
 
 CameraBank::CameraBank(BankSettings settings, const std::shared_ptr<Device>& device)
     : settings_(std::move(settings)),
-      picture_(noise(settings_.frame)),
-      expected_(apply_on_host(picture_.view(), settings_.stages)) {
+      picture_(noise(settings_.frame, 1)),
+      checked_picture_(noise(settings_.frame, 2)),
+      expected_(apply_on_host(checked_picture_.view(), settings_.stages)) {
   Random phases(1);
   for (int index = 0; index < settings_.cameras; ++index) {
     cameras_.push_back(std::make_unique<Camera>(*this, index, device, phases.uniform()));

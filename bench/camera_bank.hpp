@@ -50,6 +50,7 @@ class CameraBank {
 
   const BankSettings settings_;
   Image picture_;
+  Image checked_picture_;
   Image expected_;
   std::vector<std::unique_ptr<Camera>> cameras_;
 };

@@ -15,9 +15,9 @@ EyeClip::EyeClip(int width, int height) {
   }
 }
 
-bool EyeClip::is_on_pupil(std::uint64_t frame_id, double x, double y) const {
+bool EyeClip::is_on_pupil(std::uint64_t frame_id, double x, double y, double pixels) const {
   const Pupil& truth = pupils_[index(frame_id)];
-  return std::hypot(x - truth.x, y - truth.y) <= truth.b;
+  return std::hypot(x - truth.x, y - truth.y) <= std::min(pixels, truth.b);
 }
 
 std::size_t EyeClip::index(std::uint64_t frame_id) const {

@@ -8,6 +8,9 @@
 
 namespace fovea::bench {
 
+// In pixels. It is small enough to show a result that belongs to another frame.
+constexpr double kLargestPupilError = 0.5;
+
 // Frames of the synthetic eye, painted ahead. It plays forwards and then backwards without end, so
 // that the eye never jumps.
 class EyeClip {
@@ -16,7 +19,9 @@ class EyeClip {
 
   const ImageSpec& spec() const { return frames_.front().spec(); }
   ConstImageView pixels(std::uint64_t frame_id) const { return frames_[index(frame_id)].view(); }
-  bool is_on_pupil(std::uint64_t frame_id, double x, double y) const;
+  // Inside it, and within `pixels` of its centre.
+  bool is_on_pupil(std::uint64_t frame_id, double x, double y,
+                   double pixels = kLargestPupilError) const;
 
  private:
   std::size_t index(std::uint64_t frame_id) const;

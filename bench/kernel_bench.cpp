@@ -178,7 +178,8 @@ class Rig {
 Row time_kernel_case(const KernelCase& one, Device& device, int cpu_threads) {
   Rig rig(one, device);
   Row row{.ours_us = rig.time_ours()};
-  for (const Peer& peer : rig.peers(cpu_threads)) {
+  const std::vector<Peer> peers = rig.peers(cpu_threads);
+  for (const Peer& peer : peers) {
     try {
       const double time_us = rig.time_peer(peer);
       if (row.peer_us && *row.peer_us <= time_us) continue;
@@ -188,6 +189,9 @@ Row time_kernel_case(const KernelCase& one, Device& device, int cpu_threads) {
       fmt::print(stderr, "{}: leaving out a peer: {}\n", one.name, error.what());
     }
   }
+  // On the CPU, a peer is all that our output is checked against.
+  if (!peers.empty() && !row.peer_us)
+    throw Error("no peer gives the answer that the CPU back end gives");
   if (one.peer_task) row.floor_us = rig.time_copy();
   return row;
 }

@@ -23,6 +23,7 @@ struct LatencyCase {
   int width = 0;
   int height = 0;
   std::vector<StageSpec> stages;
+  bool uploads = true;
 };
 
 // Read its members after the stream has drained.
@@ -39,7 +40,9 @@ struct Stopwatch final : StreamListener {
     std::optional<Point> centre;
     if (found.pupil) centre = {found.pupil->x, found.pupil->y};
     if (!found.extrema.empty()) centre = {found.extrema[0].minimum.x, found.extrema[0].minimum.y};
-    if (!centre || !clip.is_on_pupil(result.frame.id, centre->x, centre->y)) {
+    // The minimum of a symmetry map only lies somewhere on the pupil.
+    const double pixels = found.pupil ? kLargestPupilError : kMaxImageSide;
+    if (!centre || !clip.is_on_pupil(result.frame.id, centre->x, centre->y, pixels)) {
       failure = fmt::format("the result of frame {} is not on the pupil", result.frame.id);
     }
   }
@@ -86,7 +89,8 @@ class EyeStream {
 
 Row time_alone(const LatencyCase& one, Waiting waiting, const Setting& setting) {
   Row row = EyeStream(one, {.waiting = waiting}, setting).play(setting.seconds);
-  row.floor_us = upload_us({PixelFormat::gray8, one.width, one.height}, *setting.device);
+  if (one.uploads)
+    row.floor_us = upload_us({PixelFormat::gray8, one.width, one.height}, *setting.device);
   return row;
 }
 
@@ -102,10 +106,12 @@ Row time_beside_nbody(const LatencyCase& one, Priority priority, const Setting& 
 
 std::vector<Case> latency_cases(const Setting& setting) {
   const LatencyCase search{"pupil search 640x480", 640, 480, {{"pupil", {{"track", false}}}}};
-  const LatencyCase tracking{"pupil tracking 640x480", 640, 480, {{"pupil"}}};
+  // Between searches, the host follows the pupil in the slot itself.
+  const LatencyCase tracking{"pupil tracking 640x480", 640, 480, {{"pupil"}}, false};
   // The host then has no copy of what the pupil stage reads.
   const auto after_gaussian = [](LatencyCase one) {
     one.name += ", after gaussian";
+    one.uploads = true;
     one.stages.insert(one.stages.begin(), {"gaussian", {{"sigma", 1.0}}});
     return one;
   };
@@ -127,9 +133,10 @@ std::vector<Case> latency_cases(const Setting& setting) {
     cases.push_back({fmt::format("priority {}: {}, n-body", word, one.name),
                      [=] { return time_beside_nbody(one, priority, setting); }});
   };
-  add_beside_nbody(tracking, Priority::high, "high");
-  add_beside_nbody(search, Priority::high, "high");
-  add_beside_nbody(tracking, Priority::normal, "normal");
+  for (const LatencyCase& one : {search, after_gaussian(tracking)}) {
+    add_beside_nbody(one, Priority::high, "high");
+    add_beside_nbody(one, Priority::normal, "normal");
+  }
   return cases;
 }
 

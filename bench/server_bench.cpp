@@ -140,7 +140,8 @@ void acknowledge_image(Client& client) {
 
 void check_against_truth(const v1::Result& result) {
   const v1::Pupil& truth = result.truth().pupil();
-  if (!(std::hypot(result.pupil().x() - truth.x(), result.pupil().y() - truth.y()) < truth.b())) {
+  if (!(std::hypot(result.pupil().x() - truth.x(), result.pupil().y() - truth.y()) <
+        kLargestPupilError)) {
     throw Error("the result of frame {} is not on the pupil", result.frame_id());
   }
 }

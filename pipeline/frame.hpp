@@ -30,9 +30,10 @@ struct FrameInfo {
   std::string name;                  // A still's file name.
   std::int64_t capture_time_ns = 0;  // Since the Unix epoch, or whatever a pushing client sent.
   std::int64_t media_time_ns = 0;    // Position within a file or a synthetic sequence.
-  std::int64_t ready_time_ns = 0;    // Set by Stream::submit().
-  std::uint64_t sender = 0;          // Who pushed it, for the listener's use; 0 for nobody.
-  std::optional<Findings> truth;     // What a synthetic source drew.
+  std::optional<std::int64_t> playing_time_ns;  // In a recording, where the two may differ.
+  std::int64_t ready_time_ns = 0;               // Set by Stream::submit().
+  std::uint64_t sender = 0;       // Who pushed it, for the listener's use; 0 for nobody.
+  std::optional<Findings> truth;  // What a synthetic source drew.
   // The source left the pixels out because nobody was watching. The frame is counted, no stage
   // runs, and the listener does not hear of it.
   bool blank = false;
@@ -76,6 +77,7 @@ struct PlanInfo {
   std::uint64_t revision = 0;
   std::vector<StageSpec> stages;    // Resolved.
   std::vector<OutputInfo> outputs;  // "source", then one for each stage.
+  std::uint64_t set_ups = 0;        // Each one, as for another size, starts the trackers afresh.
 };
 
 // An output that is wanted in the device's memory, and not on the host.

@@ -56,7 +56,10 @@ class Stream::Impl {
 
   std::uint64_t reconfigure(std::vector<StageSpec> stages, std::optional<std::uint64_t> revision) {
     const std::scoped_lock building(build_mutex_);
-    PlanInfo info{revision.value_or(info_->revision + 1), resolve_stages(std::move(stages)), {}};
+    PlanInfo info{revision.value_or(info_->revision + 1),
+                  resolve_stages(std::move(stages)),
+                  {},
+                  info_->set_ups};
     std::shared_ptr<const Plan> plan;
     if (plan_) plan = build_plan(source_, info.stages, slots_->place(), 0);
     const std::shared_ptr<const Plan> retired = install(std::move(plan), std::move(info));
@@ -84,7 +87,9 @@ class Stream::Impl {
     const std::scoped_lock building(build_mutex_);
     // The old pools go first, so that the new ones can have their share of the budget.
     runner.drain();
-    install(nullptr, *info_);
+    PlanInfo info = *info_;
+    ++info.set_ups;
+    install(nullptr, std::move(info));
     replace_slots(nullptr, {});
 
     check_size(spec);

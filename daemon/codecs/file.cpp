@@ -64,6 +64,11 @@ void File::fail(int error) const {
               std::generic_category().message(error));
 }
 
+bool File::is_deleted() const {
+  struct stat status {};
+  return ::fstat(descriptor_, &status) == 0 && status.st_nlink == 0;
+}
+
 std::optional<std::uint64_t> File::size() const {
   struct stat status {};
   if (::fstat(descriptor_, &status) != 0) fail(errno);

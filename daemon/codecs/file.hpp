@@ -28,6 +28,8 @@ class File {
   ~File();
 
   const std::filesystem::path& path() const { return path_; }
+  // Whether its last name has been removed since it was opened.
+  bool is_deleted() const;
   // None for a pipe.
   std::optional<std::uint64_t> size() const;
 

@@ -109,6 +109,7 @@ void serve_command(const ServeArguments& arguments, const std::stop_token& stop)
   Config config = assemble_config(arguments);
   DeviceSet devices(config.devices);
   require_named_devices(config, devices);
+  check_address(config.server);
   Service service(std::move(config.streams), devices);
   Server server(std::move(config.server), service);
 

@@ -53,16 +53,25 @@ void Verifier::write(const FrameResult& result) {
   const bool has_digests = match_ == Match::exact && expected.digests;
   if (has_digests) {
     recording::fill_digests(digests_, result);
-    compared_images_ += digests_.images_size();
+    compared_images_ += expected.digests->images_size();
   }
   tally(expected);
-  const auto difference = recording::first_difference(
-      {*expected.stages, expected.result, has_digests ? &*expected.digests : nullptr},
-      {result.plan.stages, result_, &digests_}, match_);
-  if (!difference || differing_frames_++ > 0) return;
-  first_difference_ =
-      fmt::format("frame {}, stage '{}', {}: recorded {}, replayed {}", result.frame.id,
-                  difference->stage, difference->field, difference->recorded, difference->replayed);
+  saw_other_stages_ |= *expected.stages != result.plan.stages;
+  const auto compare = [&](const v1::Digests* digests) {
+    return recording::first_difference({*expected.stages, expected.result, digests},
+                                       {result.plan.stages, result_, &digests_}, match_);
+  };
+  const auto difference = compare(has_digests ? &*expected.digests : nullptr);
+  in_anything_.add(result.frame.id, difference);
+  if (difference) in_findings_.add(result.frame.id, compare(nullptr));
+}
+
+void Verifier::Differences::add(std::uint64_t frame_id,
+                                const std::optional<recording::Difference>& difference) {
+  if (!difference || frames++ > 0) return;
+  first =
+      fmt::format("frame {}, stage '{}', {}: recorded {}, replayed {}", frame_id, difference->stage,
+                  difference->field, difference->recorded, difference->replayed);
 }
 
 void Verifier::Totals::add(const v1::Result& result) {
@@ -85,6 +94,10 @@ void Verifier::tally(const Expectation& expected) {
 
 std::string Verifier::describe_totals() const {
   std::string text;
+  if (saw_findings_ && in_findings_.first != in_anything_.first) {
+    text += fmt::format("frames with other findings: {}{}{}\n", in_findings_.frames,
+                        in_findings_.frames > 0 ? ". The first is " : "", in_findings_.first);
+  }
   if (recorded_.pupils + replayed_.pupils > 0) {
     text += fmt::format(
         "frames with a pupil: recorded {}, replayed {}\n"
@@ -105,7 +118,7 @@ std::string Verifier::describe_totals() const {
 }
 
 std::string Verifier::describe_match() const {
-  if (!saw_findings_ && compared_images_ == 0) {
+  if (!compared_any()) {
     return fmt::format(
         "warning: nothing was compared. No stage has findings, and images are compared only by "
         "recorded digests, on the device that made them: {}\n",
@@ -122,13 +135,16 @@ std::string Verifier::describe_match() const {
 }
 
 void Verifier::finish() {
-  if (differing_frames_ == 0) {
+  if (in_anything_.frames == 0) {
     std::fputs(describe_match().c_str(), stderr);
+    if (must_match_ && saw_other_stages_ && !compared_any()) {
+      throw Error("the stages are not the recorded ones, and nothing shows that they do the same");
+    }
     return;
   }
   std::fputs(describe_totals().c_str(), stderr);
   const std::string verdict = fmt::format("{} of {} frames differ. The first is {}",
-                                          differing_frames_, frames_, first_difference_);
+                                          in_anything_.frames, frames_, in_anything_.first);
   if (must_match_) throw Error("{}", verdict);
   std::fputs((verdict + "\n").c_str(), stderr);
 }

@@ -30,6 +30,13 @@ class Verifier final : public BatchOutput {
   void finish() override;
 
  private:
+  struct Differences {
+    std::uint64_t frames = 0;
+    std::string first;
+
+    void add(std::uint64_t frame_id, const std::optional<recording::Difference>& difference);
+  };
+
   // Sums over the frames, of the recording or of the replay.
   struct Totals {
     std::uint64_t pupils = 0;
@@ -41,6 +48,7 @@ class Verifier final : public BatchOutput {
 
   Expectation take_expectation(std::uint64_t ticket);
   void tally(const Expectation& expected);
+  bool compared_any() const { return saw_findings_ || compared_images_ > 0; }
   std::string describe_totals() const;
   std::string describe_match() const;
 
@@ -54,10 +62,11 @@ class Verifier final : public BatchOutput {
   v1::Result result_;
   v1::Digests digests_;
   std::uint64_t frames_ = 0;
-  std::uint64_t differing_frames_ = 0;
   std::uint64_t compared_images_ = 0;
   bool saw_findings_ = false;
-  std::string first_difference_;
+  bool saw_other_stages_ = false;
+  Differences in_anything_;
+  Differences in_findings_;
   Totals recorded_;
   Totals replayed_;
   std::uint64_t shared_pupils_ = 0;

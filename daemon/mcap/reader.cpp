@@ -94,8 +94,10 @@ void Reader::read_summary() {
 }
 
 void Reader::count_messages(Decoder statistics) {
-  constexpr std::size_t kTotalsBytes = 42;
+  constexpr std::size_t kTotalsBytes = 26;
   statistics.bytes(kTotalsBytes);
+  const std::uint64_t start_ns = statistics.u64();
+  duration_ns_ = std::max(start_ns, statistics.u64()) - start_ns;
   for (Decoder counts(statistics.text()); !counts.rest().empty();) {
     const auto topic = topics_.find(counts.u16());
     const std::uint64_t count = counts.u64();

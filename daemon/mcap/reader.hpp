@@ -45,6 +45,8 @@ class Reader {
   const std::map<std::uint16_t, Topic>& topics() const { return topics_; }
   // The Metadata record that follows the header, if one does.
   const Metadata& first_metadata() const { return first_metadata_; }
+  // From its first message to its last; 0 without a summary.
+  std::uint64_t duration_ns() const { return duration_ns_; }
   // Whether the file lacks its footer: its writer was killed, or is still at work.
   bool is_cut_off() const { return !has_footer_; }
 
@@ -72,6 +74,7 @@ class Reader {
   std::uint64_t size_ = 0;
   std::uint64_t position_ = 0;  // Of the next record.
   bool has_footer_ = false;
+  std::uint64_t duration_ns_ = 0;
   std::string buffer_;
 
   Decompressor decompressor_;

@@ -28,6 +28,7 @@ class Writer {
   void finish();
 
   const std::filesystem::path& path() const { return file_.path(); }
+  bool is_deleted() const { return file_.is_deleted(); }
   // How long the file would be if it were finished now, or after that chunk.
   std::uint64_t final_bytes(const PackedChunk* next = nullptr) const;
 

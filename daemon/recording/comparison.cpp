@@ -35,11 +35,11 @@ class StageComparison {
   std::optional<Difference> result() const { return first_; }
 
   void digests(const v1::Digests& a, const v1::Digests& b) {
-    const auto text = [&](const v1::Digests& digests) {
-      const v1::Digest* digest = find_for(digests.images(), stage_);
-      return digest != nullptr ? fmt::format("{:016x}", digest->xxh3()) : kAbsent;
-    };
-    equal("image digest", text(a), text(b));
+    const v1::Digest* recorded = find_for(a.images(), stage_);
+    if (recorded == nullptr) return;
+    const v1::Digest* replayed = find_for(b.images(), stage_);
+    equal("image digest", fmt::format("{:016x}", recorded->xxh3()),
+          replayed != nullptr ? fmt::format("{:016x}", replayed->xxh3()) : kAbsent);
   }
 
   void extrema(const v1::Result& recorded, const v1::Result& replayed) {

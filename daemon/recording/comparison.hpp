@@ -25,7 +25,8 @@ struct Difference {
   std::string replayed;
 };
 
-// Exact takes in the digests, if both have them. Otherwise each stage's tolerance applies.
+// Exact takes in the digests, if both have them, apart from those of added stages. Otherwise each
+// stage's tolerance applies.
 enum class Match : std::uint8_t { exact, within_tolerance };
 
 // Whether a frame's findings, or their absence, say anything about these stages.

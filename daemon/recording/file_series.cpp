@@ -35,10 +35,12 @@ bool is_deletable(const fs::directory_entry& entry, const std::string& stream) {
 }  // namespace
 
 FileSeries::FileSeries(RecordSettings settings, std::string stream, std::string label)
-    : settings_(std::move(settings)), stream_(std::move(stream)), label_(std::move(label)) {
+    : settings_(std::move(settings)),
+      stream_(std::move(stream)),
+      label_(std::move(label)),
+      path_(settings_.path) {
   check_record_settings(settings_);
   if (settings_.budget_bytes > 0) find_old_files();
-  open();
 }
 
 void FileSeries::find_old_files() {
@@ -114,7 +116,15 @@ void FileSeries::make_room(std::uint64_t bytes) {
   }
 }
 
+// Writing on would lose everything without an error.
+void FileSeries::require_undeleted() {
+  if (!writer_ || !writer_->is_deleted()) return;
+  writer_.reset();
+  throw Error("'{}' was deleted while it was being written", path_.string());
+}
+
 void FileSeries::write(const mcap::PackedChunk& chunk) {
+  require_undeleted();
   if (writer_ && is_full(chunk)) finish();
   if (!writer_) open();
   if (settings_.budget_bytes > 0) make_room(writer_->final_bytes(&chunk));
@@ -124,6 +134,7 @@ void FileSeries::write(const mcap::PackedChunk& chunk) {
 
 // A file that cannot be finished is left as it is, and opens as one that was cut off.
 void FileSeries::finish() {
+  require_undeleted();
   if (!writer_) return;
   if (settings_.budget_bytes > 0) old_files_.push_back({path_, writer_->final_bytes()});
   try {

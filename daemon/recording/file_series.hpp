@@ -15,13 +15,14 @@ namespace fovea::recording {
 // budget. One thread at a time may use it. It throws Error, and may still succeed afterwards.
 class FileSeries {
  public:
-  // Opens the first file. `label`, if any, goes into the names.
+  // `label`, if any, goes into the names. Nothing is touched before open() or write().
   FileSeries(RecordSettings settings, std::string stream, std::string label);
 
+  void open();
   void write(const mcap::PackedChunk& chunk);
   void finish();
 
-  // Of the file that is, or was last, being written.
+  // Of the file that is, or was last, being written. Before the first, that of the settings.
   const std::filesystem::path& path() const { return path_; }
 
  private:
@@ -30,7 +31,7 @@ class FileSeries {
     std::uint64_t bytes = 0;
   };
 
-  void open();
+  void require_undeleted();
   std::filesystem::path next_path();
   bool is_full(const mcap::PackedChunk& next) const;
   void find_old_files();

@@ -43,6 +43,8 @@ bool Intake::add(const FrameResult& result) {
   std::unique_lock lock(mutex_);
   if (timing_ == Timing::batch) changed_.wait(lock, [&] { return has_room(); });
   ++sequence_;
+  // The frame that the stream was set up for may never have come through.
+  if (std::exchange(set_ups_, result.plan.set_ups) != result.plan.set_ups) mark_gap();
   if (!open_ && !has_room()) return false;
   if (!open_) open_chunk();
   append(result);
@@ -53,6 +55,10 @@ bool Intake::add(const FrameResult& result) {
 
 void Intake::skip() {
   const std::scoped_lock lock(mutex_);
+  mark_gap();
+}
+
+void Intake::mark_gap() {
   ++sequence_;
   follows_gap_ = true;
 }
@@ -79,15 +85,13 @@ void Intake::close_chunk() {
 
 // It never runs backwards, even if the clock or a file's times do.
 std::uint64_t Intake::log_time_ns(const FrameInfo& frame) {
+  const std::int64_t playing_ns = frame.playing_time_ns.value_or(frame.media_time_ns);
   if (timing_ == Timing::live || log_time_ns_ == 0) {
     log_time_ns_ = std::max(log_time_ns_, frame.ready_time_ns);
   } else {
-    // Frames that were once pushed have no media time.
-    const std::int64_t step_ns = step_between(media_time_ns_, frame.media_time_ns);
-    log_time_ns_ += step_ns > 0 ? step_ns : step_between(capture_time_ns_, frame.capture_time_ns);
+    log_time_ns_ += step_between(playing_time_ns_, playing_ns);
   }
-  media_time_ns_ = frame.media_time_ns;
-  capture_time_ns_ = frame.capture_time_ns;
+  playing_time_ns_ = playing_ns;
   return log_time_ns_;
 }
 

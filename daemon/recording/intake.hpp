@@ -51,6 +51,7 @@ class Intake {
 
  private:
   bool has_room() const;
+  void mark_gap();
   void open_chunk();
   void close_chunk();
   std::uint64_t log_time_ns(const FrameInfo& frame);
@@ -74,8 +75,8 @@ class Intake {
   bool follows_gap_ = false;
   // Of the frame before.
   std::int64_t log_time_ns_ = 0;
-  std::int64_t media_time_ns_ = 0;
-  std::int64_t capture_time_ns_ = 0;
+  std::int64_t playing_time_ns_ = 0;
+  std::uint64_t set_ups_ = 0;
   v1::Setup setup_;
   v1::Digests digests_message_;
   v1::Result result_message_;

@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t kMostWaitingCommands = 64;
 // A problem stays on show until frames have been written for this long without one.
 constexpr std::chrono::seconds kProblemLingers{5};
+constexpr std::chrono::seconds kLongWait{2};
 
 double seconds_between(std::uint64_t from_ns, std::uint64_t to_ns) {
   return static_cast<double>(static_cast<std::int64_t>(to_ns - from_ns)) * 1e-9;
@@ -28,12 +29,7 @@ Recorder::Recorder(RecordSettings settings, v1::Setup setup, Timing timing)
       timing_(timing),
       intake_(settings_, std::move(setup), timing),
       listening_(settings_.start || settings_.pre_roll_s > 0) {
-  if (settings_.start) {
-    start({}, std::nullopt, [this](std::string_view /*path*/, std::string_view error) {
-      if (!error.empty()) note_problem(std::string(error));
-    });
-  }
-  thread_ = std::thread([this] { run(); });
+  thread_ = std::async(std::launch::async, [this] { run(); });
 }
 
 void Recorder::start(std::string label, std::optional<double> pre_roll_s, Done done) {
@@ -53,10 +49,21 @@ void Recorder::stop(Done done) {
   post([this] { return end(); }, std::move(done));
 }
 
+void Recorder::end_of_stream() {
+  {
+    const std::scoped_lock lock(mutex_);
+    commands_.emplace_back([this] {
+      stream_ended_ = true;
+      if (files_) note_errors_of([&] { end(); });
+    });
+  }
+  intake_.wake();
+}
+
 void Recorder::post(std::function<std::string()> command, Done done) {
   {
     const std::scoped_lock lock(mutex_);
-    if (closing_) throw Error("stream {} has ended", stream_);
+    if (closing_) throw Error("stream {} is stopping", stream_);
     if (commands_.size() >= kMostWaitingCommands) {
       throw Error("stream {} has {} recording commands waiting for the disk", stream_,
                   kMostWaitingCommands);
@@ -78,7 +85,11 @@ void Recorder::close() {
     closing_ = true;
   }
   intake_.wake();
-  if (thread_.joinable()) thread_.join();
+  if (!thread_.valid()) return;
+  if (timing_ == Timing::live && thread_.wait_for(kLongWait) != std::future_status::ready) {
+    spdlog::warn("stream {}: waiting for the disk to take the rest of its recording", stream_);
+  }
+  std::exchange(thread_, {}).wait();
 }
 
 RecorderStatus Recorder::status() const {
@@ -109,7 +120,8 @@ void Recorder::add(const FrameResult& result, const std::function<void()>& publi
 
 void Recorder::note_problem(const std::string& problem) {
   std::unique_lock lock(mutex_);
-  last_problem_ = std::chrono::steady_clock::now();
+  last_problem_ = problem;
+  last_problem_time_ = std::chrono::steady_clock::now();
   const bool is_first = status_.problem.empty();
   // A batch ends with its first problem, and reports that itself.
   if (is_first || timing_ == Timing::live) status_.problem = problem;
@@ -119,14 +131,11 @@ void Recorder::note_problem(const std::string& problem) {
 
 void Recorder::run() {
   pthread_setname_np(pthread_self(), "fovea-record");
+  if (settings_.start) note_errors_of([&] { begin_with_stream(); });
   while (run_commands()) {
     while (auto chunk = intake_.take()) handle(std::move(chunk));
   }
-  try {
-    if (files_) end();
-  } catch (const std::exception& error) {
-    note_problem(error.what());
-  }
+  if (files_) note_errors_of([&] { end(); });
 }
 
 // Returns whether to go on.
@@ -142,37 +151,58 @@ bool Recorder::run_commands() {
   return !closing_;
 }
 
-std::string Recorder::begin(const std::string& label, double pre_roll_s) {
-  if (files_)
-    throw Error("stream {} is already recording to '{}'", stream_, files_->path().string());
-  const std::uint64_t asked_ns = now_ns();
-  // The first frames of a stream that starts with its recording are no pre-roll.
-  if (has_begun_ || !settings_.start) drain();
-  has_begun_ = true;
+void Recorder::note_errors_of(const std::function<void()>& step) {
   try {
-    files_.emplace(settings_, stream_, label);
-  } catch (const std::exception&) {
-    listening_ = settings_.pre_roll_s > 0;
-    throw;
+    step();
+  } catch (const std::exception& error) {
+    note_problem(error.what());
   }
+}
+
+// The file waits for the first chunk, so a stream that cannot start leaves the disk as it was.
+void Recorder::begin_with_stream() {
+  files_.emplace(settings_, stream_, "");
+  activate();
+}
+
+void Recorder::activate() {
   listening_ = true;
-  {
-    const std::scoped_lock lock(mutex_);
-    status_.active = true;
-    status_.path = files_->path();
-    status_.problem.clear();
-  }
   if (timing_ == Timing::live) {
     spdlog::info("stream {}: recording to '{}'", stream_, files_->path().string());
   }
+  const std::scoped_lock lock(mutex_);
+  status_.active = true;
+  status_.path = files_->path();
+  status_.problem.clear();
+  lost_before_ = status_.lost_to_backlog + status_.lost_to_errors;
+}
+
+std::string Recorder::begin(const std::string& label, double pre_roll_s) {
+  if (files_) {
+    throw Error("stream {} is already recording to '{}'", stream_, files_->path().string());
+  }
+  const std::uint64_t asked_ns = now_ns();
+  drain();
+  if (stream_ended_ && (pre_roll_s == 0 || pre_roll_.empty())) {
+    throw Error("stream {} has ended, and there is no pre-roll", stream_);
+  }
+  try {
+    files_.emplace(settings_, stream_, label).open();
+  } catch (const std::exception&) {
+    files_.reset();
+    throw;
+  }
+  activate();
+  const std::uint64_t until_ns = stream_ended_ ? pre_roll_.back().packed.end_time_ns : asked_ns;
   for (const KeptChunk& chunk : pre_roll_) {
-    if (pre_roll_s > 0 && seconds_between(chunk.packed.end_time_ns, asked_ns) <= pre_roll_s) {
+    if (pre_roll_s > 0 && seconds_between(chunk.packed.end_time_ns, until_ns) <= pre_roll_s) {
       write(chunk);
     }
   }
-  return files_->path();
+  return stream_ended_ ? end() : files_->path().string();
 }
 
+// Throws Error if the recording is not whole.
 std::string Recorder::end() {
   if (!files_) throw Error("stream {} is not recording", stream_);
   {
@@ -191,7 +221,11 @@ std::string Recorder::end() {
   const std::scoped_lock lock(mutex_);
   status_.active = false;
   if (timing_ == Timing::live) status_.problem.clear();
-  if (!problem.empty()) throw Error("{}; it opens up to its last whole chunk", problem);
+  if (const auto lost = status_.lost_to_backlog + status_.lost_to_errors - lost_before_; lost > 0) {
+    throw Error("the recording '{}' has stopped, and lacks {} frames: {}", path, lost,
+                last_problem_);
+  }
+  if (!problem.empty()) throw Error("the recording has stopped unfinished: {}", problem);
   return path;
 }
 
@@ -241,7 +275,7 @@ void Recorder::write(const KeptChunk& chunk) {
   status_.frames += chunk.frames;
   status_.bytes += chunk.packed.bytes.size();
   if (timing_ == Timing::live &&
-      std::chrono::steady_clock::now() > last_problem_ + kProblemLingers) {
+      std::chrono::steady_clock::now() > last_problem_time_ + kProblemLingers) {
     status_.problem.clear();
   }
 }

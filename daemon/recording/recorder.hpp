@@ -3,10 +3,10 @@
 #include <atomic>
 #include <deque>
 #include <functional>
+#include <future>
 #include <mutex>
 #include <optional>
 #include <string>
-#include <thread>
 
 #include "daemon/recording/file_series.hpp"
 #include "daemon/recording/intake.hpp"
@@ -38,6 +38,8 @@ class Recorder {
   // These throw Error at once if too many commands are waiting.
   void start(std::string label, std::optional<double> pre_roll_s, Done done);
   void stop(Done done);
+  // The stream has drained, and no frame will follow. A later start writes the pre-roll alone.
+  void end_of_stream();
   // Writes what is left, and finishes the file. The stream must have drained.
   void close();
 
@@ -60,6 +62,9 @@ class Recorder {
   void post(std::function<std::string()> command, Done done);
   void run();
   bool run_commands();
+  void begin_with_stream();
+  void activate();
+  void note_errors_of(const std::function<void()>& step);
   std::string begin(const std::string& label, double pre_roll_s);
   std::string end();
   void drain();
@@ -75,11 +80,12 @@ class Recorder {
   std::atomic<bool> listening_;
   std::mutex frame_mutex_;  // Held while a frame is published and added.
 
-  mutable std::mutex mutex_;  // Guards the next four. It is never held for long.
+  mutable std::mutex mutex_;  // Guards the next five. It is never held for long.
   std::deque<std::function<void()>> commands_;
   bool closing_ = false;
   RecorderStatus status_;
-  std::chrono::steady_clock::time_point last_problem_;
+  std::chrono::steady_clock::time_point last_problem_time_;
+  std::string last_problem_;
 
   // The recorder's thread's own.
   mcap::Compressor compressor_;
@@ -87,10 +93,11 @@ class Recorder {
   std::deque<KeptChunk> pre_roll_;
   std::uint64_t pre_roll_bytes_ = 0;
   bool warned_of_pre_roll_ = false;
-  bool has_begun_ = false;
+  bool stream_ended_ = false;
+  std::uint64_t lost_before_ = 0;  // This recording.
   std::optional<FileSeries> files_;
 
-  std::thread thread_;
+  std::future<void> thread_;
 };
 
 }  // namespace fovea::recording

@@ -39,7 +39,8 @@ FrameInfo RecordedFrame::info() const {
   FrameInfo info{.id = result.frame_id(),
                  .name = result.frame_name(),
                  .capture_time_ns = result.capture_time_ns(),
-                 .media_time_ns = result.media_time_ns()};
+                 .media_time_ns = result.media_time_ns(),
+                 .playing_time_ns = time_ns};
   if (result.has_truth()) info.truth = from_message(result.truth());
   return info;
 }
@@ -100,7 +101,11 @@ std::optional<std::uint64_t> RecordingReader::frame_count() const {
 
 std::optional<double> RecordingReader::frames_per_second() const {
   constexpr double kFastest = 1e6;
-  const double rate = setup_ ? setup_->frames_per_second() : 0;
+  double rate = setup_ ? setup_->frames_per_second() : 0;
+  if (const auto count = frame_count(); rate == 0 && count > 1 && file_.duration_ns() > 0) {
+    rate =
+        static_cast<double>(count.value_or(1) - 1) * 1e9 / static_cast<double>(file_.duration_ns());
+  }
   return rate > 0 && rate <= kFastest ? std::optional(rate) : std::nullopt;
 }
 

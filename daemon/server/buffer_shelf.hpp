@@ -13,6 +13,8 @@ template <typename Buffer>
 class BufferShelf {
  public:
   static constexpr std::size_t kMaxSpares = 2;
+  // An idle client would hold on to them, so larger ones are freed. A 1080p frame fits.
+  static constexpr std::size_t kLargestSpareBytes = std::size_t{16} << 20;
 
   // An empty one.
   std::shared_ptr<Buffer> lend() {
@@ -33,6 +35,7 @@ class BufferShelf {
     }
 
     void put(std::unique_ptr<Buffer> buffer) {
+      if (buffer->capacity() > kLargestSpareBytes) return;
       buffer->clear();
       const std::lock_guard lock(mutex);
       if (buffers.size() < kMaxSpares) buffers.push_back(std::move(buffer));

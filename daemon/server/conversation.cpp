@@ -88,8 +88,7 @@ void Conversation::carry_out(const Incoming& incoming, std::shared_ptr<const voi
       return start_recording(message.request_id(), message.start_recording());
     case v1::ClientMessage::kStopRecording:
       return site_.service.find(message.stop_recording().stream())
-          .recorder()
-          .stop(reply_with_path(outbox_, message.request_id()));
+          .stop_recording(reply_with_path(outbox_, message.request_id()));
     case v1::ClientMessage::KIND_NOT_SET:
       throw UsageError(
           "the message asks for nothing that this daemon knows. Allowed: subscribe_results, "
@@ -167,8 +166,7 @@ void Conversation::start_recording(std::uint32_t request_id, const v1::StartReco
   const auto pre_roll_s =
       request.has_pre_roll_s() ? std::optional(request.pre_roll_s()) : std::nullopt;
   site_.service.find(request.stream())
-      .recorder()
-      .start(request.label(), pre_roll_s, reply_with_path(outbox_, request_id));
+      .start_recording(request.label(), pre_roll_s, reply_with_path(outbox_, request_id));
 }
 
 void Conversation::push(const v1::Image& image, std::string_view data,

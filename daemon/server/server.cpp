@@ -168,6 +168,11 @@ class Server::Impl {
   std::jthread thread_;
 };
 
+void check_address(const ServerSettings& settings) {
+  asio::io_context context;
+  listen_on(context, settings);
+}
+
 Server::Server(const ServerSettings& settings, Service& service)
     : impl_(std::make_unique<Impl>(settings, service)) {}
 

@@ -10,6 +10,9 @@ namespace fovea {
 
 class Service;
 
+// Throws the Error that a Server would, so that nothing need be started in vain.
+void check_address(const ServerSettings& settings);
+
 // Serves HTTP and WebSockets on one port, from threads of its own. Stop it before its service.
 class Server {
  public:

@@ -33,8 +33,8 @@ std::shared_ptr<DevicePreview> PreviewShelf::find(std::size_t output, const Imag
     return nullptr;
   }
   Entry& entry = **found;
-  entry.idle_trims = 0;
   if (has_failed_) return nullptr;
+  entry.idle_trims = 0;
   if (!std::exchange(entry.is_ordered, true))
     pool_.post([this, ordered = *found] { build(*ordered); });
   return entry.preview;

@@ -26,7 +26,7 @@ class PreviewShelf {
   // Call it once for each frame that is wanted in this form. Null means that the host must do it.
   std::shared_ptr<DevicePreview> find(std::size_t output, const ImageSpec& spec,
                                       const ImageTarget& target);
-  // Logs the first reason. find() gives null until the previews have been idle and are trimmed.
+  // Logs the first reason. find() gives null until trim() has freed the previews.
   void give_up(std::string_view reason);
   // Call it about once a second.
   void trim();

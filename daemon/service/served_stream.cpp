@@ -106,7 +106,7 @@ void ServedStream::run_source() {
   }
   if (recorder_ && !stopping_) {
     stream_->drain();
-    recorder_->close();
+    recorder_->end_of_stream();
   }
   announce();
 }
@@ -122,6 +122,20 @@ void ServedStream::stop() {
   if (stream_) stream_->stop();
   if (source_thread_.joinable()) source_thread_.join();
   if (recorder_) recorder_->close();
+}
+
+void ServedStream::start_recording(std::string label, std::optional<double> pre_roll_s,
+                                   recording::Recorder::Done done) {
+  recorder().start(std::move(label), pre_roll_s,
+                   [this, done = std::move(done)](std::string_view path, std::string_view error) {
+                     // Frames that are already under way lack what a recording needs.
+                     stream_->drain();
+                     done(path, error);
+                   });
+}
+
+void ServedStream::stop_recording(recording::Recorder::Done done) {
+  recorder().stop(std::move(done));
 }
 
 recording::Recorder& ServedStream::recorder() {

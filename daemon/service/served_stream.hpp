@@ -56,8 +56,10 @@ class ServedStream final : private FrameSink, private StreamListener {
   // stream takes no pushed frames.
   void push(PushedFrame frame);
 
-  // Throws Error if the stream is not set up for recording.
-  recording::Recorder& recorder();
+  // As in Recorder. They also throw Error if the stream is not set up for recording.
+  void start_recording(std::string label, std::optional<double> pre_roll_s,
+                       recording::Recorder::Done done);
+  void stop_recording(recording::Recorder::Done done);
   std::optional<recording::RecorderStatus> recording_status() const;
   // For /healthz: one line, unless it is healthy.
   std::optional<std::string> problem() const;
@@ -75,6 +77,7 @@ class ServedStream final : private FrameSink, private StreamListener {
 
   void open(DeviceSet& devices);
   void run_source();
+  recording::Recorder& recorder();
   std::shared_ptr<const PlanInfo> plan() const;
   std::uint64_t reconfigure(const std::string& stage, const ParamMap& params);
   std::optional<StreamMonitor::Clock::duration> patience() const;
@@ -111,7 +114,7 @@ class ServedStream final : private FrameSink, private StreamListener {
   // The stream's thread's own.
   std::deque<BookedFrame> bookings_;
   v1::ServerMessage result_message_;
-  // The source's thread's own.
+  // For whichever thread submits frames: the source lets one at a time do so.
   std::shared_ptr<const PlanInfo> announced_plan_;
 
   // Fixed by the constructor. `stream_` is null if it could not start.

@@ -135,9 +135,12 @@ class FileSource final : public Source {
           if (!any_read) id_shift_ = first_id > 0 ? next_id_ - header->recorded->id : 0;
           frame = *header->recorded;
           next_id_ = frame.id += id_shift_;
+          if (fixed_rate_) frame.media_time_ns = media_time_ns;
         }
+        frame.playing_time_ns = media_time_ns;
         // The first pass reads everything, so that damage is reported whoever is watching.
         frame.blank = first_id > 0 && !sink.watched();
+        if (frame.blank && speed_ == 0) std::this_thread::sleep_for(kClientCheckPeriod);
         deliver(*header, frame, sink);
         any_read = true;
       } catch (const DamagedFrame& damage) {

@@ -106,6 +106,9 @@ def test_raw_images_open(mcap, fovea, tmp_path, compression, options, values, en
         np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), values)
         assert [(r["frame_id"], r["media_time_ns"], r["capture_time_ns"]) for r in results] == [
             (index, index * 40_000_000, 5_000_000_009) for index in range(3)]
+    if encoding == "mono8":
+        fovea("run", "in.mcap", "--output=out.y4m")
+        assert b" F25:1 " in (tmp_path / "out.y4m").read_bytes()[:80]
     assert "no results to verify" in fovea("replay", "in.mcap", "--verify", status=1)[1]
 
 

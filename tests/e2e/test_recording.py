@@ -41,6 +41,24 @@ def test_an_existing_file_is_replaced_only_when_asked(fovea, tmp_path):
     assert frame_ids(fovea("replay", path, "--results=-")[0]) == [0, 1, 2]
 
 
+def test_a_daemon_that_cannot_start_leaves_the_file_alone(serve, fovea, tmp_path):
+    path = tmp_path / "take.mcap"
+    path.write_text("precious")
+    flags = ("--source", EYE, "--record", path, "--overwrite")
+    daemon = serve(*flags, "--stage=crop:x=5000")
+    daemon.connect().stream_info("main", lambda info: info.state == pb.STREAM_STATE_FAILED)
+    fovea("serve", *flags, "--listen", f"127.0.0.1:{daemon.port}", status=1)
+    daemon.stop()
+    assert path.read_text() == "precious"
+
+
+def test_a_lost_still_of_another_size_does_not_spoil_the_replay(fovea, tmp_path):
+    fovea("run", EYE + "&frames=8", "--output=in/%d.png")
+    (tmp_path / "in/4.png").write_bytes(pictures.encode(pictures.noise(99, 99), "PNG")[:3000])
+    fovea("run", "in", "--stage=pupil", "--stage=spots", "--record=r.mcap", status=1)
+    assert "all 7 frames match exactly" in fovea("replay", "r.mcap", "--verify")[1]
+
+
 @pytest.mark.parametrize("record, reason", [
     ('{ path = "a.mcap", rotate_s = 5 }', "cannot rotate"),
     ('{ path = "takes", rotate_mib = 9, budget_mib = 10 }', "half of 'budget_mib'"),
@@ -203,7 +221,7 @@ def test_a_stalled_disk_is_counted_and_holds_no_frame_up(serve, fovea, tmp_path)
     reader = threading.Thread(target=drain)
     reader.start()
     client.stream_info("main", lambda info: not info.recording.problem)
-    assert not stop_recording(client).error
+    assert "lacks" in stop_recording(client).error
     reader.join()
     ids = frame_ids(fovea("replay", "take.mcap", "--verify", "--results=-")[0])
     assert ids[-1] >= len(ids)

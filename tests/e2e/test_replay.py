@@ -92,10 +92,21 @@ def test_a_changed_parameter_fails_and_names_the_first_difference(fovea, mcap, t
         assert re.search(r"frame 0, stage 'gaussian', image digest: recorded \w{16}, "
                          r"replayed \w{16}", error)
 
+    fovea("replay", "eye.mcap", "--verify", "--stage=gaussian:sigma=1", "--stage=pupil",
+          "--stage=overlay")
+
     # Without --verify it only reports.
     error = fovea("replay", "eye.mcap", "--stage=gaussian:sigma=1", "--stage=pupil:radius_max=4")[1]
     assert "frames with a pupil: recorded 9, replayed " in error
     assert "9 of 9 frames differ. The first is frame 0, stage 'pupil'" in error
+
+
+def test_other_stages_cannot_pass_for_want_of_a_comparison(fovea, mcap, tmp_path):
+    path = tmp_path / "edges.mcap"
+    fovea("run", "synthetic:eye?width=32&height=32&frames=2", "--stage=sobel", "--record", path)
+    mcap.edit(path, path, "setup", lambda setup: setattr(setup, "device_name", "another"))
+    assert "nothing was compared" in fovea("replay", path, "--verify")[1]
+    fovea("replay", path, "--verify", "--stage=sobel:output=x", status=1)
 
 
 @pytest.mark.parametrize("device, shift, status", [

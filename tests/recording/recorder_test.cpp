@@ -91,8 +91,27 @@ TEST_F(Recording, AFullDiskIsCountedAndRecordingGoesOnOnceThereIsRoom) {
   add(4);
   recorder->skip();
   add(6);
-  EXPECT_EQ(stop(), "");
+  EXPECT_THAT(stop(), HasSubstr("lacks 1 frames: cannot write"));
   EXPECT_THAT(recorded_ids(), ElementsAre(-1, -3, 4, -6));
+}
+
+TEST_F(Recording, AFileThatIsDeletedIsReportedAndBegunAgain) {
+  open({});
+  ASSERT_EQ(start(), "");
+  std::filesystem::remove("take.mcap");
+  add(1);
+  wait_until_handled(1);
+  add(2);
+  EXPECT_THAT(stop(), HasSubstr("was deleted"));
+  EXPECT_THAT(recorded_ids(), ElementsAre(-2));
+}
+
+TEST_F(Recording, ThePreRollOutlivesItsStream) {
+  open({.pre_roll_s = 10});
+  add(1, 500);
+  recorder->end_of_stream();
+  EXPECT_EQ(start(), "");
+  EXPECT_THAT(recorded_ids(), ElementsAre(-1));
 }
 
 TEST_F(Recording, ThePreRollLeavesOutWhatIsOlder) {

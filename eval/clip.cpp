@@ -16,7 +16,7 @@ class StrictStream final : public FrameSink, private StreamListener {
 
   StrictStream(std::vector<StageSpec> stages, const std::shared_ptr<Device>& device, Demand wanted,
                Receiver receiver)
-      : wanted_(wanted),
+      : wanted_(std::move(wanted)),
         receiver_(std::move(receiver)),
         stream_({.name = "eval", .stages = std::move(stages)}, device, *this) {}
 

@@ -180,7 +180,7 @@ Showing show_to(int viewers, const Daemon& daemon, double seconds) {
   std::deque<Client> clients;
   for (int viewer = 0; viewer < viewers; ++viewer) clients.emplace_back(daemon.server.address());
 
-  const ServedStream& stream = daemon.service.find(kStream);
+  const ServedStream& stream = *daemon.service.find(kStream);
   const auto frames = [&] { return static_cast<double>(stream.monitor().status().latency.count); };
   const auto encodes = [&] {
     return static_cast<double>(stream.encoder().count(ImageEncoding::jpeg));

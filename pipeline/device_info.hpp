@@ -28,6 +28,8 @@ struct BackendChoice {
   static BackendChoice parse(std::string_view text);
   // FOVEA_BACKEND, or else auto.
   static BackendChoice from_environment();
+
+  bool operator==(const BackendChoice&) const = default;
 };
 
 // "1.5 GiB"

@@ -15,6 +15,8 @@ struct DeviceOptions {
   // The share of a device's free memory, and of the host's, that all streams together may take.
   double memory_fraction = 0.8;
   int cpu_threads = 0;  // 0: one for each core that the process may use.
+
+  bool operator==(const DeviceOptions&) const = default;
 };
 
 struct BackendReport {

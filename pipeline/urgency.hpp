@@ -24,6 +24,8 @@ inline constexpr std::array kPriorityNames{"normal", "low", "high"};
 struct Urgency {
   Priority priority = Priority::normal;
   Waiting waiting = Waiting::brief_spin;
+
+  bool operator==(const Urgency&) const = default;
 };
 
 // Asks `ready` until it agrees or the time is up. Returns its last answer.

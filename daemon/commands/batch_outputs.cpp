@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "daemon/commands/overwrite_guard.hpp"
+#include "daemon/control/overwrite_guard.hpp"
 #include "daemon/recording/recorder.hpp"
 #include "daemon/results/results_writer.hpp"
 #include "daemon/service/recorded_setup.hpp"

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "daemon/commands/commands.hpp"
+#include "daemon/commands/reload_signal.hpp"
 #include "daemon/commands/stop_signals.hpp"
 #include "kernels/core/error.hpp"
 
@@ -53,7 +54,11 @@ void add_processing_options(CLI::App& command, Arguments& arguments) {
 
 void add_serve(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("serve", "Serve a config, one source, or else the demo");
-  auto& arguments = on_stoppable_command(command, serve_command);
+  auto& arguments = on_command<ServeArguments>(command, [](const ServeArguments& given) {
+    ReloadSignal::hold();
+    const StopSignals signals;
+    serve_command(given, signals.token());
+  });
   command.add_option("CONFIG", arguments.config, "A TOML file")->type_name("");
   command
       .add_option("--listen", arguments.listen,

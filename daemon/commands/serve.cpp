@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <latch>
-#include <set>
 
 #include "daemon/commands/commands.hpp"
-#include "daemon/commands/overwrite_guard.hpp"
+#include "daemon/commands/reload_signal.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/config/listen_address.hpp"
 #include "daemon/config/stage_list.hpp"
+#include "daemon/control/controller.hpp"
+#include "daemon/control/overwrite_guard.hpp"
 #include "daemon/results/line_output.hpp"
 #include "daemon/server/server.hpp"
 #include "daemon/service/service.hpp"
@@ -24,13 +25,17 @@ namespace {
 
 constexpr std::string_view kDemoConfig = "demo.toml";
 
-void add_source_stream(Config& config, const ServeArguments& arguments) {
+StreamSettings source_stream(const ServeArguments& arguments) {
   StreamSettings stream{.name = std::string(kMainStream),
                         .source = {.uri = *arguments.source},
                         .backend = chosen_backend(arguments.backend),
                         .stages = parse_stage_flags(arguments.stages)};
   check_source(stream.source);
   stream.record = arguments.record.settings();
+  return stream;
+}
+
+void add_source_stream(Config& config, const ServeArguments& arguments, StreamSettings stream) {
   if (std::ranges::count(config.streams, stream.name, &StreamSettings::name) > 0) {
     throw UsageError("--source adds a stream named '{}', and {} already has one; rename that",
                      stream.name, *arguments.config);
@@ -38,39 +43,32 @@ void add_source_stream(Config& config, const ServeArguments& arguments) {
   config.streams.push_back(std::move(stream));
 }
 
-// A recording that may replace a file must not replace a source, or another recording.
-void refuse_clashing_recordings(const std::vector<StreamSettings>& streams) {
-  std::set<std::filesystem::path> files;
-  for (const StreamSettings& stream : streams) {
-    if (!stream.record || !stream.record->is_one_file()) continue;
-    const std::filesystem::path& path = stream.record->path;
-    if (!files.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second) {
-      throw UsageError("two streams record to '{}'; give each its own file, or name a folder",
-                       path.string());
-    }
-    for (const StreamSettings& reader : streams) refuse_to_overwrite(reader.source, path);
-  }
-}
-
-// The flags win over the config, and the config over the environment.
-Config assemble_config(const ServeArguments& arguments) {
+// None without --source. It is made once, since by a reload its recording exists.
+std::optional<StreamSettings> stream_from_flags(const ServeArguments& arguments) {
   if (!arguments.stages.empty() && !arguments.source) {
     throw UsageError("--stage needs --source; a config lists the stages of its own streams");
   }
   if (arguments.record.path && !arguments.source) {
     throw UsageError("--record needs --source; in a config, give a stream the key 'record'");
   }
+  return arguments.source ? std::optional(source_stream(arguments)) : std::nullopt;
+}
+
+// The flags win over the config, and the config over the environment.
+Config assemble_config(const ServeArguments& arguments,
+                       const std::optional<StreamSettings>& from_flags,
+                       std::span<const StreamSettings> running = {}) {
   const BackendChoice backend = chosen_backend(arguments.backend);
   Config config;
   if (arguments.config) {
-    config = load_config(*arguments.config, backend);
+    config = load_config(*arguments.config, backend, running);
   } else if (!arguments.source) {
     config = parse_config(embedded_config(kDemoConfig).value(), kDemoConfig, backend);
   }
-  if (arguments.source) add_source_stream(config, arguments);
-  if (config.streams.empty()) {
+  if (from_flags) add_source_stream(config, arguments, *from_flags);
+  if (config.streams.empty() && !config.has_api_table) {
     throw UsageError(R"({}:1: there are no streams; add a table [streams.NAME] )"
-                     R"(with, say, source = "synthetic:eye")",
+                     R"(with, say, source = "synthetic:eye", or [api] if clients will add them)",
                      *arguments.config);
   }
   refuse_clashing_recordings(config.streams);
@@ -97,6 +95,24 @@ std::string viewer_url(const Server& server) {
   return fmt::format("http://{}/", address);
 }
 
+StreamSettings client_stream_defaults(const ServeArguments& arguments) {
+  const std::filesystem::path config = arguments.config.value_or("");
+  return {.source = {.base_dir = config.parent_path()},
+          .backend = chosen_backend(arguments.backend)};
+}
+
+void notify_reloading() {
+  const auto now = std::chrono::duration_cast<std::chrono::microseconds>(
+      std::chrono::steady_clock::now().time_since_epoch());
+  sd_notify(0, fmt::format("RELOADING=1\nMONOTONIC_USEC={}", now.count()).c_str());
+}
+
+void notify_ready(const std::string& url, std::string_view reload_problem) {
+  const std::string_view note =
+      reload_problem.empty() ? "" : " with the old config: the last reload failed; see the log";
+  sd_notify(0, fmt::format("READY=1\nSTATUS=Serving {}{}", url, note).c_str());
+}
+
 void wait_for(const std::stop_token& stop) {
   std::latch stopped(1);
   const std::stop_callback on_stop(stop, [&] { stopped.count_down(); });
@@ -106,26 +122,35 @@ void wait_for(const std::stop_token& stop) {
 }  // namespace
 
 void serve_command(const ServeArguments& arguments, const std::stop_token& stop) {
-  Config config = assemble_config(arguments);
+  const std::optional<StreamSettings> from_flags = stream_from_flags(arguments);
+  const Config config = assemble_config(arguments, from_flags);
   DeviceSet devices(config.devices);
   require_named_devices(config, devices);
   check_address(config.server);
-  Service service(std::move(config.streams), devices);
-  Server server(std::move(config.server), service);
+  Service service(config.streams, devices);
+  Controller controller(service, config, client_stream_defaults(arguments));
+  Server server(config.server, service, &controller);
 
   const std::string url = viewer_url(server);
+  controller.start(
+      {.load_config = [&](auto running) { return assemble_config(arguments, from_flags, running); },
+       .prepare_server = [&](const auto& settings) { return server.prepare_reload(settings); },
+       .on_reloading = notify_reloading,
+       .on_reloaded = [url](std::string_view problem) { notify_ready(url, problem); }});
+  const ReloadSignal hangups([&] { controller.submit({}, [](const ControlReply&) {}); });
   LineOutput(kStandardOutput).write(fmt::format("The viewer is at {}", url));
-  sd_notify(0, fmt::format("READY=1\nSTATUS=Serving {}", url).c_str());
+  notify_ready(url, {});
   wait_for(stop);
 
   sd_notify(0, "STOPPING=1");
   spdlog::info("stopping");
+  controller.stop();
   server.stop();
   service.stop();
 }
 
 void check_command(const std::string& config_path) {
-  const Config config = assemble_config({.config = config_path});
+  const Config config = assemble_config({.config = config_path}, std::nullopt);
   LineOutput output(kStandardOutput);
   output.write(fmt::format("{} is valid", config_path));
   for (const StreamSettings& stream : config.streams) {

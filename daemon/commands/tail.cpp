@@ -58,13 +58,21 @@ class Tail {
       spdlog::warn("gap: missed {} results, frames {} to {}, by reading too slowly", gap.count(),
                    gap.first_frame_id(), gap.last_frame_id());
     } else if (message.has_stream_info() && message.stream_info().name() == stream_) {
-      // The news of the end can overtake the last results. It comes again a second later.
       const v1::StreamState state = message.stream_info().state();
+      if (state == v1::STREAM_STATE_REMOVED) throw Error("stream '{}' was removed", stream_);
+      note_outage(message.stream_info());
+      // The news of the end can overtake the last results. It comes again a second later.
       const bool is_over = state == v1::STREAM_STATE_ENDED || state == v1::STREAM_STATE_FAILED;
       if (std::exchange(heard_of_end_, is_over)) note_state(message.stream_info());
     } else if (!message.reply().error().empty()) {
       throw Error("the daemon refused: {}", message.reply().error());
     }
+  }
+
+  void note_outage(const v1::StreamInfo& stream) {
+    const bool is_waiting = stream.state() == v1::STREAM_STATE_WAITING;
+    if (std::exchange(heard_of_outage_, is_waiting) || !is_waiting) return;
+    spdlog::warn("stream '{}' is waiting for its camera: {}", stream_, stream.reason());
   }
 
   void note_state(const v1::StreamInfo& stream) {
@@ -81,6 +89,7 @@ class Tail {
   std::string stream_;
   std::uint64_t remaining_;
   bool heard_of_end_ = false;
+  bool heard_of_outage_ = false;
   LineOutput output_{kStandardOutput};
 };
 

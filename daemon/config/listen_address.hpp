@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "daemon/service/settings.hpp"
+#include "daemon/server/server_settings.hpp"
 
 namespace fovea {
 

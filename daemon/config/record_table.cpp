@@ -48,7 +48,7 @@ RecordSettings to_settings(const Params& params, const std::filesystem::path& ba
 
 std::optional<RecordSettings> read_record_table(const TomlNode& record,
                                                 const std::filesystem::path& base_dir,
-                                                Problems& problems) {
+                                                const RecordSettings* running, Problems& problems) {
   ParamMap given;
   if (record.text() != nullptr) {
     given["path"] = *record.text();
@@ -62,6 +62,7 @@ std::optional<RecordSettings> read_record_table(const TomlNode& record,
     return std::nullopt;
   }
   RecordSettings settings = to_settings(Params(kOwner, record_params(), given), base_dir);
+  if (running != nullptr && *running == settings) return settings;
   try {
     check_record_settings(settings);
   } catch (const SettingError& error) {

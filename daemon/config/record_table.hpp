@@ -8,9 +8,10 @@
 
 namespace fovea {
 
-// A stream's `record`: a table, or a path alone. None if it has problems.
+// A stream's `record`: a table, or a path alone. None if it has problems. If it equals
+// `running`, which may be null, its file may exist.
 std::optional<RecordSettings> read_record_table(const TomlNode& record,
                                                 const std::filesystem::path& base_dir,
-                                                Problems& problems);
+                                                const RecordSettings* running, Problems& problems);
 
 }  // namespace fovea

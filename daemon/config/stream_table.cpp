@@ -1,6 +1,7 @@
 #include "daemon/config/stream_table.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "daemon/config/record_table.hpp"
 #include "daemon/config/stage_list.hpp"
@@ -31,6 +32,7 @@ bool describes(std::span<const ParamSpec> specs, std::string_view key) {
 // Sets the URI, and returns the source's kind, or null if that is not known.
 const SourceType* read_uri(const TomlNode& table, SourceSpec& source, Problems& problems) {
   const TomlNode* node = table.find("source");
+  if (node == nullptr && !source.uri.empty()) return &source_type(source);
   if (node == nullptr) {
     problems.add(
         table.line,
@@ -40,7 +42,7 @@ const SourceType* read_uri(const TomlNode& table, SourceSpec& source, Problems& 
   }
   const SourceType* type = nullptr;
   if (const std::string* uri = problems.text(*node)) {
-    source.uri = *uri;
+    if (std::exchange(source.uri, *uri) != *uri) source.params.clear();
     problems.passes(node->line, [&] { type = &source_type(source); });
   }
   return type;
@@ -64,21 +66,27 @@ void read_params(const TomlNode& table, const SourceType* type, StreamSettings& 
     }
   }
   const Params params(owner, stream_params(), own);
-  stream.queue_frames = static_cast<int>(params.integer("queue_frames"));
-  stream.always = params.flag("always");
-  stream.urgency = {params.choice<Priority>("priority"), params.choice<Waiting>("wait")};
+  if (own.contains("queue_frames")) {
+    stream.queue_frames = static_cast<int>(params.integer("queue_frames"));
+  }
+  if (own.contains("always")) stream.always = params.flag("always");
+  if (own.contains("priority")) stream.urgency.priority = params.choice<Priority>("priority");
+  if (own.contains("wait")) stream.urgency.waiting = params.choice<Waiting>("wait");
 }
 
 void check_whole_source(const TomlNode& table, const SourceSpec& source, Problems& problems) {
   try {
     check_source(source);
   } catch (const SettingError& error) {
-    problems.add(table.find(source.params.contains(error.key) ? error.key : "source")->line,
-                 error.what());
+    const TomlNode* node = table.find(source.params.contains(error.key) ? error.key : "source");
+    problems.add(node != nullptr ? node->line : table.line, error.what());
   }
 }
 
-StreamSettings read_stream(const TomlNode& table, StreamSettings stream, Problems& problems) {
+}  // namespace
+
+StreamSettings read_stream(const TomlNode& table, StreamSettings stream,
+                           const StreamSettings* running, Problems& problems) {
   stream.name = table.key;
   if (!is_valid_name(stream.name)) {
     problems.add(table.line,
@@ -95,19 +103,29 @@ StreamSettings read_stream(const TomlNode& table, StreamSettings stream, Problem
   }
   if (const TomlNode* node = table.find("stages")) stream.stages = read_stage_list(*node, problems);
   if (const TomlNode* node = table.find("record")) {
-    stream.record = read_record_table(*node, stream.source.base_dir, problems);
+    const RecordSettings* recording =
+        running != nullptr && running->record ? &*running->record : nullptr;
+    stream.record = node->is_null
+                        ? std::nullopt
+                        : read_record_table(*node, stream.source.base_dir, recording, problems);
   }
   return stream;
 }
 
-}  // namespace
-
 std::vector<StreamSettings> read_streams(const TomlNode& streams, const StreamSettings& defaults,
+                                         std::span<const StreamSettings> running,
                                          Problems& problems) {
   std::vector<StreamSettings> settings;
+  if (std::ssize(streams.children) > kMaxStreams) {
+    problems.add(streams.children[kMaxStreams].line,
+                 fmt::format("a daemon runs {} streams at most; start a second one", kMaxStreams));
+    return settings;
+  }
   for (const TomlNode& table : streams.children) {
     if (table.kind == TomlNode::Kind::table) {
-      settings.push_back(read_stream(table, defaults, problems));
+      const auto same = std::ranges::find(running, table.key, &StreamSettings::name);
+      settings.push_back(
+          read_stream(table, defaults, same != running.end() ? &*same : nullptr, problems));
     } else {
       problems.add(
           table.line,

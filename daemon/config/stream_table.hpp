@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "daemon/config/problems.hpp"
@@ -7,8 +8,16 @@
 
 namespace fovea {
 
+constexpr int kMaxStreams = 1024;
+
+// Reads the table of the stream that its key names. What it leaves out stays as in `stream`, but a
+// new source takes none of the old one's parameters. `running` is the stream of that name, or null.
+StreamSettings read_stream(const TomlNode& table, StreamSettings stream,
+                           const StreamSettings* running, Problems& problems);
+
 // Reads each [streams.NAME] table of a config, starting from `defaults`.
 std::vector<StreamSettings> read_streams(const TomlNode& streams, const StreamSettings& defaults,
+                                         std::span<const StreamSettings> running,
                                          Problems& problems);
 
 }  // namespace fovea

@@ -60,7 +60,7 @@ const TomlNode* TomlNode::find(std::string_view child_key) const {
 std::string TomlNode::describe() const {
   if (value) return to_string(*value);
   if (kind == Kind::table) return "a table";
-  if (kind == Kind::scalar) return "a date or time";
+  if (kind == Kind::scalar) return is_null ? "null" : "a date or time";
   const auto odd_one = std::ranges::find_if(children, [](const TomlNode& element) {
     return element.kind != Kind::scalar || !element.value || element.text() != nullptr;
   });

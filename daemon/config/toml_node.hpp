@@ -21,6 +21,7 @@ struct TomlNode {
   // For a flag, a number, a string or a list of numbers. A date has none.
   std::optional<ParamValue> value;
   std::vector<TomlNode> children;
+  bool is_null = false;  // Only in what came as JSON.
 
   // Null unless this is a string.
   const std::string* text() const;

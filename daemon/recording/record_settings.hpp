@@ -20,6 +20,7 @@ struct RecordSettings {
   std::uint64_t buffer_bytes = std::uint64_t{256} << 20;
 
   bool is_one_file() const;
+  bool operator==(const RecordSettings&) const = default;
 };
 
 // Throws SettingError, with the key at fault, for settings that cannot work. Touches nothing.

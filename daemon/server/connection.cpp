@@ -279,7 +279,7 @@ class HttpConnection final : public Connection,
   }
 
   void begin_images(ImageRoute images) {
-    feed_.emplace(*images.stream, images.request,
+    feed_.emplace(site_.service, images.audience, images.request,
                   waker(socket_, weak_from_this(), &HttpConnection::write_image));
     images_ = std::move(images);
     if (is_waiting_for_snapshot())

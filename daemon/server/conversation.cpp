@@ -43,12 +43,12 @@ recording::Recorder::Done reply_with_path(std::shared_ptr<Outbox> outbox,
 Conversation::Conversation(Site& site, std::function<void()> wake)
     : site_(site), outbox_(std::make_shared<Outbox>(std::move(wake), site.skipped_results)) {
   // Joining comes first, so that no change can fall between the Hello and the stream infos.
-  for (const auto& stream : site_.service.streams()) stream->audience().join(*outbox_);
+  site_.service.join(*outbox_);
   outbox_->put_first(hello_message(site_.service));
 }
 
 Conversation::~Conversation() {
-  for (const auto& stream : site_.service.streams()) stream->audience().leave(*outbox_);
+  site_.service.leave(*outbox_);
   outbox_->close();
 }
 
@@ -88,7 +88,7 @@ void Conversation::carry_out(const Incoming& incoming, std::shared_ptr<const voi
       return start_recording(message.request_id(), message.start_recording());
     case v1::ClientMessage::kStopRecording:
       return site_.service.find(message.stop_recording().stream())
-          .stop_recording(reply_with_path(outbox_, message.request_id()));
+          ->stop_recording(reply_with_path(outbox_, message.request_id()));
     case v1::ClientMessage::KIND_NOT_SET:
       throw UsageError(
           "the message asks for nothing that this daemon knows. Allowed: subscribe_results, "
@@ -98,34 +98,43 @@ void Conversation::carry_out(const Incoming& incoming, std::shared_ptr<const voi
 }
 
 void Conversation::subscribe(const v1::SubscribeResults& request) {
-  ServedStream& stream = site_.service.find(request.stream());
+  const auto stream = site_.service.find(request.stream());
   const double rate = checked_rate(request.max_rate());
-  replace(request.subscription(), {&stream, true});
-  stream.audience().subscribe_results(*outbox_, request.subscription(), rate);
+  replace(request.subscription(), {stream->audience(), true});
+  stream->audience()->subscribe_results(*outbox_, request.subscription(), rate);
 }
 
 void Conversation::subscribe(const v1::SubscribeImages& request) {
-  ServedStream& stream = site_.service.find(request.stream());
+  const auto stream = site_.service.find(request.stream());
   ImageRequest images = to_image_request(request);
-  images.stage = stream.find_output(images.stage);
+  images.stage = stream->find_output(images.stage);
   if (request.window() > kMaxWindow) {
     throw UsageError("window is {}; allowed: 1 to {}", request.window(), kMaxWindow);
   }
-  replace(request.subscription(), {&stream, false});
+  replace(request.subscription(), {stream->audience(), false});
   outbox_->open_images(request.subscription(),
                        request.window() != 0 ? static_cast<int>(request.window()) : kDefaultWindow);
-  stream.audience().subscribe_images(*outbox_, request.subscription(), std::move(images));
+  stream->audience()->subscribe_images(*outbox_, request.subscription(), std::move(images));
 }
 
 void Conversation::replace(std::uint32_t id, Subscription subscription) {
   if (const auto old = subscriptions_.find(id); old != subscriptions_.end()) {
-    end(id, std::exchange(old->second, subscription));
+    end(id, std::exchange(old->second, std::move(subscription)));
     return;
   }
+  forget_removed_streams();
   if (subscriptions_.size() >= kMaxSubscriptions) {
     throw UsageError("a client may have {} subscriptions; end one first", kMaxSubscriptions);
   }
-  subscriptions_[id] = subscription;
+  subscriptions_[id] = std::move(subscription);
+}
+
+void Conversation::forget_removed_streams() {
+  std::erase_if(subscriptions_, [&](const auto& entry) {
+    const bool is_over = entry.second.audience->is_closed();
+    if (is_over) outbox_->close_images(entry.first);
+    return is_over;
+  });
 }
 
 void Conversation::unsubscribe(std::uint32_t id) {
@@ -135,18 +144,19 @@ void Conversation::unsubscribe(std::uint32_t id) {
 }
 
 // Takes back what still waits for a subscription, so that nothing of it follows the reply.
-void Conversation::end(std::uint32_t id, Subscription subscription) {
-  subscription.stream->audience().unsubscribe(*outbox_, id);
+void Conversation::end(std::uint32_t id, const Subscription& subscription) {
+  const std::string& stream = subscription.audience->stream();
+  subscription.audience->unsubscribe(*outbox_, id);
   outbox_->close_images(id);
   const auto is_alike = [&](const auto& other) { return other.second == subscription; };
-  if (subscription.is_for_results && !pushed_to_.contains(subscription.stream) &&
+  if (subscription.is_for_results && !pushed_to_.contains(stream) &&
       std::ranges::none_of(subscriptions_, is_alike)) {
-    outbox_->forget_results(subscription.stream->name());
+    outbox_->forget_results(stream);
   }
 }
 
 void Conversation::set_params(std::uint32_t request_id, const v1::SetParams& request) {
-  ServedStream& stream = site_.service.find(request.stream());
+  const auto stream = site_.service.find(request.stream());
   ParamMap params;
   for (const auto& entry : request.params()) {
     try {
@@ -155,7 +165,7 @@ void Conversation::set_params(std::uint32_t request_id, const v1::SetParams& req
       throw UsageError("{}: {}", entry.first, error.what());
     }
   }
-  stream.change_params(
+  stream->change_params(
       request.stage(), std::move(params),
       [outbox = outbox_, request_id](std::uint64_t revision, std::string_view error) {
         if (request_id != 0 || !error.empty()) outbox->reply(request_id, error, revision);
@@ -166,24 +176,24 @@ void Conversation::start_recording(std::uint32_t request_id, const v1::StartReco
   const auto pre_roll_s =
       request.has_pre_roll_s() ? std::optional(request.pre_roll_s()) : std::nullopt;
   site_.service.find(request.stream())
-      .start_recording(request.label(), pre_roll_s, reply_with_path(outbox_, request_id));
+      ->start_recording(request.label(), pre_roll_s, reply_with_path(outbox_, request_id));
 }
 
 void Conversation::push(const v1::Image& image, std::string_view data,
                         std::shared_ptr<const void> owner) {
-  ServedStream& stream = site_.service.find(image.stream());
-  pushed_to_.insert(&stream);
+  const auto stream = site_.service.find(image.stream());
+  pushed_to_.insert(stream->name());
   try {
     PushedFrame frame = to_pushed_frame(image, data);
     frame.info.sender = outbox_->id();
     frame.owner = std::move(owner);
-    frame.stream_is_idle = [&stream] { return is_idle(stream); };
-    stream.push(std::move(frame));
-    poll_until_ = std::chrono::steady_clock::now() + site_.service.answer_spin(stream);
+    frame.stream_is_idle = [pushed = stream.get()] { return is_idle(*pushed); };
+    stream->push(std::move(frame));
+    poll_until_ = std::chrono::steady_clock::now() + stream->answer_spin();
   } catch (const Error& error) {
     // A sender that waits only for its frame's outcome must not wait for ever.
-    outbox_->on_outcome(stream.name(), image.frame_id(),
-                        frame_lost_message(stream.name(), image.frame_id(), error.what()));
+    outbox_->on_outcome(stream->name(), image.frame_id(),
+                        frame_lost_message(stream->name(), image.frame_id(), error.what()));
     throw UsageError("pushed frame {}: {}", image.frame_id(), error.what());
   }
 }

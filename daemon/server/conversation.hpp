@@ -14,6 +14,8 @@
 
 namespace fovea {
 
+class Audience;
+
 // The fovea.v1 protocol with one client, without the socket. One network thread calls it, and it
 // never waits for a device. Its outbox starts with the Hello.
 class Conversation {
@@ -38,7 +40,7 @@ class Conversation {
 
  private:
   struct Subscription {
-    ServedStream* stream = nullptr;
+    std::shared_ptr<Audience> audience;
     bool is_for_results = false;
 
     bool operator==(const Subscription&) const = default;
@@ -49,7 +51,8 @@ class Conversation {
   void subscribe(const v1::SubscribeImages& request);
   void replace(std::uint32_t id, Subscription subscription);
   void unsubscribe(std::uint32_t id);
-  void end(std::uint32_t id, Subscription subscription);
+  void end(std::uint32_t id, const Subscription& subscription);
+  void forget_removed_streams();
   void set_params(std::uint32_t request_id, const v1::SetParams& request);
   void start_recording(std::uint32_t request_id, const v1::StartRecording& request);
   void push(const v1::Image& image, std::string_view data, std::shared_ptr<const void> owner);
@@ -58,7 +61,7 @@ class Conversation {
   // Shared with parameter changes, which may end after the client has left.
   std::shared_ptr<Outbox> outbox_;
   std::map<std::uint32_t, Subscription> subscriptions_;
-  std::set<const ServedStream*> pushed_to_;
+  std::set<std::string, std::less<>> pushed_to_;
   std::chrono::steady_clock::time_point poll_until_;
 };
 

@@ -3,16 +3,19 @@
 #include <fmt/core.h>
 
 #include "daemon/service/served_stream.hpp"
+#include "daemon/service/service.hpp"
+#include "kernels/core/error.hpp"
 
 namespace fovea {
 
-ImageFeed::ImageFeed(ServedStream& stream, ImageRequest request, std::function<void()> wake)
-    : stream_(stream), wake_(std::move(wake)) {
-  stream_.audience().join(*this);
-  stream_.audience().subscribe_images(*this, 0, std::move(request));
+ImageFeed::ImageFeed(const Service& service, std::shared_ptr<Audience> audience,
+                     ImageRequest request, std::function<void()> wake)
+    : service_(service), audience_(std::move(audience)), wake_(std::move(wake)) {
+  audience_->join(*this);
+  audience_->subscribe_images(*this, 0, std::move(request));
 }
 
-ImageFeed::~ImageFeed() { stream_.audience().leave(*this); }
+ImageFeed::~ImageFeed() { audience_->leave(*this); }
 
 std::optional<EncodedImage> ImageFeed::take() {
   const std::lock_guard lock(mutex_);
@@ -20,8 +23,14 @@ std::optional<EncodedImage> ImageFeed::take() {
 }
 
 std::optional<std::string> ImageFeed::problem() const {
-  const std::lock_guard lock(mutex_);
-  return error_ ? error_ : end_of_frames(stream_);
+  if (const std::lock_guard lock(mutex_); error_) return error_;
+  try {
+    const auto stream = service_.find(audience_->stream());
+    if (stream->audience() == audience_) return end_of_frames(*stream);
+  } catch (const UsageError&) {
+    // No stream has its name.
+  }
+  return fmt::format("stream {} was removed", audience_->stream());
 }
 
 void ImageFeed::on_stream_info(const std::string& /*stream*/, const SharedMessage& /*message*/) {
@@ -36,7 +45,7 @@ void ImageFeed::on_image(std::uint32_t /*subscription*/, const EncodedImage& ima
 
 void ImageFeed::on_image_error(std::uint32_t /*subscription*/, std::string_view reason) {
   const std::lock_guard lock(mutex_);
-  error_ = fmt::format("stream {}: {}", stream_.name(), reason);
+  error_ = fmt::format("stream {}: {}", audience_->stream(), reason);
   wake_();
 }
 

@@ -10,14 +10,17 @@
 
 namespace fovea {
 
+class Audience;
 class ServedStream;
+class Service;
 
 // A subscription for an HTTP client, which holds only the newest image. Thread-safe.
 class ImageFeed final : private Subscriber {
  public:
   // `wake` is called, from any thread, when there is something new for take() or problem(). It must
   // not block or call back. `request.stage` is the name of an output.
-  ImageFeed(ServedStream& stream, ImageRequest request, std::function<void()> wake);
+  ImageFeed(const Service& service, std::shared_ptr<Audience> audience, ImageRequest request,
+            std::function<void()> wake);
   ~ImageFeed() override;
 
   std::optional<EncodedImage> take();
@@ -30,7 +33,8 @@ class ImageFeed final : private Subscriber {
   void on_image_error(std::uint32_t subscription, std::string_view reason) override;
   bool is_stalled(std::uint32_t subscription) const override;
 
-  ServedStream& stream_;
+  const Service& service_;
+  const std::shared_ptr<Audience> audience_;
   const std::function<void()> wake_;
   mutable std::mutex mutex_;
   PendingImage pending_;

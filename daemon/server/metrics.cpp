@@ -66,6 +66,7 @@ struct StreamFamilies {
     const StreamCounters counters = stream.counters();
     for (const auto& [value, name] : {std::pair{v1::STREAM_STATE_STARTING, "starting"},
                                       std::pair{v1::STREAM_STATE_RUNNING, "running"},
+                                      std::pair{v1::STREAM_STATE_WAITING, "waiting"},
                                       std::pair{v1::STREAM_STATE_ENDED, "ended"},
                                       std::pair{v1::STREAM_STATE_FAILED, "failed"}}) {
       state.add(with(labels, "state", name), status.state == value ? 1 : 0);
@@ -78,7 +79,7 @@ struct StreamFamilies {
     failed.add(with(labels, "at", "source"), status.lost_at_source);
     failed.add(with(labels, "at", "pipeline"), counters.failed);
     add_histogram(latency, labels, status.latency);
-    subscriptions.add(labels, stream.audience().subscriptions());
+    subscriptions.add(labels, stream.audience()->subscriptions());
     encoded.add(with(labels, "encoding", "raw"), stream.encoder().count(ImageEncoding::raw));
     encoded.add(with(labels, "encoding", "jpeg"), stream.encoder().count(ImageEncoding::jpeg));
   }

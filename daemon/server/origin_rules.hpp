@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "daemon/service/settings.hpp"
+#include "daemon/server/server_settings.hpp"
 
 namespace fovea {
 

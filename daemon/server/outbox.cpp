@@ -117,6 +117,16 @@ void Outbox::on_stream_info(const std::string& stream, const SharedMessage& mess
   wake();
 }
 
+void Outbox::on_stream_removed(const std::string& stream, const SharedMessage& message) {
+  const std::lock_guard lock(mutex_);
+  if (stream_infos_.erase(stream) > 0) {
+    std::erase_if(notices_, [&](const Notice& notice) { return notice.stream == stream; });
+  }
+  // As a plain notice, the info of a later stream of that name cannot take its place.
+  notices_.push_back({message});
+  wake();
+}
+
 void Outbox::on_image(std::uint32_t subscription, const EncodedImage& image) {
   const std::lock_guard lock(mutex_);
   const auto position = images_.find(subscription);

@@ -56,6 +56,7 @@ class Outbox final : public Subscriber {
   void on_outcome(const std::string& stream, std::uint64_t frame_id,
                   const SharedMessage& message) override;
   void on_stream_info(const std::string& stream, const SharedMessage& message) override;
+  void on_stream_removed(const std::string& stream, const SharedMessage& message) override;
   void on_image(std::uint32_t subscription, const EncodedImage& image) override;
   void on_image_error(std::uint32_t subscription, std::string_view reason) override;
   bool is_stalled(std::uint32_t subscription) const override;

@@ -9,6 +9,7 @@ namespace {
 
 // What an entry costs besides its message's bytes: itself, a control block and heap headers.
 constexpr std::size_t kEntryOverheadBytes = 112;
+constexpr std::size_t kMostIdleLanes = 256;
 
 }  // namespace
 
@@ -34,7 +35,13 @@ SharedMessage ResultQueue::pop() {
   SharedMessage result = remove_oldest(lane).message;
   turns_.pop_front();
   if (!lane.entries.empty()) turns_.push_back(position);
-  if (lane.skipped == 0) return result;
+  if (lane.skipped == 0) {
+    // Streams come and go.
+    if (lane.entries.empty() && lanes_.size() > turns_.size() + kMostIdleLanes) {
+      lanes_.erase(position);
+    }
+    return result;
+  }
 
   after_gap_ = std::move(result);
   after_gap_stream_ = stream;

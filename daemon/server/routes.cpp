@@ -135,13 +135,15 @@ Route images(std::string_view path, std::string_view query, Site& site) {
   } catch (const UsageError& error) {
     return refusal(HttpStatus::bad_request, error.what());
   }
+  std::shared_ptr<ServedStream> stream;
   try {
-    images.stream = &site.service.find(name);
-    images.request.stage = images.stream->find_output(images.request.stage);
+    stream = site.service.find(name);
+    images.request.stage = stream->find_output(images.request.stage);
   } catch (const UsageError& error) {
     return refusal(HttpStatus::not_found, error.what());
   }
-  if (const auto end = end_of_frames(*images.stream)) return refusal(HttpStatus::unavailable, *end);
+  if (const auto end = end_of_frames(*stream)) return refusal(HttpStatus::unavailable, *end);
+  images.audience = stream->audience();
   images.ticket = site.clients.admit(images.kind);
   if (!images.ticket) return too_many_clients(site);
   return images;

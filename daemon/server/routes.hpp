@@ -12,6 +12,8 @@
 
 namespace fovea {
 
+class Audience;
+
 constexpr std::string_view kSubprotocol = "fovea.v1";
 
 // Headers that are absent are empty.
@@ -49,7 +51,7 @@ struct WebSocketRoute {
 struct ImageRoute {
   ClientCount::Ticket ticket;
   ClientKind kind = ClientKind::snapshot;
-  ServedStream* stream = nullptr;
+  std::shared_ptr<Audience> audience;
   ImageRequest request;
 };
 

@@ -68,6 +68,12 @@ class NetworkThread {
     });
   }
 
+  bool has_had_a_turn() {
+    if (is_probed_.exchange(true)) return false;
+    asio::post(context_, [this] { is_probed_ = false; });
+    return true;
+  }
+
   void request_stop() {
     if (std::exchange(is_stop_requested_, true)) return;
     asio::post(context_, [this] { context_.stop(); });
@@ -104,6 +110,7 @@ class NetworkThread {
   Connection::List connections_;
   asio::io_context context_{1};
   bool is_stop_requested_ = false;
+  std::atomic<bool> is_probed_ = false;
   std::jthread thread_;
 };
 
@@ -111,10 +118,10 @@ class NetworkThread {
 
 class Server::Impl {
  public:
-  Impl(const ServerSettings& settings, Service& service)
+  Impl(const ServerSettings& settings, Service& service, StreamControl* control)
       : acceptor_(listen_on(context_, settings)),
         endpoint_(acceptor_.local_endpoint()),
-        site_{settings, service, OriginRules(settings, endpoint_.address().is_loopback())},
+        site_{settings, service, OriginRules(settings, endpoint_.address().is_loopback()), control},
         workers_(std::clamp(
             static_cast<int>(std::thread::hardware_concurrency()) / kCoresPerNetworkThread, 1,
             kMaxNetworkThreads)) {
@@ -123,6 +130,12 @@ class Server::Impl {
   }
 
   const tcp::endpoint& endpoint() const { return endpoint_; }
+
+  const ServerSettings& settings() const { return site_.settings; }
+
+  bool is_responsive() {
+    return std::ranges::count_if(workers_, &NetworkThread::has_had_a_turn) == std::ssize(workers_);
+  }
 
   void stop() {
     if (!thread_.joinable()) return;
@@ -173,8 +186,8 @@ void check_address(const ServerSettings& settings) {
   listen_on(context, settings);
 }
 
-Server::Server(const ServerSettings& settings, Service& service)
-    : impl_(std::make_unique<Impl>(settings, service)) {}
+Server::Server(const ServerSettings& settings, Service& service, StreamControl* control)
+    : impl_(std::make_unique<Impl>(settings, service, control)) {}
 
 Server::~Server() { stop(); }
 
@@ -183,6 +196,14 @@ std::string Server::address() const {
 }
 
 std::uint16_t Server::port() const { return impl_->endpoint().port(); }
+
+Server::Reload Server::prepare_reload(const ServerSettings& settings) {
+  std::vector<std::string> warnings;
+  if (settings != impl_->settings()) warnings.emplace_back("[server] changes with a restart");
+  return [warnings] { return warnings; };
+}
+
+bool Server::is_responsive() { return impl_->is_responsive(); }
 
 void Server::stop() { impl_->stop(); }
 

@@ -1,14 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
-#include "daemon/service/settings.hpp"
+#include "daemon/server/server_settings.hpp"
 
 namespace fovea {
 
 class Service;
+class StreamControl;
 
 // Throws the Error that a Server would, so that nothing need be started in vain.
 void check_address(const ServerSettings& settings);
@@ -16,13 +19,22 @@ void check_address(const ServerSettings& settings);
 // Serves HTTP and WebSockets on one port, from threads of its own. Stop it before its service.
 class Server {
  public:
-  // Binds and starts to serve. Throws Error if the address cannot be used.
-  Server(const ServerSettings& settings, Service& service);
+  // Binds and starts to serve. Throws Error if the address cannot be used. Without `control`, the
+  // streams are fixed.
+  Server(const ServerSettings& settings, Service& service, StreamControl* control = nullptr);
   ~Server();
 
   // As bound, so never port 0: "127.0.0.1:8750" or "[::1]:8750".
   std::string address() const;
   std::uint16_t port() const;
+
+  // For a reload. Throws Error for settings that cannot be used. What it returns puts them into
+  // effect, and cannot fail; it gives one line for each change that needs a restart instead.
+  using Reload = std::function<std::vector<std::string>()>;
+  Reload prepare_reload(const ServerSettings& settings);
+
+  // Whether every network thread has had a turn since the call before. It never blocks.
+  bool is_responsive();
 
   // Says goodbye to each client, and gives up within a second on those that do not answer.
   void stop();

@@ -8,6 +8,7 @@
 
 #include "daemon/server/origin_rules.hpp"
 #include "daemon/service/service.hpp"
+#include "daemon/service/stream_control.hpp"
 
 namespace fovea {
 
@@ -47,6 +48,7 @@ struct Site {
   const ServerSettings settings;
   Service& service;
   const OriginRules origins;
+  StreamControl* const control = nullptr;  // Null where the streams are fixed.
   ClientCount clients{settings.max_clients};
   std::atomic<std::uint64_t> skipped_results = 0;
   std::atomic<std::uint64_t> refused_messages = 0;

@@ -25,7 +25,17 @@ Demand Booking::demand() const {
 
 void Audience::join(Subscriber& subscriber) {
   const std::lock_guard lock(mutex_);
-  members_[subscriber.id()] = &subscriber;
+  if (!is_closed_) members_[subscriber.id()] = &subscriber;
+}
+
+void Audience::close(const SharedMessage& last_info) {
+  const std::lock_guard lock(mutex_);
+  is_closed_ = true;
+  for (const auto& [id, member] : members_) member->on_stream_removed(stream_, last_info);
+  members_.clear();
+  results_.clear();
+  images_.clear();
+  recount();
 }
 
 void Audience::leave(const Subscriber& subscriber) {
@@ -39,6 +49,7 @@ void Audience::leave(const Subscriber& subscriber) {
 void Audience::subscribe_results(const Subscriber& member, std::uint32_t subscription,
                                  double max_rate) {
   const std::lock_guard lock(mutex_);
+  if (is_closed_) return;
   results_[{member.id(), subscription}] = RateGate(max_rate);
   recount();
 }
@@ -46,6 +57,7 @@ void Audience::subscribe_results(const Subscriber& member, std::uint32_t subscri
 void Audience::subscribe_images(const Subscriber& member, std::uint32_t subscription,
                                 ImageRequest request) {
   const std::lock_guard lock(mutex_);
+  if (is_closed_) return;
   // Subscriptions of one rate keep in step, so that they pick the same frames and share the work.
   const auto peer = std::ranges::find(images_, request.max_rate,
                                       [](const auto& entry) { return entry.second.gate.rate(); });
@@ -76,7 +88,13 @@ Booking Audience::book(const PlanInfo& plan, const FrameInfo& frame,
   for (auto& [key, subscription] : images_) {
     const auto output =
         std::ranges::find(plan.outputs, subscription.request.stage, &OutputInfo::name);
-    if (output == plan.outputs.end() || !is_due(key, subscription, now)) continue;
+    if (output == plan.outputs.end()) {
+      if (std::exchange(subscription.is_failing, true)) continue;
+      members_.at(key.first)->on_image_error(
+          key.second, "a change took away the stage '" + subscription.request.stage + "'");
+      continue;
+    }
+    if (!is_due(key, subscription, now)) continue;
     booking.images.push_back({{key.first, key.second, subscription.serial},
                               static_cast<std::size_t>(output - plan.outputs.begin()),
                               subscription.request.form});

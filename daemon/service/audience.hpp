@@ -38,7 +38,8 @@ struct Booking {
   Demand demand() const;
 };
 
-// Who is watching one stream, and what they are due. Thread-safe, and never waits for a device.
+// Who is watching one stream, and what they are due. Thread-safe, and never waits for a device. It
+// stays when a change starts its stream afresh, so subscriptions do too.
 class Audience {
  public:
   explicit Audience(std::string stream) : stream_(std::move(stream)) {}
@@ -48,7 +49,12 @@ class Audience {
   // Ends its subscriptions. Once this returns, the subscriber is not called again.
   void leave(const Subscriber& subscriber);
 
-  // `subscription` is not in use by this member.
+  // Tells every member that the stream was removed, and ends all memberships for good.
+  void close(const SharedMessage& last_info);
+  bool is_closed() const { return is_closed_; }
+  const std::string& stream() const { return stream_; }
+
+  // `subscription` is not in use by this member. Once closed, these two do nothing.
   void subscribe_results(const Subscriber& member, std::uint32_t subscription, double max_rate);
   // The same. `request.stage` is the name of an output.
   void subscribe_images(const Subscriber& member, std::uint32_t subscription, ImageRequest request);
@@ -90,6 +96,7 @@ class Audience {
   std::map<Key, ImageSubscription> images_;
   std::uint64_t next_serial_ = 0;
   std::atomic<std::size_t> subscriptions_ = 0;
+  std::atomic<bool> is_closed_ = false;
 };
 
 }  // namespace fovea

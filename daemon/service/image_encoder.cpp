@@ -5,8 +5,6 @@
 #include <iterator>
 #include <new>
 
-#include "daemon/service/task_pool.hpp"
-
 namespace fovea {
 namespace {
 

@@ -14,10 +14,9 @@
 #include "daemon/service/image_encoding.hpp"
 #include "daemon/service/pixel_pool.hpp"
 #include "daemon/service/preview_shelf.hpp"
+#include "daemon/service/task_pool.hpp"
 
 namespace fovea {
-
-class TaskPool;
 
 // An output that a frame leaves on the device, for one size and quality of JPEG.
 struct DeviceCapture {
@@ -29,7 +28,6 @@ struct DeviceCapture {
 
 // Turns one stream's outputs into the images that were ordered, each distinct one once. Scaling and
 // compression happen on the pool's threads, where a newer frame replaces one that is still waiting.
-// The pool must be stopped before this is destroyed.
 class ImageEncoder {
  public:
   ImageEncoder(std::string stream, Audience& audience, TaskPool& pool)
@@ -48,6 +46,8 @@ class ImageEncoder {
 
   // Any thread may call these.
   void trim_memory();
+  // Once this returns, the audience gets no more images.
+  void stop() { pool_.stop(); }
   std::uint64_t count(ImageEncoding encoding) const {
     return encoding == ImageEncoding::jpeg ? jpeg_count_ : raw_count_;
   }
@@ -76,7 +76,6 @@ class ImageEncoder {
 
   const std::string stream_;
   Audience& audience_;
-  TaskPool& pool_;
   PixelPool pixels_;
   std::optional<PreviewShelf> previews_;
   std::atomic<std::uint64_t> jpeg_count_ = 0;
@@ -87,6 +86,7 @@ class ImageEncoder {
   // A key is present while the pool has a task for it. One task at a time keeps images in order.
   std::map<Key, std::optional<Job>> waiting_;
   std::map<Key, KeptPreview> host_previews_;
+  TaskGroup pool_;  // Last, so that its tasks end before what they use.
 };
 
 }  // namespace fovea

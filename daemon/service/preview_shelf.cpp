@@ -10,7 +10,7 @@
 namespace fovea {
 
 PreviewShelf::PreviewShelf(std::string stream, std::shared_ptr<Device> device,
-                           MakeDeviceJpegEncoder make_encoder, TaskPool& pool)
+                           MakeDeviceJpegEncoder make_encoder, TaskGroup& pool)
     : stream_(std::move(stream)),
       device_(std::move(device)),
       make_encoder_(std::move(make_encoder)),

@@ -9,7 +9,7 @@
 
 namespace fovea {
 
-class TaskPool;
+class TaskGroup;
 
 // One stream's device previews. It builds those that are asked for repeatedly and frees idle ones,
 // both on the pool's threads. Thread-safe; it never waits for a device. The pool must be stopped
@@ -21,7 +21,7 @@ class PreviewShelf {
   static constexpr int kMostIdleTrims = 5;
 
   PreviewShelf(std::string stream, std::shared_ptr<Device> device,
-               MakeDeviceJpegEncoder make_encoder, TaskPool& pool);
+               MakeDeviceJpegEncoder make_encoder, TaskGroup& pool);
 
   // Call it once for each frame that is wanted in this form. Null means that the host must do it.
   std::shared_ptr<DevicePreview> find(std::size_t output, const ImageSpec& spec,
@@ -46,7 +46,7 @@ class PreviewShelf {
   const std::string stream_;
   const std::shared_ptr<Device> device_;
   const MakeDeviceJpegEncoder make_encoder_;
-  TaskPool& pool_;
+  TaskGroup& pool_;
 
   std::mutex mutex_;
   std::vector<std::shared_ptr<Entry>> entries_;

@@ -2,7 +2,7 @@
 
 #include "daemon/messages/catalog.hpp"
 #include "daemon/messages/utf8.hpp"
-#include "daemon/service/stream_monitor.hpp"
+#include "daemon/sources/credentials.hpp"
 
 namespace fovea {
 namespace {

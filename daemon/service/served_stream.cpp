@@ -9,6 +9,7 @@
 #include "daemon/messages/result.hpp"
 #include "daemon/messages/utf8.hpp"
 #include "daemon/service/recorded_setup.hpp"
+#include "daemon/sources/credentials.hpp"
 #include "kernels/core/error.hpp"
 #include "pipeline/device_set.hpp"
 
@@ -52,21 +53,20 @@ SharedMessage frame_lost_message(std::string_view stream, std::uint64_t frame_id
   return serialise(message);
 }
 
-ServedStream::ServedStream(StreamSettings settings, DeviceSet& devices, TaskPool& encoders)
+ServedStream::ServedStream(StreamSettings settings, DeviceSet& devices, TaskPool& encoders,
+                           const ServedStream* predecessor)
     : settings_(std::move(settings)),
+      restarts_(predecessor != nullptr ? predecessor->restarts_ + 1 : 0),
       monitor_(name()),
-      audience_(name()),
-      encoder_(name(), audience_, encoders),
+      audience_(predecessor != nullptr ? predecessor->audience_
+                                       : std::make_shared<Audience>(name())),
+      encoder_(name(), *audience_, encoders),
       configured_plan_(std::make_shared<PlanInfo>()) {
   try {
     open(devices);
   } catch (const std::exception& error) {
-    monitor_.set_state(v1::STREAM_STATE_FAILED, error.what());
-    return;
+    failure_to_open_ = without_credentials(error.what());
   }
-  spdlog::info("stream {}: {} on {} ({})", name(), without_credentials(settings_.source.uri),
-               device_.id(), device_.name);
-  source_thread_ = std::thread([this] { run_source(); });
 }
 
 ServedStream::~ServedStream() { stop(); }
@@ -88,11 +88,27 @@ void ServedStream::open(DeviceSet& devices) {
       .urgency = settings_.urgency};
   StreamListener& listener = *this;
   stream_ = std::make_unique<Stream>(std::move(options), std::move(device), listener);
-  if (settings_.record) {
-    recorder_ = std::make_unique<recording::Recorder>(
-        *settings_.record, recorded_setup(settings_, source_->traits(), device_),
-        recording::Timing::live);
+}
+
+void ServedStream::open_recording() try {
+  if (failure_to_open_ || !settings_.record) return;
+  recorder_ = std::make_unique<recording::Recorder>(
+      *settings_.record, recorded_setup(settings_, source_->traits(), device_),
+      recording::Timing::live);
+} catch (const std::exception& error) {
+  failure_to_open_ = error.what();
+}
+
+void ServedStream::start() {
+  try {
+    if (failure_to_open_) throw Error("{}", *failure_to_open_);
+    spdlog::info("stream {}: {} on {} ({})", name(), without_credentials(settings_.source.uri),
+                 device_.id(), device_.name);
+    source_thread_ = std::thread([this] { run_source(); });
+  } catch (const std::exception& error) {
+    monitor_.set_state(v1::STREAM_STATE_FAILED, error.what());
   }
+  announce();
 }
 
 void ServedStream::run_source() {
@@ -112,16 +128,29 @@ void ServedStream::run_source() {
 }
 
 void ServedStream::request_stop() {
-  stopping_ = true;
+  {
+    // Whatever is being announced goes out before a successor speaks.
+    const std::lock_guard lock(announce_mutex_);
+    stopping_ = true;
+  }
   if (source_) source_->stop();
 }
 
 void ServedStream::stop() {
   request_stop();
-  control_.stop();
+  control_.finish();
   if (stream_) stream_->stop();
   if (source_thread_.joinable()) source_thread_.join();
   if (recorder_) recorder_->close();
+  encoder_.stop();
+}
+
+void ServedStream::announce_removal() {
+  const std::lock_guard lock(announce_mutex_);
+  monitor_.set_state(v1::STREAM_STATE_REMOVED);
+  v1::ServerMessage message;
+  describe(*message.mutable_stream_info());
+  audience_->close(serialise(message));
 }
 
 void ServedStream::start_recording(std::string label, std::optional<double> pre_roll_s,
@@ -182,6 +211,7 @@ void ServedStream::describe(v1::StreamInfo& info) const {
   }
   info.set_state(status.state);
   info.set_reason(status.reason);
+  info.set_restarts(restarts_);
   fill_plan(info, *plan());
 
   const StreamCounters counted = counters();
@@ -197,9 +227,10 @@ void ServedStream::describe(v1::StreamInfo& info) const {
 void ServedStream::announce() {
   // Or an older description could overtake a newer one.
   const std::lock_guard lock(announce_mutex_);
+  if (stopping_) return;
   v1::ServerMessage message;
   describe(*message.mutable_stream_info());
-  audience_.send_stream_info(serialise(message));
+  audience_->send_stream_info(serialise(message));
 }
 
 void ServedStream::tick() {
@@ -233,7 +264,7 @@ void ServedStream::change_params(std::string stage, ParamMap params, ChangeDone 
       throw Error("stream {} has {} changes waiting; wait for their replies", name(),
                   kMaxWaitingChanges);
     }
-    control_.post(
+    const bool is_posted = control_.post(
         [this, stage = std::move(stage), params = std::move(params), done = std::move(done)] {
           --waiting_changes_;
           try {
@@ -242,6 +273,7 @@ void ServedStream::change_params(std::string stage, ParamMap params, ChangeDone 
             done(0, error.what());
           }
         });
+    if (!is_posted) throw Error("stream {} is stopping", name());
   } catch (const Error&) {
     --waiting_changes_;
     throw;
@@ -249,6 +281,8 @@ void ServedStream::change_params(std::string stage, ParamMap params, ChangeDone 
 }
 
 std::uint64_t ServedStream::reconfigure(const std::string& stage, const ParamMap& params) {
+  if (stopping_) throw Error("stream {} is stopping", name());
+  const std::lock_guard lock(stages_mutex_);
   const auto current = plan();
   auto stages = current->stages;
   const auto changed = std::ranges::find(stages, stage, &StageSpec::name);
@@ -260,6 +294,19 @@ std::uint64_t ServedStream::reconfigure(const std::string& stage, const ParamMap
   const std::uint64_t revision = stream_->reconfigure(std::move(stages));
   announce();
   return revision;
+}
+
+std::vector<StageSpec> ServedStream::replace_stages(std::vector<StageSpec> stages) {
+  const std::lock_guard lock(stages_mutex_);
+  std::vector<StageSpec> earlier = plan()->stages;
+  stream_->reconfigure(std::move(stages));
+  announce();
+  return earlier;
+}
+
+// As long as the stream's own thread spins for its device. On the CPU the stages need every core.
+std::chrono::microseconds ServedStream::answer_spin() const {
+  return spin_for_device(device_.backend == "cpu" ? Waiting::sleep : settings_.urgency.waiting);
 }
 
 void ServedStream::push(PushedFrame frame) {
@@ -280,7 +327,7 @@ void ServedStream::push(PushedFrame frame) {
 
 void ServedStream::submit(Frame frame) {
   if (auto current = stream_->plan_info(); current != announced_plan_) {
-    if (!announced_plan_) monitor_.set_state(v1::STREAM_STATE_RUNNING);
+    if (!announced_plan_) monitor_.source_delivers();
     announced_plan_ = std::move(current);
     announce();
   }
@@ -288,7 +335,7 @@ void ServedStream::submit(Frame frame) {
 }
 
 bool ServedStream::watched() const {
-  return settings_.always || push_source_ != nullptr || audience_.subscriptions() > 0 ||
+  return settings_.always || push_source_ != nullptr || audience_->subscriptions() > 0 ||
          (recorder_ && recorder_->is_listening());
 }
 
@@ -297,9 +344,14 @@ void ServedStream::report_loss(const FrameInfo& frame, std::string_view reason) 
   tell_sender(frame, reason);
 }
 
+void ServedStream::report_outage(std::string_view reason) {
+  announced_plan_ = nullptr;
+  if (monitor_.source_is_away(reason)) announce();
+}
+
 Demand ServedStream::demand(const PlanInfo& plan, const FrameInfo& frame) {
   bookings_.push_back(
-      {frame.id, frame.ready_time_ns, audience_.book(plan, frame, RateGate::Clock::now())});
+      {frame.id, frame.ready_time_ns, audience_->book(plan, frame, RateGate::Clock::now())});
   BookedFrame& booked = bookings_.back();
   Demand wanted = booked.booking.demand();
   booked.captures = encoder_.divert(booked.booking.images, plan, wanted);
@@ -329,7 +381,7 @@ void ServedStream::publish(const FrameResult& result) {
   const Booking& booking = booked.booking;
   if (!booking.result_subscribers.empty()) {
     fill_result(*result_message_.mutable_result(), name(), result);
-    audience_.send_outcome(result.frame, booking.result_subscribers, serialise(result_message_));
+    audience_->send_outcome(result.frame, booking.result_subscribers, serialise(result_message_));
   }
   monitor_.frame_published(static_cast<double>(now_ns() - result.frame.ready_time_ns) * 1e-9);
   encoder_.fill(booking.images, booked.captures, result);
@@ -350,7 +402,7 @@ void ServedStream::on_dropped(const FrameInfo& frame, DropReason reason) {
 
 void ServedStream::tell_sender(const FrameInfo& frame, std::string_view reason) {
   if (frame.sender == 0) return;
-  audience_.send_outcome(frame, {}, frame_lost_message(name(), frame.id, reason));
+  audience_->send_outcome(frame, {}, frame_lost_message(name(), frame.id, reason));
 }
 
 }  // namespace fovea

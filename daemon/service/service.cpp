@@ -5,12 +5,14 @@
 #include <random>
 
 #include "daemon/service/served_stream.hpp"
+#include "fovea/v1/status.pb.h"
 #include "kernels/core/error.hpp"
 
 namespace fovea {
 namespace {
 
 constexpr std::chrono::seconds kTickPeriod{1};
+constexpr std::chrono::milliseconds kHolderPollPeriod{1};
 constexpr int kMaxEncoderThreads = 8;
 
 std::string new_session_id() {
@@ -24,21 +26,46 @@ int encoder_threads() {
   return std::clamp(cores / 2, 1, kMaxEncoderThreads);
 }
 
-// As long as the stream's own thread spins for its device. On the CPU the stages need every core.
-std::chrono::microseconds answer_spin_for(const ServedStream& stream, Waiting waiting) {
-  v1::StreamInfo info;
-  stream.describe(info);
-  return spin_for_device(info.device() == "cpu" ? Waiting::sleep : waiting);
+bool differ_only_in_stages(StreamSettings a, const StreamSettings& b) {
+  a.stages = b.stages;
+  return a == b;
+}
+
+void refuse_to_lose_recording(const ServedStream& old, const StreamSettings& before,
+                              const StreamSettings& wanted) {
+  const auto recorded = old.recording_status();
+  if (!recorded || recorded->frames == 0 || !before.record || !wanted.record) return;
+  if (!wanted.record->is_one_file() || wanted.record->path != before.record->path) return;
+  throw UsageError(
+      "stream {} would start afresh and replace its recording '{}'; give it another file, or a "
+      "folder",
+      wanted.name, wanted.record->path.string());
+}
+
+void stop_side_by_side(const Service::Streams& streams) {
+  for (const auto& stream : streams) stream->request_stop();
+  for (const auto& stream : streams) stream->stop();
+}
+
+// The streams have stopped, and nobody can find them any more.
+void free_here(Service::Streams streams) {
+  for (auto& stream : streams) {
+    while (stream.use_count() > 1) std::this_thread::sleep_for(kHolderPollPeriod);
+    stream.reset();
+  }
 }
 
 }  // namespace
 
-Service::Service(std::vector<StreamSettings> streams, DeviceSet& devices)
-    : session_id_(new_session_id()), encoders_("fovea-encoder", encoder_threads()) {
-  for (StreamSettings& settings : streams) {
-    const Waiting waiting = settings.urgency.waiting;
-    streams_.push_back(std::make_unique<ServedStream>(std::move(settings), devices, encoders_));
-    answer_spins_[streams_.back().get()] = answer_spin_for(*streams_.back(), waiting);
+Service::Service(const std::vector<StreamSettings>& streams, DeviceSet& devices)
+    : session_id_(new_session_id()),
+      devices_(devices),
+      encoders_("fovea-encoder", encoder_threads()) {
+  for (const StreamSettings& settings : streams) {
+    streams_.push_back(std::make_shared<ServedStream>(settings, devices, encoders_));
+    streams_.back()->open_recording();
+    streams_.back()->start();
+    settings_[settings.name] = settings;
   }
   ticker_ = std::jthread([this](const std::stop_token& stop) { tick_until(stop); });
 }
@@ -47,23 +74,140 @@ Service::~Service() { stop(); }
 
 void Service::stop() {
   ticker_ = {};
-  for (const auto& stream : streams_) stream->request_stop();
-  for (const auto& stream : streams_) stream->stop();
+  const std::scoped_lock changing(change_mutex_);
+  stop_side_by_side(streams());
   encoders_.stop();
 }
 
-ServedStream& Service::find(std::string_view name) const {
+v1::StreamChanges Service::change(const std::vector<StreamSettings>& wanted,
+                                  const std::set<std::string>& to_retry) {
+  const std::scoped_lock changing(change_mutex_);
+  std::vector<Step> steps;
+  steps.reserve(wanted.size());
+  for (const StreamSettings& settings : wanted) {
+    steps.push_back(plan(settings, to_retry.contains(settings.name)));
+  }
+  change_stages(steps);
+
+  // Nothing is refused from here on.
+  v1::StreamChanges changes;
+  Streams next;
+  Streams retired = streams();
+  for (const Step& step : steps) {
+    const std::string& name = step.wanted->name;
+    if (step.has_new_stages) changes.add_changed(name);
+    if (step.replacement) step.old ? changes.add_restarted(name) : changes.add_added(name);
+    next.push_back(step.replacement ? step.replacement : step.old);
+    std::erase(retired, next.back());
+  }
+  // The old ones go first, to let go of their cameras, their files and their memory.
+  stop_side_by_side(retired);
+  for (const Step& step : steps) {
+    if (step.replacement) step.replacement->open_recording();
+  }
+  settings_.clear();
+  for (const StreamSettings& settings : wanted) settings_[settings.name] = settings;
+  install(std::move(next));
+  for (Step& step : steps) step.old.reset();
+  for (const auto& stream : retired) {
+    if (!settings_.contains(stream->name())) changes.add_removed(stream->name());
+  }
+  free_here(std::move(retired));
+  for (const Step& step : steps) {
+    if (step.replacement) step.replacement->start();
+  }
+  return changes;
+}
+
+Service::Step Service::plan(const StreamSettings& wanted, bool retry) {
+  Step step{.wanted = &wanted};
+  bool is_same = false;
+  if (const auto before = settings_.find(wanted.name); before != settings_.end()) {
+    step.old = find(wanted.name);
+    is_same = before->second == wanted;
+    const bool has_failed = step.old->monitor().status().state == v1::STREAM_STATE_FAILED;
+    if (is_same && !(has_failed && retry)) return step;
+    step.has_new_stages = !has_failed && differ_only_in_stages(before->second, wanted);
+    if (step.has_new_stages) return step;
+    try {
+      refuse_to_lose_recording(*step.old, before->second, wanted);
+    } catch (const UsageError&) {
+      if (is_same) return step;
+      throw;
+    }
+  }
+  step.replacement = std::make_shared<ServedStream>(wanted, devices_, encoders_, step.old.get());
+  // One that fails as it did before must not keep the others from changing.
+  if (const auto& failure = step.replacement->failure_to_open(); failure && !is_same) {
+    throw UsageError("stream {} cannot start: {}", wanted.name, *failure);
+  }
+  return step;
+}
+
+void Service::change_stages(const std::vector<Step>& steps) {
+  std::vector<std::pair<ServedStream*, std::vector<StageSpec>>> earlier;
+  for (const Step& step : steps) {
+    if (!step.has_new_stages) continue;
+    try {
+      earlier.emplace_back(step.old.get(), step.old->replace_stages(step.wanted->stages));
+    } catch (const Error& error) {
+      for (auto& [stream, stages] : earlier) stream->replace_stages(std::move(stages));
+      throw UsageError("stream {}: {}", step.wanted->name, error.what());
+    }
+  }
+}
+
+void Service::install(Streams streams) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& stream : streams) {
+    if (std::ranges::count(streams_, stream) > 0) continue;
+    for (Subscriber* member : members_) stream->audience()->join(*member);
+  }
+  for (const auto& stream : streams_) {
+    // Under the lock, or a member could leave the service and stay in this audience.
+    if (!settings_.contains(stream->name())) stream->announce_removal();
+  }
+  streams_ = std::move(streams);
+}
+
+std::vector<StreamSettings> Service::settings() const {
+  const std::scoped_lock changing(change_mutex_);
+  std::vector<StreamSettings> all;
+  for (const auto& stream : streams()) all.push_back(settings_.at(stream->name()));
+  return all;
+}
+
+void Service::join(Subscriber& subscriber) {
+  const std::scoped_lock lock(mutex_);
+  members_.insert(&subscriber);
+  for (const auto& stream : streams_) stream->audience()->join(subscriber);
+}
+
+void Service::leave(Subscriber& subscriber) {
+  const std::scoped_lock lock(mutex_);
+  members_.erase(&subscriber);
+  for (const auto& stream : streams_) stream->audience()->leave(subscriber);
+}
+
+Service::Streams Service::streams() const {
+  const std::scoped_lock lock(mutex_);
+  return streams_;
+}
+
+std::shared_ptr<ServedStream> Service::find(std::string_view name) const {
+  std::unique_lock lock(mutex_);
   const auto found = std::ranges::find(streams_, name, &ServedStream::name);
-  if (found != streams_.end()) return **found;
+  if (found != streams_.end()) return *found;
   std::vector<std::string> names;
   names.reserve(streams_.size());
   for (const auto& stream : streams_) names.push_back(stream->name());
+  lock.unlock();
   throw UsageError("{}", unknown_name_message("stream", name, names));
 }
 
 std::vector<std::string> Service::problems() const {
   std::vector<std::string> problems;
-  for (const auto& stream : streams_) {
+  for (const auto& stream : streams()) {
     if (auto problem = stream->problem()) problems.push_back(std::move(*problem));
   }
   return problems;
@@ -74,7 +218,7 @@ void Service::tick_until(const std::stop_token& stop) {
   std::condition_variable_any sleeper;
   std::unique_lock lock(mutex);
   while (!stop.stop_requested()) {
-    for (const auto& stream : streams_) stream->tick();
+    for (const auto& stream : streams()) stream->tick();
     sleeper.wait_for(lock, stop, kTickPeriod, [] { return false; });
   }
 }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <map>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -15,38 +16,72 @@ namespace fovea {
 
 class DeviceSet;
 class ServedStream;
+class Subscriber;
+
+namespace v1 {
+class StreamChanges;
+}
 
 // All the streams of one daemon. Any thread may call it. It must outlive any Server that uses it.
+//
+// Hold a stream only for the length of a call: a change waits for every holder before it frees one,
+// so that no network thread ever frees a device's memory. A stream's Audience may be kept.
 class Service {
  public:
+  using Streams = std::vector<std::shared_ptr<ServedStream>>;
+
   // Opens each stream's source and device, and starts it without waiting for a frame. One that
   // cannot start is logged and stays in the FAILED state with its reason; the others run. `devices`
   // must outlive the service.
-  Service(std::vector<StreamSettings> streams, DeviceSet& devices);
+  Service(const std::vector<StreamSettings>& streams, DeviceSet& devices);
   ~Service();
 
   // Stops the sources, finishes the frames on the devices and joins every thread.
   void stop();
 
+  // Makes these the streams, in this order, and blocks until they are. Those whose settings are the
+  // same are left alone, unless they have failed and are among `to_retry`. If it throws, nothing
+  // has changed.
+  v1::StreamChanges change(const std::vector<StreamSettings>& wanted,
+                           const std::set<std::string>& to_retry = {});
+  // As last given, without what clients have done to the stages' parameters. Waits for a change.
+  std::vector<StreamSettings> settings() const;
+
+  // Makes it a member of every stream's audience, and of those to come.
+  void join(Subscriber& subscriber);
+  void leave(Subscriber& subscriber);
+
   // New each time the daemon starts.
   const std::string& session_id() const { return session_id_; }
-  const std::vector<std::unique_ptr<ServedStream>>& streams() const { return streams_; }
+  Streams streams() const;
   // Throws UsageError with the nearest valid name.
-  ServedStream& find(std::string_view name) const;
-  // How long a network thread that has pushed a frame to this stream stays awake.
-  std::chrono::microseconds answer_spin(const ServedStream& stream) const {
-    return answer_spins_.at(&stream);
-  }
+  std::shared_ptr<ServedStream> find(std::string_view name) const;
   // One line for each stream that is unhealthy; empty when all is well.
   std::vector<std::string> problems() const;
 
  private:
+  // What a change does about one of the streams that are wanted.
+  struct Step {
+    const StreamSettings* wanted = nullptr;
+    std::shared_ptr<ServedStream> old;          // Null for a new name.
+    std::shared_ptr<ServedStream> replacement;  // Null if the old one goes on.
+    bool has_new_stages = false;
+  };
+
+  Step plan(const StreamSettings& wanted, bool retry);
+  static void change_stages(const std::vector<Step>& steps);
+  void install(Streams streams);
   void tick_until(const std::stop_token& stop);
 
-  std::string session_id_;
+  const std::string session_id_;
+  DeviceSet& devices_;
   TaskPool encoders_;
-  std::vector<std::unique_ptr<ServedStream>> streams_;
-  std::map<const ServedStream*, std::chrono::microseconds> answer_spins_;
+
+  mutable std::mutex change_mutex_;  // Held throughout a change. It guards the next.
+  std::map<std::string, StreamSettings> settings_;
+  mutable std::mutex mutex_;  // Guards the next two. It is never held for long.
+  Streams streams_;
+  std::set<Subscriber*> members_;
   std::jthread ticker_;
 };
 

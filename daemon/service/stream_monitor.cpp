@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "daemon/messages/utf8.hpp"
+#include "daemon/sources/credentials.hpp"
 
 namespace fovea {
 namespace {
@@ -32,6 +33,29 @@ void StreamMonitor::set_state(v1::StreamState state, std::string_view reason) {
   const std::lock_guard lock(mutex_);
   status_.state = state;
   if (!text.empty()) status_.reason = text;
+}
+
+bool StreamMonitor::source_is_away(std::string_view reason) {
+  const std::string text = valid_utf8(without_credentials(reason));
+  std::unique_lock lock(mutex_);
+  const bool was_away =
+      std::exchange(status_.state, v1::STREAM_STATE_WAITING) == v1::STREAM_STATE_WAITING;
+  if (was_away && status_.reason == text) return false;
+  if (!was_away) ++status_.outages;
+  status_.reason = text;
+  lock.unlock();
+  spdlog::warn("stream {} is waiting for its camera: {}", stream_, text);
+  return true;
+}
+
+void StreamMonitor::source_delivers() {
+  std::unique_lock lock(mutex_);
+  if (std::exchange(status_.state, v1::STREAM_STATE_RUNNING) != v1::STREAM_STATE_WAITING) return;
+  status_.reason.clear();
+  silence_ = {};
+  is_silent_ = false;
+  lock.unlock();
+  spdlog::info("stream {} has its camera again", stream_);
 }
 
 void StreamMonitor::frame_published(double latency_s) {
@@ -84,6 +108,9 @@ std::optional<std::string> StreamMonitor::problem() const {
   if (status_.state == v1::STREAM_STATE_FAILED) {
     return fmt::format("stream {} failed: {}", stream_, status_.reason);
   }
+  if (status_.state == v1::STREAM_STATE_WAITING) {
+    return fmt::format("stream {} is waiting for its camera: {}", stream_, status_.reason);
+  }
   if (status_.state == v1::STREAM_STATE_ENDED) return std::nullopt;
   if (failures_in_a_row_ >= kUnhealthyFailures) {
     return fmt::format("the frames of stream {} are failing: {}", stream_, status_.reason);
@@ -92,18 +119,6 @@ std::optional<std::string> StreamMonitor::problem() const {
     return fmt::format("stream {} has had no frame for {:.0f} s", stream_, to_seconds(silence_));
   }
   return std::nullopt;
-}
-
-std::string without_credentials(std::string_view text) {
-  constexpr std::string_view kSeparator = "://";
-  std::string clean(text);
-  for (auto at = clean.find(kSeparator); at != std::string::npos; at = clean.find(kSeparator, at)) {
-    at += kSeparator.size();
-    // Up to the last '@', since people leave '@' and '/' in passwords unescaped.
-    const auto url = std::string_view(clean).substr(at, clean.find(' ', at) - at);
-    if (const auto end = url.rfind('@'); end != std::string::npos) clean.erase(at, end + 1);
-  }
-  return clean;
 }
 
 }  // namespace fovea

@@ -29,6 +29,7 @@ struct StreamStatus {
   v1::StreamState state = v1::STREAM_STATE_STARTING;
   std::string reason;
   std::uint64_t lost_at_source = 0;
+  std::uint64_t outages = 0;
   LatencyHistogram latency;
   // Between the last two samples.
   double frames_per_second = 0;
@@ -47,6 +48,9 @@ class StreamMonitor {
   explicit StreamMonitor(std::string stream) : stream_(std::move(stream)) {}
 
   void set_state(v1::StreamState state, std::string_view reason = {});
+  // Returns whether that is news.
+  bool source_is_away(std::string_view reason);
+  void source_delivers();
   void frame_published(double latency_s);
   void frame_failed(Fault fault, std::string_view reason);
   // About once a second, with the stream's total. `patience` is how long it may go without a frame,
@@ -73,8 +77,5 @@ class StreamMonitor {
   int failures_in_a_row_ = 0;
   int logged_since_sample_ = 0;
 };
-
-// `text` without the user names and passwords of any URLs in it.
-std::string without_credentials(std::string_view text);
 
 }  // namespace fovea

@@ -51,6 +51,10 @@ class Subscriber {
   virtual void on_outcome(const std::string& /*stream*/, std::uint64_t /*frame_id*/,
                           const SharedMessage& /*message*/) {}
   virtual void on_stream_info(const std::string& /*stream*/, const SharedMessage& /*message*/) {}
+  // The last call about that stream. `message` is its info, in the REMOVED state.
+  virtual void on_stream_removed(const std::string& stream, const SharedMessage& message) {
+    on_stream_info(stream, message);
+  }
   virtual void on_image(std::uint32_t subscription, const EncodedImage& image) = 0;
   // Called once for a run of images that could not be made.
   virtual void on_image_error(std::uint32_t subscription, std::string_view reason) = 0;

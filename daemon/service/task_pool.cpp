@@ -25,14 +25,15 @@ void TaskPool::start_threads() {
   }
 }
 
-void TaskPool::post(std::function<void()> task) {
+bool TaskPool::post(std::function<void()> task) {
   {
     const std::lock_guard lock(mutex_);
-    if (stopped_) return;
+    if (stopped_) return false;
     if (threads_.empty()) start_threads();
     tasks_.push_back(std::move(task));
   }
   changed_.notify_one();
+  return true;
 }
 
 void TaskPool::stop() {
@@ -40,6 +41,14 @@ void TaskPool::stop() {
     const std::lock_guard lock(mutex_);
     stopped_ = true;
     tasks_.clear();
+  }
+  finish();
+}
+
+void TaskPool::finish() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopped_ = true;
   }
   changed_.notify_all();
   threads_.clear();
@@ -49,12 +58,24 @@ void TaskPool::work() {
   while (true) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return stopped_ || !tasks_.empty(); });
-    if (stopped_) return;
+    if (tasks_.empty()) return;
     const auto task = std::move(tasks_.front());
     tasks_.pop_front();
     lock.unlock();
     task();
   }
+}
+
+void TaskGroup::post(std::function<void()> task) {
+  pool_.post([gate = gate_, task = std::move(task)] {
+    const std::shared_lock running(gate->running);
+    if (gate->is_open) task();
+  });
+}
+
+void TaskGroup::stop() {
+  gate_->is_open = false;
+  const std::scoped_lock idle(gate_->running);
 }
 
 }  // namespace fovea

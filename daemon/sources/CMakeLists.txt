@@ -11,3 +11,6 @@ if(FOVEA_FFMPEG)
   target_compile_definitions(fovea_sources PRIVATE FOVEA_FFMPEG)
   target_link_libraries(fovea_sources PRIVATE fovea_ffmpeg)
 endif()
+
+add_subdirectory(network)
+add_subdirectory(v4l2)

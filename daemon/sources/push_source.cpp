@@ -42,7 +42,7 @@ class QueuedPushSource final : public PushSource {
 
   std::vector<FrameInfo> push(PushedFrame frame) override {
     const std::scoped_lock lock(mutex_);
-    if (stopped_) return {};
+    if (stopped_) throw Error("the stream is stopping");
     if (can_go_directly(frame)) {
       deliver(frame, *resting_sink_);
       return {};

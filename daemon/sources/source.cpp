@@ -7,10 +7,12 @@
 
 #include "daemon/sources/file_source.hpp"
 #include "daemon/sources/nbody_source.hpp"
+#include "daemon/sources/network/network_kinds.hpp"
 #include "daemon/sources/push_kind.hpp"
 #include "daemon/sources/source_kind.hpp"
 #include "daemon/sources/source_uri.hpp"
 #include "daemon/sources/synthetic_source.hpp"
+#include "daemon/sources/v4l2/v4l2_kinds.hpp"
 #include "kernels/core/error.hpp"
 
 namespace fovea {
@@ -22,6 +24,8 @@ constexpr const char* kSourceKey = "source";
 const std::vector<SourceKind>& source_kinds() {
   static const std::vector<SourceKind> kinds = [] {
     std::vector<SourceKind> all{file_source_kind(), push_source_kind(), nbody_source_kind()};
+    std::ranges::move(v4l2_source_kinds(), std::back_inserter(all));
+    std::ranges::move(network_source_kinds(), std::back_inserter(all));
     std::ranges::move(synthetic_source_kinds(), std::back_inserter(all));
     return all;
   }();

@@ -23,6 +23,8 @@ struct SourceSpec {
   std::string uri;
   ParamMap params;                 // From the stream's table in a config; they win over the URI's.
   std::filesystem::path base_dir;  // For relative paths; empty for the working directory.
+
+  bool operator==(const SourceSpec&) const = default;
 };
 
 // Served, a source keeps its own pace and may be endless. In a batch, it runs as fast as it can,
@@ -50,6 +52,8 @@ class FrameSink {
   // One frame is lost, such as a damaged file in a folder, and the source carries on. Its id is
   // used up. `reason` names the file or message.
   virtual void report_loss(const FrameInfo& frame, std::string_view reason) = 0;
+  // A camera is away, and its source will try again. The next submit() ends the outage.
+  virtual void report_outage(std::string_view /*reason*/) {}
 };
 
 // run() is called once, on a thread that does nothing else. Any thread may call the rest.

@@ -69,19 +69,6 @@ ParamValue parse_value(std::string_view text, bool is_text) {
   return std::string(text);
 }
 
-std::string percent_decoded(std::string_view text) {
-  constexpr int kHexadecimal = 16;
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto code = text[at] == '%' && at + 2 < text.size()
-                          ? parse_number<std::uint8_t>(text.substr(at + 1, 2), kHexadecimal)
-                          : std::nullopt;
-    decoded += code ? static_cast<char>(*code) : text[at];
-    if (code) at += 2;
-  }
-  return decoded;
-}
-
 // With its colon, or empty.
 std::string_view scheme_of(std::string_view uri) {
   const auto* end = std::ranges::find_if_not(uri, [](unsigned char letter) {
@@ -109,12 +96,41 @@ std::optional<SourceUri> existing_path(std::string_view text, const fs::path& ba
   return std::nullopt;
 }
 
+// The query is the camera's, so ours follows a '#'. A password may hold one too.
+SourceUri network_uri(std::string_view scheme, std::string_view rest) {
+  const std::size_t at = rest.rfind('@');
+  const std::size_t hash = rest.find('#', at == kNone ? 0 : at);
+  return {std::string(scheme), std::string(rest.substr(0, hash)),
+          std::string(hash == kNone ? "" : rest.substr(hash + 1))};
+}
+
 }  // namespace
 
+std::string percent_decoded(std::string_view text) {
+  constexpr int kHexadecimal = 16;
+  std::string decoded;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto code = text[at] == '%' && at + 2 < text.size()
+                          ? parse_number<std::uint8_t>(text.substr(at + 1, 2), kHexadecimal)
+                          : std::nullopt;
+    decoded += code ? static_cast<char>(*code) : text[at];
+    if (code) at += 2;
+  }
+  return decoded;
+}
+
 SourceUri split_source_uri(std::string_view uri, const fs::path& base_dir) {
-  if (auto path = existing_path(uri, base_dir)) return *path;
   const std::string_view scheme = scheme_of(uri);
   std::string_view rest = uri.substr(scheme.size());
+  if (!scheme.empty() && scheme != "file:" && rest.starts_with("//")) {
+    return network_uri(scheme, rest);
+  }
+  if (uri.starts_with("/dev/video") || uri.starts_with("/dev/v4l/")) {
+    SourceUri camera = path_uri(uri, uri.find('?'), {});
+    camera.scheme = "v4l2:";
+    return camera;
+  }
+  if (auto path = existing_path(uri, base_dir)) return *path;
   if (scheme.empty()) return path_uri(rest, rest.find('?'), base_dir);
 
   if (scheme == "file:") {

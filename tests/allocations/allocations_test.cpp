@@ -121,7 +121,7 @@ class AllocationsTest : public test::TargetTest {
  private:
   // CUDA takes over each kind of JPEG once its encoder has been built, if nvJPEG is installed.
   void warm_up(const std::function<void()>& run_frame) {
-    const ImageEncoder& encoder = service_->find(kStream).encoder();
+    const ImageEncoder& encoder = service_->find(kStream)->encoder();
     const auto made_on_host = [&] {
       return encoder.count(ImageEncoding::jpeg) - encoder.count_on_device();
     };

@@ -7,6 +7,8 @@ const STATE_NAMES: Record<StreamState, string> = {
   [StreamState.RUNNING]: "running",
   [StreamState.ENDED]: "ended",
   [StreamState.FAILED]: "failed",
+  [StreamState.WAITING]: "waiting",
+  [StreamState.REMOVED]: "removed",
 };
 
 const figures = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });

@@ -1,5 +1,6 @@
-#include "daemon/commands/overwrite_guard.hpp"
+#include "daemon/control/overwrite_guard.hpp"
 
+#include <set>
 #include <vector>
 
 #include "daemon/sinks/name_pattern.hpp"
@@ -51,6 +52,19 @@ void refuse_to_overwrite(const SourceSpec& input, const fs::path& output) {
     if (!replaces(output, file)) continue;
     throw UsageError("writing '{}' would destroy the input '{}'; choose another name or folder",
                      output.string(), file.string());
+  }
+}
+
+void refuse_clashing_recordings(const std::vector<StreamSettings>& streams) {
+  std::set<fs::path> files;
+  for (const StreamSettings& stream : streams) {
+    if (!stream.record || !stream.record->is_one_file()) continue;
+    const fs::path& path = stream.record->path;
+    if (!files.insert(fs::weakly_canonical(fs::absolute(path))).second) {
+      throw UsageError("two streams record to '{}'; give each its own file, or name a folder",
+                       path.string());
+    }
+    for (const StreamSettings& reader : streams) refuse_to_overwrite(reader.source, path);
   }
 }
 

@@ -1,13 +1,17 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
 
-#include "daemon/sources/source.hpp"
+#include "daemon/service/settings.hpp"
 
 namespace fovea {
 
 // Throws UsageError if writing `output`, a file or a numbered pattern, would replace a file that
 // `input` reads, under whatever name or link.
 void refuse_to_overwrite(const SourceSpec& input, const std::filesystem::path& output);
+
+// Throws UsageError if one stream's recording would replace a source, or another recording.
+void refuse_clashing_recordings(const std::vector<StreamSettings>& streams);
 
 }  // namespace fovea

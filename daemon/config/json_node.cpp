@@ -1,0 +1,71 @@
+#include "daemon/config/json_node.hpp"
+
+#include <google/protobuf/struct.pb.h>
+#include <google/protobuf/util/json_util.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "daemon/messages/utf8.hpp"
+
+namespace fovea {
+namespace {
+
+namespace pb = google::protobuf;
+
+constexpr double kLargestExactInteger = 0x1p53;
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+TomlNode convert(const pb::Value& value);
+
+TomlNode convert(const pb::Struct& object) {
+  TomlNode table{.kind = TomlNode::Kind::table};
+  for (const auto& field : object.fields()) {
+    table.children.push_back(convert(field.second));
+    table.children.back().key = field.first;
+  }
+  std::ranges::sort(table.children, {}, &TomlNode::key);
+  return table;
+}
+
+TomlNode convert(const pb::ListValue& values) {
+  TomlNode list{.kind = TomlNode::Kind::list};
+  std::vector<double> numbers;
+  for (const pb::Value& element : values.values()) {
+    list.children.push_back(convert(element));
+    if (element.has_number_value()) numbers.push_back(element.number_value());
+  }
+  if (numbers.size() == list.children.size()) list.value = std::move(numbers);
+  return list;
+}
+
+TomlNode convert(const pb::Value& value) {
+  if (value.has_struct_value()) return convert(value.struct_value());
+  if (value.has_list_value()) return convert(value.list_value());
+  if (value.has_bool_value()) return {.value = value.bool_value()};
+  if (value.has_string_value()) return {.value = value.string_value()};
+  if (!value.has_number_value()) return {.is_null = true};
+  const double number = value.number_value();
+  const bool is_whole = number == std::trunc(number) && std::abs(number) <= kLargestExactInteger;
+  return {.value = is_whole ? ParamValue(static_cast<std::int64_t>(number)) : ParamValue(number)};
+}
+
+}  // namespace
+
+TomlNode parse_json_table(std::string_view text) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  const bool begins_well = first != std::string_view::npos && text[first] == '{';
+  pb::Struct object;
+  if (begins_well && valid_utf8(text) == text) {
+    const auto status = pb::util::JsonStringToMessage(std::string(text), &object);
+    if (status.ok()) return convert(object);
+    // The parser's later lines quote the text, which may hold a password.
+    const std::string reason(status.message());
+    throw UsageError("the body is not valid JSON: {}", reason.substr(0, reason.find('\n')));
+  }
+  throw UsageError(
+      R"(the body must be a JSON object in UTF-8, such as {{"source": "synthetic:eye"}})");
+}
+
+}  // namespace fovea

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "daemon/config/toml_node.hpp"
+
+namespace fovea {
+
+// A JSON object as the table that a config would hold, with its keys in order of their names.
+// Throws UsageError for anything but an object.
+TomlNode parse_json_table(std::string_view text);
+
+}  // namespace fovea

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "daemon/config/problems.hpp"
+#include "daemon/server/server_settings.hpp"
+
+namespace fovea {
+
+// Reads a config's [server] table. Relative paths start at `base_dir`.
+ServerSettings read_server_table(const TomlNode& table, const std::filesystem::path& base_dir,
+                                 Problems& problems);
+
+}  // namespace fovea

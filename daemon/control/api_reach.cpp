@@ -1,0 +1,91 @@
+#include "daemon/control/api_reach.hpp"
+
+#include <algorithm>
+
+#include "daemon/sources/camera_url.hpp"
+#include "daemon/sources/source_uri.hpp"
+
+namespace fovea {
+namespace {
+
+namespace fs = std::filesystem;
+
+// With every link resolved, and without a trailing '/'. Empty if that cannot be done.
+fs::path resolved(const fs::path& path) {
+  std::error_code error;
+  fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
+  if (error) return {};
+  // Only a link that leads nowhere is left, and writing to it would create its target.
+  for (fs::path part = real; part.has_relative_path(); part = part.parent_path()) {
+    if (fs::is_symlink(part, error)) return {};
+  }
+  return real.has_filename() ? real : real.parent_path();
+}
+
+bool lies_within(const fs::path& path, const std::vector<fs::path>& roots) {
+  const fs::path real = resolved(path);
+  return std::ranges::any_of(roots, [&](const fs::path& root) {
+    const fs::path real_root = resolved(root);
+    return !real_root.empty() && std::ranges::mismatch(real_root, real).in1 == real_root.end();
+  });
+}
+
+// A way out through ".." and back in would show which folders exist outside.
+bool is_plain(std::string_view given) {
+  const auto is_control = [](unsigned char letter) { return letter < ' '; };
+  const std::string path = "/" + percent_decoded(given) + "/";
+  return std::ranges::none_of(path, is_control) && path.find("/../") == std::string::npos;
+}
+
+void check_readable(const std::string& given, const fs::path& path, const ApiSettings& api) {
+  if (is_plain(given) && path != "-" && lies_within(path, api.read_paths)) return;
+  throw ForbiddenError(
+      "clients may not open '{}'; name it without '..', and list it or its folder in read_paths "
+      "under [api] in the config",
+      given);
+}
+
+void check_address(const std::string& uri, const ApiSettings& api) {
+  const std::string origin = parse_camera_url(uri).origin();
+  if (std::ranges::count(api.addresses, origin) > 0) return;
+  throw ForbiddenError("clients may not open {}; list it in addresses under [api] in the config",
+                       origin);
+}
+
+void check_source_reach(const std::string& given, const fs::path& base_dir,
+                        const ApiSettings& api) {
+  const SourceUri uri = split_source_uri(given, base_dir);
+  if (uri.scheme.empty()) return check_readable(given, uri.name, api);
+  if (uri.name.starts_with("//")) return check_address(uri.scheme + uri.name, api);
+  if (uri.scheme == "push:" || uri.scheme == "synthetic:") return;
+  if (uri.scheme == "nbody:" && uri.name.find_first_of("./") == std::string::npos) return;
+  // A mistyped scheme deserves its own message. What follows any other is a path.
+  source_type({.uri = given, .base_dir = base_dir});
+  check_readable(given, uri.name.empty() ? fs::path("-") : base_dir / uri.name, api);
+}
+
+void check_record_reach(const std::string& given, const fs::path& path, const ApiSettings& api) {
+  if (is_plain(given) && lies_within(path, api.record_paths)) return;
+  throw ForbiddenError(
+      "clients may not record to '{}'; name it without '..', and list its folder in record_paths "
+      "under [api] in the config",
+      given);
+}
+
+}  // namespace
+
+void check_reach(const TomlNode& table, const fs::path& base_dir, const ApiSettings& api,
+                 const StreamSettings* running) {
+  const TomlNode* source = table.find("source");
+  if (const std::string* uri = source != nullptr ? source->text() : nullptr) {
+    if (running == nullptr || running->source.uri != *uri) check_source_reach(*uri, base_dir, api);
+  }
+  const TomlNode* record = table.find("record");
+  if (record != nullptr && record->kind == TomlNode::Kind::table) record = record->find("path");
+  // Even the path in use needs leave: `overwrite` or a budget could delete what it holds.
+  if (const std::string* path = record != nullptr ? record->text() : nullptr) {
+    check_record_reach(*path, base_dir / *path, api);
+  }
+}
+
+}  // namespace fovea

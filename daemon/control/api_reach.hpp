@@ -1,0 +1,22 @@
+// Holds what a client asks for to the paths and addresses that [api] allows.
+#pragma once
+
+#include <filesystem>
+
+#include "daemon/config/api_table.hpp"
+#include "daemon/service/settings.hpp"
+
+namespace fovea {
+
+class ForbiddenError : public Error {
+ public:
+  using Error::Error;
+};
+
+// Throws ForbiddenError if a stream's table names a source or a recording beyond `api`. It opens
+// nothing, and its answer does not tell whether a file exists. The source of `running`, the stream
+// of that name, is allowed.
+void check_reach(const TomlNode& table, const std::filesystem::path& base_dir,
+                 const ApiSettings& api, const StreamSettings* running);
+
+}  // namespace fovea

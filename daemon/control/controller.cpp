@@ -1,0 +1,172 @@
+#include "daemon/control/controller.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "daemon/config/json_node.hpp"
+#include "daemon/config/stream_table.hpp"
+#include "daemon/control/api_reach.hpp"
+#include "daemon/control/overwrite_guard.hpp"
+#include "daemon/messages/json.hpp"
+#include "daemon/messages/utf8.hpp"
+#include "daemon/sources/credentials.hpp"
+#include "fovea/v1/status.pb.h"
+
+namespace fovea {
+namespace {
+
+using Kind = ControlRequest::Kind;
+using Outcome = ControlReply::Outcome;
+
+class NotFoundError : public Error {
+ public:
+  using Error::Error;
+};
+
+std::set<std::string> names_of(const std::vector<StreamSettings>& streams) {
+  std::set<std::string> names;
+  for (const StreamSettings& stream : streams) names.insert(stream.name);
+  return names;
+}
+
+NotFoundError no_such_stream(const std::string& name, const std::vector<StreamSettings>& streams) {
+  const std::set<std::string> names = names_of(streams);
+  return NotFoundError("{}", unknown_name_message("stream", name, {names.begin(), names.end()}));
+}
+
+ControlReply refusal(Outcome outcome, std::string_view reason) {
+  return {outcome, valid_utf8(without_credentials(reason))};
+}
+
+void log_changes(std::string_view cause, const v1::StreamChanges& changes) {
+  std::vector<std::string> parts;
+  for (const auto& [verb, names] :
+       {std::pair{"added", &changes.added()}, std::pair{"changed", &changes.changed()},
+        std::pair{"restarted", &changes.restarted()}, std::pair{"removed", &changes.removed()}}) {
+    if (!names->empty()) parts.push_back(fmt::format("{} {}", verb, fmt::join(*names, ", ")));
+  }
+  if (parts.empty()) parts.emplace_back("no stream changed");
+  spdlog::info("{}: {}", cause, fmt::join(parts, "; "));
+  for (const std::string& warning : changes.warnings()) spdlog::warn("{}: {}", cause, warning);
+}
+
+}  // namespace
+
+Controller::Controller(Service& service, const Config& config, StreamSettings defaults)
+    : service_(service),
+      defaults_(std::move(defaults)),
+      devices_(config.devices),
+      api_(config.api),
+      configured_(names_of(config.streams)) {}
+
+void Controller::start(Hooks hooks) {
+  hooks_ = std::move(hooks);
+  started_.count_down();
+}
+
+void Controller::stop() {
+  stopping_ = true;
+  if (!started_.try_wait()) started_.count_down();
+  thread_.finish();
+}
+
+void Controller::submit(ControlRequest request, Done done) {
+  if (++waiting_ > kMostWaitingRequests) {
+    --waiting_;
+    return done({Outcome::unavailable,
+                 fmt::format("{} changes are waiting; try again later", kMostWaitingRequests)});
+  }
+  const bool is_posted = thread_.post([this, request = std::move(request), done] {
+    started_.wait();
+    --waiting_;
+    done(answer(request));
+  });
+  if (!is_posted) done({Outcome::unavailable, "the daemon is stopping"});
+}
+
+ControlReply Controller::answer(const ControlRequest& request) try {
+  if (stopping_) return {Outcome::unavailable, "the daemon is stopping"};
+  if (request.kind == Kind::reload) return {Outcome::done, to_json(reload())};
+  const v1::StreamChanges changes =
+      request.kind == Kind::remove ? remove_stream(request.stream) : set_stream(request);
+  log_changes("a client's request", changes);
+  return {Outcome::done, to_json(changes)};
+} catch (const ForbiddenError& error) {
+  return refusal(Outcome::forbidden, error.what());
+} catch (const NotFoundError& error) {
+  return refusal(Outcome::not_found, error.what());
+} catch (const Error& error) {
+  return refusal(Outcome::invalid, error.what());
+} catch (const std::exception& error) {
+  return refusal(Outcome::unavailable, error.what());
+}
+
+v1::StreamChanges Controller::reload() {
+  hooks_.on_reloading();
+  try {
+    v1::StreamChanges changes = try_reload();
+    log_changes("reloaded", changes);
+    hooks_.on_reloaded({});
+    return changes;
+  } catch (const std::exception& error) {
+    const std::string problem = without_credentials(error.what());
+    spdlog::error("the config was not reloaded, and the old one keeps running: {}", problem);
+    hooks_.on_reloaded(problem);
+    throw;
+  }
+}
+
+v1::StreamChanges Controller::try_reload() {
+  const std::vector<StreamSettings> running = service_.settings();
+  Config config = hooks_.load_config(running);
+  std::set<std::string> configured = names_of(config.streams);
+  for (const StreamSettings& stream : running) {
+    if (configured_.contains(stream.name) || configured.contains(stream.name)) continue;
+    config.streams.push_back(stream);
+  }
+  refuse_clashing_recordings(config.streams);
+  const auto reload_server = hooks_.prepare_server(config.server);
+
+  v1::StreamChanges changes = service_.change(config.streams, configured);
+  configured_ = std::move(configured);
+  api_ = std::move(config.api);
+  for (const std::string& warning : reload_server()) changes.add_warnings(warning);
+  if (config.devices != devices_) changes.add_warnings("[devices] changes with a restart");
+  return changes;
+}
+
+v1::StreamChanges Controller::set_stream(const ControlRequest& request) {
+  std::vector<StreamSettings> streams = service_.settings();
+  const auto found = std::ranges::find(streams, request.stream, &StreamSettings::name);
+  const StreamSettings* running = found != streams.end() ? &*found : nullptr;
+  if (running == nullptr && request.kind == Kind::patch) {
+    throw no_such_stream(request.stream, streams);
+  }
+  if (running == nullptr && std::ssize(streams) >= api_.max_streams) {
+    throw ForbiddenError("the daemon runs {} streams; remove one, or raise max_streams under [api]",
+                         streams.size());
+  }
+  TomlNode table = parse_json_table(request.body);
+  table.key = request.stream;
+  const StreamSettings& base = request.kind == Kind::patch ? *running : defaults_;
+  check_reach(table, base.source.base_dir, api_, running);
+  Problems problems([](int /*line*/) { return "the request"; });
+  StreamSettings stream = read_stream(table, base, running, problems);
+  problems.throw_if_any();
+
+  (running != nullptr ? *found : streams.emplace_back()) = std::move(stream);
+  refuse_clashing_recordings(streams);
+  return service_.change(streams, {request.stream});
+}
+
+v1::StreamChanges Controller::remove_stream(const std::string& name) {
+  std::vector<StreamSettings> streams = service_.settings();
+  const auto found = std::ranges::find(streams, name, &StreamSettings::name);
+  if (found == streams.end()) throw no_such_stream(name, streams);
+  streams.erase(found);
+  return service_.change(streams);
+}
+
+}  // namespace fovea

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <latch>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "daemon/config/config.hpp"
+#include "daemon/service/service.hpp"
+#include "daemon/service/stream_control.hpp"
+
+namespace fovea {
+
+// Carries out reloads and clients' changes to a service's streams, one at a time, on a thread of
+// its own. The service must outlive it.
+class Controller final : public StreamControl {
+ public:
+  static constexpr int kMostWaitingRequests = 64;
+
+  struct Hooks {
+    // Reads the config again, given the streams that run. It throws if that is bad.
+    std::function<Config(std::span<const StreamSettings> running)> load_config;
+    // As Server::prepare_reload().
+    std::function<std::function<std::vector<std::string>()>(const ServerSettings&)> prepare_server;
+    // Around each reload. `problem` is empty if it worked.
+    std::function<void()> on_reloading;
+    std::function<void(std::string_view problem)> on_reloaded;
+  };
+
+  // `config` is what the service runs. A client's stream starts from `defaults`.
+  Controller(Service& service, const Config& config, StreamSettings defaults);
+  ~Controller() override { stop(); }
+
+  // Requests wait until this is called.
+  void start(Hooks hooks);
+  // Finishes the request in progress, and refuses the rest.
+  void stop();
+
+  void submit(ControlRequest request, Done done) override;
+
+ private:
+  ControlReply answer(const ControlRequest& request);
+  v1::StreamChanges reload();
+  v1::StreamChanges try_reload();
+  v1::StreamChanges set_stream(const ControlRequest& request);
+  v1::StreamChanges remove_stream(const std::string& name);
+
+  Service& service_;
+  const StreamSettings defaults_;
+  const DeviceOptions devices_;
+  Hooks hooks_;
+  std::latch started_{1};
+  std::atomic<bool> stopping_ = false;
+  std::atomic<int> waiting_ = 0;
+
+  // The thread's own.
+  ApiSettings api_;
+  std::set<std::string> configured_;  // The names in the config. A reload spares all others.
+
+  TaskPool thread_{"fovea-changes", 1};
+};
+
+}  // namespace fovea

@@ -1,0 +1,36 @@
+// Requests to change which streams a daemon runs.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace fovea {
+
+struct ControlRequest {
+  // `put` adds a stream or replaces all its settings, and `patch` changes those that it names.
+  enum class Kind : std::uint8_t { put, patch, remove, reload };
+
+  Kind kind = Kind::reload;
+  std::string stream;
+  std::string body;  // A JSON object with the keys of a stream's table.
+};
+
+struct ControlReply {
+  enum class Outcome : std::uint8_t { done, invalid, forbidden, not_found, unavailable };
+
+  Outcome outcome = Outcome::done;
+  std::string text;  // When done, a v1::StreamChanges as JSON. Otherwise the reason.
+};
+
+class StreamControl {
+ public:
+  using Done = std::function<void(ControlReply)>;
+
+  virtual ~StreamControl() = default;
+  // Any thread may call it, and it never blocks. `done` is called once, from any thread. Unless the
+  // outcome is `done`, nothing has changed.
+  virtual void submit(ControlRequest request, Done done) = 0;
+};
+
+}  // namespace fovea

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <vector>
+
+#include "daemon/sources/source_kind.hpp"
+
+namespace fovea {
+
+std::vector<SourceKind> v4l2_source_kinds();
+
+}  // namespace fovea

@@ -1,6 +1,7 @@
 """Fixtures for tests of the built program. For the messages, use `from protocol import pb`."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -31,6 +32,18 @@ def backend(request, binary):
 def data_path():
     """Where the folder of real frames would be. It may not exist."""
     return Path(os.environ.get("FOVEA_TEST_DATA", ROOT.parent / "shared/data")).resolve()
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """tool(NAME) is the path of a program that scripts/setup installs, or else a skip."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+
+    def find(name):
+        path = shutil.which(name) or shutil.which(name, path=cache / "fovea/tools/bin")
+        return path or pytest.skip(f"{name} is not installed; see scripts/setup")
+
+    return find
 
 
 @pytest.fixture

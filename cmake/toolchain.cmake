@@ -29,3 +29,5 @@ if(FOVEA_HAS_MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
 add_link_options(LINKER:--as-needed)
+
+include(${CMAKE_CURRENT_LIST_DIR}/sanitize.cmake)

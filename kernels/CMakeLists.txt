@@ -20,4 +20,4 @@ target_link_libraries(fovea_kernels PUBLIC fmt::fmt PRIVATE PkgConfig::HWY)
 
 # These rely on the compiler's vectoriser, which needs -O3, and a sqrt and compares that cannot trap.
 set_source_files_properties(pupil/pupil_cpu.cpp pupil/look_cpu.cpp pupil/glints_cpu.cpp
-                            PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
+  PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Sanitize>>:-O3>;-fno-math-errno;-fno-trapping-math")

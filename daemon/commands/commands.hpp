@@ -52,6 +52,8 @@ struct TailArguments {
   std::string url;
   std::string stream;
   std::optional<std::uint64_t> count;
+  std::optional<std::string> token_file;  // Without it, the token is FOVEA_TOKEN's, if that is set.
+  std::optional<std::string> ca_file;     // Certificates to trust in place of the system's.
 };
 
 struct HelpArguments {

@@ -1,13 +1,14 @@
 find_package(Boost 1.74 REQUIRED CONFIG)
+pkg_check_modules(LIBSYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 
-add_library(fovea_server STATIC
-            client.cpp connection.cpp conversation.cpp image_feed.cpp incoming.cpp metrics.cpp
-            origin_rules.cpp outbox.cpp result_queue.cpp routes.cpp server.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(fovea_server STATIC ${sources})
 # Boost 1.74's coroutine support, which we do not use, does not compile as C++20.
 target_compile_definitions(fovea_server PRIVATE FOVEA_VERSION="${PROJECT_VERSION}"
                                                 BOOST_ASIO_DISABLE_CO_AWAIT)
 target_link_libraries(fovea_server PUBLIC fovea_service
-                      PRIVATE fovea_messages fovea_web Boost::headers spdlog::spdlog Threads::Threads)
+                      PRIVATE fovea_messages fovea_web Boost::headers PkgConfig::LIBSYSTEMD
+                              spdlog::spdlog Threads::Threads)
 # Beast unmasks each byte of a pushed frame in an inline loop, which GCC widens only at -O3. The
 # linker may take either file's copy of it.
 set_source_files_properties(client.cpp connection.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -13,6 +13,7 @@
 #include "daemon/server/buffer_shelf.hpp"
 #include "daemon/server/conversation.hpp"
 #include "daemon/server/image_feed.hpp"
+#include "daemon/server/pending_reply.hpp"
 #include "daemon/server/routes.hpp"
 
 namespace fovea {
@@ -23,11 +24,13 @@ namespace beast = boost::beast;
 namespace http = beast::http;
 namespace websocket = beast::websocket;
 using beast::error_code;
-using Request = http::request<http::empty_body>;
+using Request = http::request<http::string_body>;
 
 // For a request to arrive, a response to leave, or a WebSocket handshake to end.
 constexpr std::chrono::seconds kExchangeTimeout{30};
 constexpr std::chrono::seconds kSnapshotTimeout{5};
+constexpr std::chrono::seconds kChangeTimeout{120};
+constexpr std::size_t kMaxBodyBytes = std::size_t{1} << 20;
 constexpr std::uint32_t kMaxHeaderBytes = 32U << 10;
 constexpr std::size_t kDiscardBytes = std::size_t{16} << 10;
 constexpr std::string_view kBoundary = "fovea-frame";
@@ -167,7 +170,8 @@ class WebSocketConnection final : public Connection,
 
 // Without a length, the body runs until the connection closes.
 std::string response_head(HttpStatus status, std::string_view content_type,
-                          std::optional<std::size_t> length, bool keep_alive) {
+                          std::optional<std::size_t> length, bool keep_alive,
+                          std::string_view allowed_methods = {}) {
   http::response<http::empty_body> response;
   response.result(static_cast<unsigned>(status));
   response.set(http::field::server, "fovea");
@@ -175,7 +179,7 @@ std::string response_head(HttpStatus status, std::string_view content_type,
   response.set(http::field::cache_control, "no-store");
   response.set("X-Content-Type-Options", "nosniff");
   response.set(http::field::connection, keep_alive ? "keep-alive" : "close");
-  if (status == HttpStatus::method_not_allowed) response.set(http::field::allow, "GET, HEAD");
+  if (!allowed_methods.empty()) response.set(http::field::allow, std::string(allowed_methods));
   if (status == HttpStatus::upgrade_required) response.set(http::field::upgrade, "websocket");
   if (length) response.content_length(*length);
   std::ostringstream text;
@@ -205,20 +209,24 @@ class HttpConnection final : public Connection,
   void read_request() {
     parser_.emplace();
     parser_->header_limit(kMaxHeaderBytes);
+    parser_->body_limit(kMaxBodyBytes);
+    change_.reset();
+    keep_alive_ = false;
+    wants_body_ = true;
     after(kExchangeTimeout, &HttpConnection::abort);
-    http::async_read_header(
-        socket_, input_, *parser_,
-        [self = shared_from_this()](error_code error, std::size_t) { self->on_request(error); });
+    read_more();
   }
 
   void say_goodbye() override {
     if (is_waiting_for_snapshot()) return refuse_snapshot("the daemon is stopping");
     keep_alive_ = false;
+    if (reply_) return answer_change();
     if (images_ || !writing_) abort();
   }
 
   void abort() override {
     end_images();
+    reply_.reset();
     cancel_timer();
     error_code ignored;
     socket_.close(ignored);
@@ -227,38 +235,80 @@ class HttpConnection final : public Connection,
  private:
   using Step = void (HttpConnection::*)();
 
-  void on_request(error_code error) {
+  void read_more() {
+    if (!parser_) return;
+    http::async_read_some(
+        socket_, input_, *parser_,
+        [self = shared_from_this()](error_code error, std::size_t) { self->on_read(error); });
+  }
+
+  void on_read(error_code error) {
     if (error == http::error::end_of_stream || !socket_.is_open()) return abort();
-    keep_alive_ = false;
-    wants_body_ = true;
+    if (error) keep_alive_ = false;
+    if (error == http::error::body_limit) {
+      return respond(refusal(HttpStatus::content_too_large,
+                             fmt::format("the limit of a body is {} bytes", kMaxBodyBytes)));
+    }
     if (error || !parser_) {
       return respond(refusal(HttpStatus::bad_request, "bad HTTP request: " + error.message()));
     }
-    const Request& request = parser_->get();
-    // No route takes a body, so one that was sent is never read.
+    if (!parser_->is_header_done()) return read_more();
+    change_ ? read_body() : on_request(parser_->get());
+  }
+
+  void on_request(const Request& request) {
+    // Only a change takes a body, so any other's is never read.
     keep_alive_ = request.keep_alive() && parser_->is_done();
     wants_body_ = request.method() != http::verb::head;
 
     Route chosen = route(summarise(request), site_);
     if (auto* response = std::get_if<HttpResponse>(&chosen)) return respond(std::move(*response));
     if (auto* images = std::get_if<ImageRoute>(&chosen)) return begin_images(std::move(*images));
+    if (auto* change = std::get_if<ControlRequest>(&chosen))
+      return begin_change(request, std::move(*change));
     cancel_timer();
     std::make_shared<WebSocketConnection>(std::move(socket_), site_, list(),
                                           std::get<WebSocketRoute>(std::move(chosen)))
         ->accept(request);
   }
 
+  void begin_change(const Request& request, ControlRequest change) {
+    change_ = std::move(change);
+    if (!beast::iequals(request[http::field::expect], "100-continue")) return read_body();
+    write({"HTTP/1.1 100 Continue\r\n\r\n"}, &HttpConnection::read_body);
+  }
+
+  void read_body() {
+    if (!parser_ || !change_) return;
+    if (!parser_->is_done()) return read_more();
+    keep_alive_ = parser_->get().keep_alive();
+    change_->body = std::move(parser_->get().body());
+    after(kChangeTimeout, &HttpConnection::give_up_change);
+    reply_.emplace(*site_.control, std::move(*change_),
+                   waker(socket_, weak_from_this(), &HttpConnection::answer_change));
+  }
+
+  void answer_change() {
+    if (auto reply = reply_ ? reply_->take() : std::nullopt)
+      respond(to_response(std::move(*reply)));
+  }
+
+  void give_up_change() {
+    respond(refusal(HttpStatus::unavailable, "the change is not done yet; see /api/streams"));
+  }
+
   void respond(HttpResponse response) {
     const auto body = std::make_shared<const std::string>(std::move(response.body));
-    respond(response.status, response.content_type, *body, body);
+    respond(response.status, response.content_type, *body, body, response.allowed_methods);
   }
 
   void respond(HttpStatus status, std::string_view content_type, std::string_view body,
-               std::shared_ptr<const void> owner) {
+               std::shared_ptr<const void> owner, std::string_view allowed_methods = {}) {
     end_images();
+    reply_.reset();
     after(kExchangeTimeout, &HttpConnection::abort);
-    write({response_head(status, content_type, body.size(), keep_alive_), wants_body_ ? body : "",
-           std::move(owner)},
+    write({response_head(status, content_type, body.size(), keep_alive_, allowed_methods),
+           wants_body_ ? body : "", std::move(owner)},
           &HttpConnection::end_response);
   }
 
@@ -356,12 +406,14 @@ class HttpConnection final : public Connection,
   asio::steady_timer timer_;
   std::uint64_t waits_ = 0;
   beast::flat_buffer input_;
-  std::optional<http::request_parser<http::empty_body>> parser_;
+  std::optional<http::request_parser<http::string_body>> parser_;
   bool keep_alive_ = false;
   bool wants_body_ = true;
   std::optional<Outgoing> writing_;
   std::optional<ImageRoute> images_;
   std::optional<ImageFeed> feed_;
+  std::optional<ControlRequest> change_;
+  std::optional<PendingReply> reply_;
 };
 
 }  // namespace

@@ -23,6 +23,7 @@ namespace {
 
 constexpr std::string_view kJson = "application/json";
 constexpr std::string_view kStreamsPrefix = "/streams/";
+constexpr std::string_view kApiStreamsPrefix = "/api/streams/";
 
 // What comes before the first separator, and what comes after it.
 std::pair<std::string_view, std::string_view> split(std::string_view text, char separator) {
@@ -59,6 +60,64 @@ HttpResponse stream_list(const Service& service) {
   return {HttpStatus::ok, kJson, to_json(message) + "\n"};
 }
 
+HttpResponse one_stream(const Service& service, std::string_view name) try {
+  v1::StreamInfo message;
+  service.find(name)->describe(message);
+  return {HttpStatus::ok, kJson, to_json(message) + "\n"};
+} catch (const UsageError& error) {
+  return refusal(HttpStatus::not_found, error.what());
+}
+
+// A '%' that no two hexadecimal digits follow stands for itself.
+std::string percent_decoded(std::string_view text) {
+  constexpr int kHexadecimal = 16;
+  std::string decoded;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string_view digits = text.substr(at + 1, 2);
+    std::uint8_t byte = 0;
+    const bool is_escape =
+        text[at] == '%' &&
+        std::from_chars(digits.begin(), digits.end(), byte, kHexadecimal).ptr - digits.begin() == 2;
+    decoded += is_escape ? static_cast<char>(byte) : text[at];
+    if (is_escape) at += 2;
+  }
+  return decoded;
+}
+
+HttpResponse wrong_method(std::string_view allowed) {
+  HttpResponse response =
+      refusal(HttpStatus::method_not_allowed, fmt::format("allowed methods: {}", allowed));
+  response.allowed_methods = allowed;
+  return response;
+}
+
+HttpResponse foreign_origin(const HttpRequest& request) {
+  return refusal(HttpStatus::forbidden,
+                 fmt::format("pages from the origin {} may not connect; add it to allowed_origins",
+                             request.origin));
+}
+
+bool is_reading(const HttpRequest& request) {
+  return request.method == "GET" || request.method == "HEAD";
+}
+
+Route change(const HttpRequest& request, const Site& site, ControlRequest wanted) {
+  if (!site.origins.allows_origin(request.origin, request.host)) return foreign_origin(request);
+  if (site.control == nullptr) {
+    return refusal(HttpStatus::forbidden, "this server's streams are fixed");
+  }
+  return wanted;
+}
+
+Route stream_api(const HttpRequest& request, const Site& site, const std::string& name) {
+  using enum ControlRequest::Kind;
+  if (is_reading(request)) return one_stream(site.service, name);
+  if (request.method == "PUT") return change(request, site, {put, name});
+  if (request.method == "PATCH") return change(request, site, {patch, name});
+  if (request.method == "DELETE") return change(request, site, {remove, name});
+  return wrong_method("GET, HEAD, PUT, PATCH, DELETE");
+}
+
 HttpResponse too_many_clients(const Site& site) {
   return refusal(HttpStatus::unavailable,
                  fmt::format("the daemon has its limit of {} clients; raise max_clients",
@@ -69,12 +128,7 @@ Route session(const HttpRequest& request, Site& site) {
   if (!request.is_upgrade) {
     return refusal(HttpStatus::upgrade_required, "/ws takes WebSocket connections only");
   }
-  if (!site.origins.allows_origin(request.origin, request.host)) {
-    return refusal(
-        HttpStatus::forbidden,
-        fmt::format("pages from the origin {} may not connect; add it to allowed_origins",
-                    request.origin));
-  }
+  if (!site.origins.allows_origin(request.origin, request.host)) return foreign_origin(request);
   const bool is_offered = std::ranges::count(request.subprotocols, kSubprotocol) > 0;
   if (!is_offered && !request.subprotocols.empty()) {
     return refusal(HttpStatus::bad_request,
@@ -116,7 +170,7 @@ ImageRequest parse_image_query(std::string_view query) {
   while (!query.empty()) {
     const auto [option, rest] = split(query, '&');
     const auto [key, value] = split(option, '=');
-    set_option(request, key, value);
+    set_option(request, key, percent_decoded(value));
     query = rest;
   }
   return to_image_request(request);
@@ -137,7 +191,7 @@ Route images(std::string_view path, std::string_view query, Site& site) {
   }
   std::shared_ptr<ServedStream> stream;
   try {
-    stream = site.service.find(name);
+    stream = site.service.find(percent_decoded(name));
     images.request.stage = stream->find_output(images.request.stage);
   } catch (const UsageError& error) {
     return refusal(HttpStatus::not_found, error.what());
@@ -156,16 +210,34 @@ HttpResponse viewer_file(std::string_view path) {
       return {HttpStatus::ok, content_type_of(name), std::string(*file)};
     }
   }
-  return refusal(HttpStatus::not_found,
-                 unknown_name_message("page", path,
-                                      {"/", "/ws", "/healthz", "/metrics", "/api/streams",
-                                       "/streams/NAME/snapshot.jpg", "/streams/NAME/mjpeg"}));
+  return refusal(
+      HttpStatus::not_found,
+      unknown_name_message("page", path,
+                           {"/", "/ws", "/healthz", "/metrics", "/api/streams", "/api/streams/NAME",
+                            "/api/reload", "/streams/NAME/snapshot.jpg", "/streams/NAME/mjpeg"}));
 }
 
 }  // namespace
 
 HttpResponse refusal(HttpStatus status, std::string_view reason) {
   return {status, "text/plain; charset=utf-8", fmt::format("{}\n", reason)};
+}
+
+HttpResponse to_response(ControlReply reply) {
+  using Outcome = ControlReply::Outcome;
+  switch (reply.outcome) {
+    case Outcome::done:
+      return {HttpStatus::ok, kJson, std::move(reply.text) + "\n"};
+    case Outcome::invalid:
+      return refusal(HttpStatus::bad_request, reply.text);
+    case Outcome::forbidden:
+      return refusal(HttpStatus::forbidden, reply.text);
+    case Outcome::not_found:
+      return refusal(HttpStatus::not_found, reply.text);
+    case Outcome::unavailable:
+      break;
+  }
+  return refusal(HttpStatus::unavailable, reply.text);
 }
 
 Route route(const HttpRequest& request, Site& site) {
@@ -175,10 +247,15 @@ Route route(const HttpRequest& request, Site& site) {
                                "http://{0} to allowed_origins",
                                request.host));
   }
-  if (request.method != "GET" && request.method != "HEAD") {
-    return refusal(HttpStatus::method_not_allowed, "allowed methods: GET, HEAD");
-  }
   const auto [path, query] = split(request.target, '?');
+  if (path.starts_with(kApiStreamsPrefix)) {
+    return stream_api(request, site, percent_decoded(path.substr(kApiStreamsPrefix.size())));
+  }
+  if (path == "/api/reload") {
+    if (request.method != "POST") return wrong_method("POST");
+    return change(request, site, {ControlRequest::Kind::reload});
+  }
+  if (!is_reading(request)) return wrong_method("GET, HEAD");
   if (path == "/ws") return session(request, site);
   if (path == "/healthz") return health(site.service);
   if (path == "/api/streams") return stream_list(site.service);

@@ -32,6 +32,7 @@ enum class HttpStatus : std::uint16_t {
   forbidden = 403,
   not_found = 404,
   method_not_allowed = 405,
+  content_too_large = 413,
   upgrade_required = 426,
   unavailable = 503,
 };
@@ -40,6 +41,7 @@ struct HttpResponse {
   HttpStatus status = HttpStatus::ok;
   std::string_view content_type;
   std::string body;
+  std::string_view allowed_methods;  // For method_not_allowed.
 };
 
 struct WebSocketRoute {
@@ -55,10 +57,13 @@ struct ImageRoute {
   ImageRequest request;
 };
 
-using Route = std::variant<HttpResponse, WebSocketRoute, ImageRoute>;
+// A ControlRequest still lacks its body.
+using Route = std::variant<HttpResponse, WebSocketRoute, ImageRoute, ControlRequest>;
 
 // Never blocks. Any thread may call it.
 Route route(const HttpRequest& request, Site& site);
+
+HttpResponse to_response(ControlReply reply);
 
 // The reason as a line of plain text.
 HttpResponse refusal(HttpStatus status, std::string_view reason);

@@ -1,5 +1,6 @@
 #include "daemon/server/server.hpp"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <spdlog/spdlog.h>
 
@@ -11,6 +12,7 @@
 #include <thread>
 
 #include "daemon/server/connection.hpp"
+#include "daemon/server/socket_activation.hpp"
 #include "kernels/core/error.hpp"
 
 namespace fovea {
@@ -51,6 +53,23 @@ tcp::acceptor listen_on(asio::io_context& context, const ServerSettings& setting
     throw Error("cannot listen on {}: {}{}", join_address(settings.host, settings.port),
                 error.code().message(), advice_for(error.code()));
   }
+}
+
+struct Listener {
+  tcp::acceptor acceptor;
+  tcp::endpoint endpoint = acceptor.local_endpoint();
+  asio::steady_timer retry{acceptor.get_executor()};
+};
+
+// On the sockets that systemd has passed, or else on the configured address.
+std::vector<Listener> open_listeners(asio::io_context& context, const ServerSettings& settings) {
+  std::vector<Listener> listeners;
+  for (const ActivatedSocket& socket : activated_sockets()) {
+    listeners.push_back({tcp::acceptor(context, socket.is_ipv6 ? tcp::v6() : tcp::v4(),
+                                       fcntl(socket.descriptor, F_DUPFD_CLOEXEC, 0))});
+  }
+  if (listeners.empty()) listeners.push_back({listen_on(context, settings)});
+  return listeners;
 }
 
 // A thread and the connections that live on it, which therefore need no locks.
@@ -119,17 +138,17 @@ class NetworkThread {
 class Server::Impl {
  public:
   Impl(const ServerSettings& settings, Service& service, StreamControl* control)
-      : acceptor_(listen_on(context_, settings)),
-        endpoint_(acceptor_.local_endpoint()),
-        site_{settings, service, OriginRules(settings, endpoint_.address().is_loopback()), control},
+      : listeners_(open_listeners(context_, settings)),
+        site_{settings, service, OriginRules(settings, endpoint().address().is_loopback()),
+              control},
         workers_(std::clamp(
             static_cast<int>(std::thread::hardware_concurrency()) / kCoresPerNetworkThread, 1,
             kMaxNetworkThreads)) {
-    accept();
+    for (Listener& listener : listeners_) accept(listener);
     thread_ = std::jthread([this] { context_.run(); });
   }
 
-  const tcp::endpoint& endpoint() const { return endpoint_; }
+  const tcp::endpoint& endpoint() const { return listeners_.front().endpoint; }
 
   const ServerSettings& settings() const { return site_.settings; }
 
@@ -140,8 +159,10 @@ class Server::Impl {
   void stop() {
     if (!thread_.joinable()) return;
     asio::post(context_, [this] {
-      acceptor_.close();
-      retry_.cancel();
+      for (Listener& listener : listeners_) {
+        listener.acceptor.close();
+        listener.retry.cancel();
+      }
     });
     thread_.join();
     for (NetworkThread& worker : workers_) worker.request_stop();
@@ -149,32 +170,31 @@ class Server::Impl {
   }
 
  private:
-  void accept() {
-    if (!acceptor_.is_open()) return;
+  void accept(Listener& listener) {
+    if (!listener.acceptor.is_open()) return;
     NetworkThread& worker = workers_[accepted_++ % workers_.size()];
-    acceptor_.async_accept(worker.context(), [this, &worker](error_code error, Socket socket) {
-      if (error) return retry_after(error);
-      // These fail only if the client has gone already, which its first read will show.
-      socket.set_option(tcp::no_delay(true), error);
-      socket.set_option(Socket::keep_alive(true), error);
-      socket.set_option(Socket::send_buffer_size(kSendBufferBytes), error);
-      worker.adopt(std::move(socket), site_);
-      accept();
-    });
+    listener.acceptor.async_accept(
+        worker.context(), [this, &listener, &worker](error_code error, Socket socket) {
+          if (error) return retry_after(listener, error);
+          // These fail only if the client has gone already, which its first read will show.
+          socket.set_option(tcp::no_delay(true), error);
+          socket.set_option(Socket::keep_alive(true), error);
+          socket.set_option(Socket::send_buffer_size(kSendBufferBytes), error);
+          worker.adopt(std::move(socket), site_);
+          accept(listener);
+        });
   }
 
   // The usual cause is that file descriptors have run out, which trying again at once cannot mend.
-  void retry_after(const error_code& error) {
-    if (!acceptor_.is_open()) return;
+  void retry_after(Listener& listener, const error_code& error) {
+    if (!listener.acceptor.is_open()) return;
     spdlog::warn("cannot accept a connection: {}", error.message());
-    retry_.expires_after(kAcceptRetryDelay);
-    retry_.async_wait([this](error_code) { accept(); });
+    listener.retry.expires_after(kAcceptRetryDelay);
+    listener.retry.async_wait([this, &listener](error_code) { accept(listener); });
   }
 
   asio::io_context context_{1};
-  tcp::acceptor acceptor_;
-  asio::steady_timer retry_{context_};
-  const tcp::endpoint endpoint_;
+  std::vector<Listener> listeners_;
   Site site_;
   std::deque<NetworkThread> workers_;
   std::size_t accepted_ = 0;
@@ -183,7 +203,7 @@ class Server::Impl {
 
 void check_address(const ServerSettings& settings) {
   asio::io_context context;
-  listen_on(context, settings);
+  open_listeners(context, settings);
 }
 
 Server::Server(const ServerSettings& settings, Service& service, StreamControl* control)
@@ -196,6 +216,14 @@ std::string Server::address() const {
 }
 
 std::uint16_t Server::port() const { return impl_->endpoint().port(); }
+
+std::string Server::url() const {
+  // A browser cannot open an address that stands for every interface.
+  const asio::ip::address bound = impl_->endpoint().address();
+  const std::string loopback = bound.is_v4() ? "127.0.0.1" : "::1";
+  return fmt::format("http://{}/",
+                     join_address(bound.is_unspecified() ? loopback : bound.to_string(), port()));
+}
 
 Server::Reload Server::prepare_reload(const ServerSettings& settings) {
   std::vector<std::string> warnings;

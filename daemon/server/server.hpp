@@ -19,14 +19,16 @@ void check_address(const ServerSettings& settings);
 // Serves HTTP and WebSockets on one port, from threads of its own. Stop it before its service.
 class Server {
  public:
-  // Binds and starts to serve. Throws Error if the address cannot be used. Without `control`, the
-  // streams are fixed.
+  // Binds, or takes the sockets that systemd has passed, and starts to serve. Throws Error if the
+  // address cannot be used. Without `control`, the streams are fixed.
   Server(const ServerSettings& settings, Service& service, StreamControl* control = nullptr);
   ~Server();
 
   // As bound, so never port 0: "127.0.0.1:8750" or "[::1]:8750".
   std::string address() const;
   std::uint16_t port() const;
+  // Of the viewer, for a browser on this machine: "http://127.0.0.1:8750/".
+  std::string url() const;
 
   // For a reload. Throws Error for settings that cannot be used. What it returns puts them into
   // effect, and cannot fail; it gives one line for each change that needs a restart instead.

@@ -20,30 +20,37 @@ endif()
 
 # A build type of its own, so that no file gets the options that are meant for Release.
 set(CMAKE_BUILD_TYPE Sanitize)
-set(CMAKE_CXX_FLAGS_SANITIZE "-g1 -fno-omit-frame-pointer ${sanitizers}")
+set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1 -fno-omit-frame-pointer ${sanitizers}")
 
-# Runs when every target has been defined.
+# Gives options to those of a target's files that match the patterns.
+function(fovea_options_for target options)
+  get_target_property(folder ${target} SOURCE_DIR)
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  file(GLOB files ${ARGN})
+  set_property(SOURCE ${files} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS ${options})
+endfunction()
+
+# Runs when every target has been defined. Instrumented code is slow to compile.
 function(fovea_tune_sanitized_targets)
-  # Instrumented code is slow to optimise, so only what loops over pixels is.
-  foreach(target fovea_kernels fovea_codecs fovea_sources)
-    target_compile_options(${target} PRIVATE -O1)
-  endforeach()
   set_target_properties(fovea-bench fovea-eval PROPERTIES EXCLUDE_FROM_ALL ON)
 
-  # Code for vectors that this processor lacks could not be run.
-  file(STRINGS /proc/cpuinfo has_avx512 REGEX avx512 LIMIT_COUNT 1)
-  if(NOT has_avx512)
-    target_compile_definitions(fovea_kernels PRIVATE HWY_BROKEN_TARGETS=HWY_AVX3)
+  # Only what loops over pixels is optimised.
+  fovea_options_for(fovea_kernels -O1 */*_cpu.cpp */*_reference.cpp */exact_*.cpp */bundle_*.cpp)
+  fovea_options_for(fovea_sources -O1 synthetic_eye.cpp synthetic_sensor.cpp synthetic_spots.cpp)
+  # The kernels are one source for every SIMD target, so one target stands for all: AVX2 on x86.
+  target_compile_definitions(fovea_kernels PRIVATE HWY_COMPILE_ONLY_STATIC)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    fovea_options_for(fovea_kernels "-march=haswell;-maes" */*.cpp)
   endif()
 
   if(FOVEA_SANITIZE STREQUAL "address")
+    # These double the kernels' code, and ASan sees any use of such a pointer.
+    target_compile_options(fovea_kernels PRIVATE -fno-sanitize=null,object-size,pointer-overflow)
     foreach(part codecs config mcap messages recording results server sinks sources)
       target_compile_options(fovea_${part} PRIVATE -fsanitize=fuzzer-no-link)
     endforeach()
     # They parse nothing, and tracing each comparison would slow their pixel loops.
-    file(GLOB painters ${PROJECT_SOURCE_DIR}/daemon/sources/synthetic_*.cpp)
-    set_property(SOURCE ${painters} TARGET_DIRECTORY fovea_sources
-                 APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+    fovea_options_for(fovea_sources -fno-sanitize=fuzzer-no-link synthetic_*.cpp)
   endif()
 endfunction()
 cmake_language(DEFER CALL fovea_tune_sanitized_targets)

@@ -1,4 +1,7 @@
 find_package(GTest REQUIRED)
+if(FOVEA_SANITIZE)
+  add_compile_definitions(FOVEA_SANITIZED)
+endif()
 
 # fovea_add_test(NAME SOURCES file... LIBRARIES target...) builds build/tests/NAME_test.
 function(fovea_add_test name)

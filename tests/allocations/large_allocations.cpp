@@ -3,7 +3,8 @@
 #include <atomic>
 #include <cerrno>
 
-#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#if defined(__GLIBC__) && !defined(FOVEA_SANITIZED) && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(__SANITIZE_THREAD__)
 #define FOVEA_REPLACES_MALLOC true
 #else
 #define FOVEA_REPLACES_MALLOC false

@@ -15,6 +15,9 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "16-bit samples are always swapped");
 
+// Two bits can stand for a run of 258 bytes.
+constexpr std::size_t kMostDeflateExpansion = 1032;
+
 // libpng asks only that its error handler does not return.
 [[noreturn]] void throw_read_error(png_structp /*png*/, png_const_charp message) {
   throw Error("damaged PNG: {}", message);
@@ -69,10 +72,15 @@ class PngStill final : public StillDecoder {
   std::optional<ImageSpec> next_page() override {
     if (std::exchange(begun_, true)) return std::nullopt;
     png_read_info(state_.png, state_.header);
+    const std::size_t stored_row_bytes = png_get_rowbytes(state_.png, state_.header);
     const ImageSpec spec{choose_format(),
                          static_cast<int>(png_get_image_width(state_.png, state_.header)),
                          static_cast<int>(png_get_image_height(state_.png, state_.header))};
     check_size(spec);
+    if (stored_row_bytes * spec.height > bytes_.size() * kMostDeflateExpansion) {
+      throw Error("damaged PNG: {} bytes are too few for the {}x{} pixels that its header claims",
+                  bytes_.size(), spec.width, spec.height);
+    }
     return spec;
   }
 

@@ -97,6 +97,21 @@ void invert(const ImageView& image, int bits) {
   }
 }
 
+// No byte of a file unpacks to more bytes than this, however flat the picture is.
+std::uint64_t most_expansion(int compression) {
+  switch (compression) {
+    case COMPRESSION_NONE:
+      return 1;
+    case COMPRESSION_PACKBITS:
+    case COMPRESSION_LZW:
+    case COMPRESSION_DEFLATE:
+    case COMPRESSION_ADOBE_DEFLATE:
+      return std::uint64_t{1} << 12;
+    default:
+      return std::uint64_t{1} << 16;
+  }
+}
+
 class TiffStill final : public StillDecoder {
  public:
   // Not mapped: a mapped file that shrinks would end the process.
@@ -127,6 +142,7 @@ class TiffStill final : public StillDecoder {
       spec.float_white = std::ldexp(1.F, samples_.bits - (samples_.type == SAMPLEFORMAT_INT)) - 1;
     }
     check_size(spec);
+    check_file_holds(spec);
     return spec;
   }
 
@@ -147,6 +163,18 @@ class TiffStill final : public StillDecoder {
 
   int side(ttag_t tag) const {
     return static_cast<int>(std::min<std::uint32_t>(file_.field<std::uint32_t>(tag), INT32_MAX));
+  }
+
+  void check_file_holds(const ImageSpec& spec) const {
+    TIFF* tiff = file_.handle();
+    const std::uint64_t file_bytes = TIFFGetSizeProc(tiff)(TIFFClientdata(tiff));
+    const std::uint64_t tile_bytes = TIFFIsTiled(tiff) != 0 ? TIFFTileSize64(tiff) : 0;
+    const std::uint64_t claimed = std::max(TIFFScanlineSize64(tiff) * spec.height, tile_bytes);
+    if (claimed / most_expansion(file_.field<std::uint16_t>(TIFFTAG_COMPRESSION)) > file_bytes) {
+      throw Error(
+          "damaged TIFF: {} bytes are too few for the {}x{} pixels{} that its header claims",
+          file_bytes, spec.width, spec.height, claimed == tile_bytes ? " and the tiles" : "");
+    }
   }
 
   // Passes over thumbnails.

@@ -1,11 +1,14 @@
 #include "daemon/config/stage_text.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 namespace fovea {
 namespace {
 
 constexpr std::string_view kSyntax = "a stage is written type or type:key=value,key=[1,2,1]";
+// toml++ recurses once for each part of a dotted key. The longest list has far fewer numbers.
+constexpr int kMostDots = 1024;
 
 std::string_view trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t\n");
@@ -46,8 +49,15 @@ TomlNode parse_value(std::string_view key, std::string_view text) {
   if (is_bare && (key == "name" || key == "input" || text.find_first_of("#\n") != text.npos)) {
     return {.value = std::string(text)};
   }
+  if (std::ranges::count(text, '.') > kMostDots) {
+    throw UsageError("the value of '{}' is too long", key);
+  }
   try {
-    TomlNode node = parse_toml(fmt::format("value = {}\n", text)).children.front();
+    const TomlNode table = parse_toml(fmt::format("value = {}\n", text));
+    if (table.children.size() > 1) {
+      throw UsageError("more follows the value of '{}'; separate settings with commas", key);
+    }
+    const TomlNode& node = table.children.front();
     if (node.value || !is_bare) return node;
   } catch (const SyntaxError& error) {
     if (!is_bare) throw UsageError("the value of '{}' is not TOML: {}", key, error.what());

@@ -17,8 +17,18 @@ constexpr int kListedReflections = 2;
 constexpr std::string_view kSpotHeader = ",spot_id,spot_x,spot_y,spot_radius,spot_score";
 constexpr std::string_view kNoSpot = ",,,,,";
 
-std::string text_cell(std::string_view text) {
-  if (text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string(text);
+// A spreadsheet would run such a cell, quoted or not, unless an apostrophe comes first.
+bool looks_like_formula(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos && text.find_first_of("=+-@") == first;
+}
+
+std::string text_cell(std::string_view name) {
+  // A name's own apostrophe gets one too, so that a reader can always take the first one off.
+  std::string text = looks_like_formula(name) || name.starts_with('\'') ? "'" : "";
+  text += name;
+  // Some spreadsheets also split at semicolons and tabs.
+  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
   std::string cell = "\"";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
   return cell + '"';
@@ -133,7 +143,8 @@ CsvTable::CsvTable(const std::vector<StageSpec>& stages, const v1::Result& first
 }
 
 std::string CsvTable::header() const {
-  std::string line = join_cells(columns_, [](const CsvColumn& column) { return column.name; });
+  std::string line =
+      join_cells(columns_, [](const CsvColumn& column) { return text_cell(column.name); });
   if (has_spots_) line += kSpotHeader;
   return line;
 }

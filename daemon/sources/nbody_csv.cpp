@@ -187,6 +187,9 @@ class BodyReader {
 
   Body read_body(const TableRow& row) const {
     if (row.unclosed_quote) fail(row, "a quote is never closed; close or remove it");
+    if (row.too_wide) {
+      fail(row, fmt::format("there are more than {} columns; remove some", kMostColumns));
+    }
     if (row.cells.size() > table_.header.cells.size()) {
       fail(row, fmt::format("there are {} values under {} headings; remove the extra ones, and "
                             "write decimals with a point",

@@ -94,12 +94,16 @@ std::optional<TableRow> TableReader::next() {
     skip_spaces();
     if (rest_.starts_with('#')) rest_.remove_prefix(std::min(rest_.size(), rest_.find('\n')));
     while (!rest_.empty() && rest_[0] != '\n') {
-      row.cells.push_back(take_cell(row));
+      std::string cell = take_cell(row);
+      const bool is_full = row.cells.size() == kMostColumns;
+      if (is_full && !cell.empty()) row.too_wide = true;
+      if (!is_full) row.cells.push_back(std::move(cell));
       if (rest_.starts_with(delimiter_)) rest_.remove_prefix(1);
       skip_spaces();
     }
     if (!rest_.empty()) rest_.remove_prefix(1);
     ++line_;
+    if (row.too_wide) return row;
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
     if (!row.cells.empty()) return row;
   }

@@ -13,10 +13,14 @@ namespace fovea {
 // The file as UTF-8 with '\n' line ends and no byte-order mark. Throws Error if it cannot be read.
 std::string read_text_file(const std::filesystem::path& path);
 
+// As many as a spreadsheet has.
+constexpr std::size_t kMostColumns = 16384;
+
 struct TableRow {
   int line = 0;                    // Where it starts, counted from 1.
   std::vector<std::string> cells;  // Unquoted and trimmed. The last is not empty.
   bool unclosed_quote = false;
+  bool too_wide = false;  // If so, it lacks the cells beyond kMostColumns.
 };
 
 // Walks through rows, passing over blank ones and '#' comments. `text` must outlive it.

@@ -1,0 +1,122 @@
+// Names on their way into messages, cells and file names, and the n-body CSV.
+
+#include <google/protobuf/util/json_util.h>
+
+#include <cmath>
+
+#include "daemon/messages/json.hpp"
+#include "daemon/messages/utf8.hpp"
+#include "daemon/results/csv_table.hpp"
+#include "daemon/sinks/name_pattern.hpp"
+#include "daemon/sources/nbody_csv.hpp"
+#include "tests/fuzz/fuzz.hpp"
+
+namespace fovea::fuzz {
+namespace {
+
+v1::Result result_named(std::string_view name) {
+  v1::Result result;
+  result.set_stream("eye");
+  result.set_frame_name(std::string(name));
+  return result;
+}
+
+bool protobuf_takes(std::string_view name) {
+  return v1::Result().ParseFromString(result_named(name).SerializeAsString());
+}
+
+void run_utf8(std::string_view input) {
+  const std::string valid = valid_utf8(input);
+  require(protobuf_takes(valid), "Protobuf takes mended text");
+  require((valid == input) == protobuf_takes(input), "only invalid text is changed");
+  v1::Result again;
+  const std::string line = to_json(result_named(valid));
+  require(line.find('\n') == std::string::npos &&
+              google::protobuf::util::JsonStringToMessage(line, &again).ok() &&
+              again.frame_name() == valid,
+          "a name comes through a JSON line unchanged");
+}
+
+Inputs name_seeds() {
+  return {"a.png", "é€😀\u2028\\\t", "\xed\xa0\x80\xc0\xaf\xf4\x90\x80\x80",
+          "=1+1",  " @a",           "'-a\",\"b\r\n;c"};
+}
+
+// The cells of one record, by RFC 4180.
+std::vector<std::string> cells_of(std::string_view record) {
+  std::vector<std::string> cells(1);
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < record.size(); ++at) {
+    const char letter = record[at];
+    require(is_quoted || (letter != '\n' && letter != '\r'), "a name cannot end its row");
+    if (letter == '"' && is_quoted && record.substr(at + 1).starts_with('"')) {
+      cells.back() += record[++at];
+    } else if (letter == '"') {
+      is_quoted = !is_quoted;
+    } else if (letter == ',' && !is_quoted) {
+      cells.emplace_back();
+    } else {
+      cells.back() += letter;
+    }
+  }
+  require(!is_quoted, "every quote is closed");
+  return cells;
+}
+
+void require_text(std::string_view cell, std::string_view name) {
+  const std::size_t first = cell.find_first_not_of(" \t\r\n");
+  require(first == cell.npos || cell.find_first_of("=+-@") != first, "a name is no formula");
+  require(cell.substr(cell.starts_with('\'') ? 1 : 0) == name, "a cell gives its name back");
+}
+
+void run_csv_name(std::string_view input) {
+  constexpr std::size_t kNameColumn = 2;
+  const std::string name(input);
+  const CsvTable table({{.type = "radial_symmetry", .name = name}}, {});
+  const std::vector<std::string> header = cells_of(table.header());
+  const std::vector<std::string> row = cells_of(table.rows(result_named(name)));
+  require(row.size() == header.size(), "a name is one cell");
+  require_text(row.at(kNameColumn), name);
+  require_text(header.back(), name + "_maximum_value");
+}
+
+void run_name_pattern(std::string_view input) {
+  const std::filesystem::path path = input;
+  const NamePattern pattern(path);
+  if (!pattern.numbered()) return require(pattern.path_for(1) == path, "a plain path is kept");
+  require(pattern.path_for(1) != pattern.path_for(UINT64_MAX), "each frame has its own file");
+  require(pattern.path_for(1).parent_path() == path.parent_path(), "files stay in their folder");
+}
+
+Inputs name_pattern_seeds() { return {"out/%06d.png", "%d/100%%_%d%.tif", "plain%s.jpg"}; }
+
+void run_nbody_csv(std::string_view input) {
+  const std::vector<Body> bodies = read_bodies_csv(store(input));
+  require(!bodies.empty(), "there is a body");
+  for (const Body& body : bodies) {
+    require(body.mass >= 0 && body.mass <= kLargestBodyValue, "a mass is within the limits");
+    for (const auto& vector : {body.position, body.velocity}) {
+      for (const double value : vector) {
+        require(std::abs(value) <= kLargestBodyValue, "a coordinate is within the limits");
+      }
+    }
+  }
+}
+
+Inputs nbody_csv_seeds() {
+  using namespace std::string_literals;
+  return {"x,y,z,vx,vy,vz,mass\n1234.5,-2,3,4,5,6e-3,7\n",
+          "\ufeffsep=;\r\nName;Pos X (m);y\r\n\"a;\"\"b\"\"\";1.234,5;\u22122\r\n",
+          "# x y m\n 1  2\t3\n# end\n", "\xff\xfex\0\t\0y\0\n\0001\0\t\0002\0"s};
+}
+
+}  // namespace
+
+Targets text_targets() {
+  return {{"utf8", run_utf8, name_seeds},
+          {"csv_name", run_csv_name, name_seeds},
+          {"name_pattern", run_name_pattern, name_pattern_seeds},
+          {"nbody_csv", run_nbody_csv, nbody_csv_seeds}};
+}
+
+}  // namespace fovea::fuzz

@@ -1,6 +1,7 @@
 // The one interface that the CUDA, OpenCL and CPU back ends implement. Failures throw Error.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -65,6 +66,8 @@ struct RoutineCall {
   const std::byte* input_on_host = nullptr;  // The same pixels as `input`, if the host has them.
   // If it points to true, `input` does not have them yet. The first launch uploads and clears it.
   bool* awaits_upload = nullptr;
+  // If given, that upload is waited for, and its time goes here.
+  std::chrono::nanoseconds* upload_time = nullptr;
 };
 
 // An operation made ready for one device, with its working memory.
@@ -77,6 +80,8 @@ class Routine {
   virtual void start(const RoutineCall& call, Findings& findings) = 0;
   // Once the queue is done.
   virtual void collect(const RoutineCall& call, Findings& findings) = 0;
+  // A frame failed part of the way, so the lane's next start() must not trust its working memory.
+  virtual void mark_spoilt(int /*lane*/) {}
 };
 
 // Thread-safe. It outlives its queues and routines.

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "pipeline/slot_pool.hpp"
@@ -12,15 +13,27 @@ namespace {
 // A source that fills a slot within this time is worth waiting for without sleep.
 constexpr std::chrono::microseconds kQuickFill{300};
 
+bool does_anything(const Plan& plan, const LaneWork& work) {
+  return plan.runs_steps(work) || work.demand.images.any() || !work.demand.copies.empty();
+}
+
+TimingSchedule::Frames frames_to_time(const StreamOptions& options, const Device& device) {
+  if (!options.times_steps) return TimingSchedule::Frames::none;
+  return device.is_host() ? TimingSchedule::Frames::all : TimingSchedule::Frames::few;
+}
+
 }  // namespace
 
 FrameRunner::FrameRunner(const StreamOptions& options, Device& device, int lanes,
                          StreamListener& listener)
     : when_full_(options.when_full),
       queue_frames_(options.queue_frames),
-      waiting_mode_(options.urgency.waiting),
+      urgency_(options.urgency),
+      has_generator_(options.generator != nullptr),
+      device_(device),
       listener_(listener),
-      lanes_(lanes) {
+      lanes_(lanes),
+      timing_(frames_to_time(options, device)) {
   for (int lane = 0; lane < lanes; ++lane) {
     lanes_[lane].work.lane = lane;
     lanes_[lane].work.queue = device.make_queue(options.urgency);
@@ -33,7 +46,7 @@ FrameRunner::FrameRunner(const StreamOptions& options, Device& device, int lanes
 FrameRunner::~FrameRunner() { stop(); }
 
 void FrameRunner::expect_frame() {
-  if (waiting_mode_ != Waiting::brief_spin) return;
+  if (urgency_.waiting != Waiting::brief_spin) return;
   std::unique_lock lock(mutex_);
   fill_start_ns_ = now_ns();
   if (!fills_quickly_ || !waiting_.empty() || !in_flight_.empty()) return;
@@ -81,16 +94,43 @@ void FrameRunner::drain() {
 }
 
 void FrameRunner::stop() {
-  std::vector<Queued> abandoned;
+  std::vector<Queued> unstarted;
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
     called_ = true;
-    abandoned.swap(waiting_);
+    unstarted.swap(waiting_);
   }
   has_work_.notify_one();
   std::call_once(joined_, [&] { thread_.join(); });
-  for (Queued& waiting : abandoned) drop(std::move(waiting.job), DropReason::stopped);
+  for (Queued& waiting : unstarted) drop(std::move(waiting.job), DropReason::stopped);
+}
+
+std::vector<FrameInfo> FrameRunner::abandon() {
+  std::vector<FrameInfo> frames;
+  const auto fail = [&](const FrameInfo& frame) {
+    ++counters_.failed;
+    if (!frame.blank) frames.push_back(frame);
+  };
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t index = 0; index < in_flight_.size(); ++index) {
+    Lane& lane = lanes_[(oldest_lane_ + index) % lanes_.size()];
+    if (const FrameInfo* frame = lane.unended.exchange(nullptr)) fail(*frame);
+  }
+  while (!waiting_.empty()) fail(abandoned_.emplace_back(take_waiting()).job.frame.info());
+  stopping_ = true;
+  called_ = true;
+  has_work_.notify_one();
+  frame_ended_.notify_all();
+  return frames;
+}
+
+StreamLoad FrameRunner::load() const {
+  const std::scoped_lock lock(mutex_);
+  return {.waiting_frames = static_cast<int>(waiting_.size()),
+          .running_frames = static_cast<int>(in_flight_.size()),
+          .finished_frames = finished_frames_,
+          .generator_time = generator_time_};
 }
 
 StreamCounters FrameRunner::counters() const {
@@ -116,7 +156,9 @@ void FrameRunner::drop(Job job, DropReason reason) {
 void FrameRunner::run() {
   while (true) {
     // A finished frame is published before another starts, since starting one may take a while.
-    const bool may_start = in_flight_.size() < lanes_.size() && !oldest_is_done();
+    // A timed frame waits until the stream's earlier ones have left the device.
+    const bool is_timed = timing_.is_due();
+    const bool may_start = in_flight_.size() < (is_timed ? 1 : lanes_.size()) && !oldest_is_done();
     std::unique_lock lock(mutex_);
     wait_for_work(lock);
 
@@ -124,14 +166,17 @@ void FrameRunner::run() {
       Lane& lane = lanes_[(oldest_lane_ + in_flight_.size()) % lanes_.size()];
       Queued next = take_waiting();
       in_flight_.push_back(next.ticket);
+      lane.unended = &next.job.frame.info();
       lock.unlock();
       lane.job = std::move(next.job);
-      start(lane);
+      start(lane, is_timed);
     } else if (!in_flight_.empty()) {
       lock.unlock();
-      const bool published = finish(lanes_[oldest_lane_]);
+      const Ending ending = finish(lanes_[oldest_lane_]);
       lock.lock();
-      ++(published ? counters_.published : counters_.failed);
+      if (ending == Ending::published) ++counters_.published;
+      if (ending == Ending::failed) ++counters_.failed;
+      ++finished_frames_;
       in_flight_.erase(in_flight_.begin());
       // A stream that keeps up stays on one lane, whose buffers stay in the device's cache.
       if (!in_flight_.empty()) oldest_lane_ = (oldest_lane_ + 1) % lanes_.size();
@@ -154,7 +199,7 @@ void FrameRunner::wait_for_work(std::unique_lock<std::mutex>& lock) {
     });
     if (!locked) lock.lock();
   };
-  if (waiting_mode_ == Waiting::spin && !has_work()) spin(kLongestSpin);
+  if (urgency_.waiting == Waiting::spin && !has_work()) spin(kLongestSpin);
   while (!has_work()) {
     if (std::exchange(expecting_, false)) {
       spin(kQuickFill);
@@ -170,40 +215,82 @@ bool FrameRunner::oldest_is_done() {
   return lane.job.frame.info().blank || !lane.failure.empty() || lane.work.queue->done();
 }
 
-void FrameRunner::start(Lane& lane) {
+void FrameRunner::start(Lane& lane, bool is_timed) {
   lane.failure.clear();
   const FrameInfo& frame = lane.job.frame.info();
   if (frame.blank) return;
+  if (has_generator_) generator_started_ = std::chrono::steady_clock::now();
   try {
     lane.work.slot = &lane.job.frame.slot().pixels;
     lane.work.states_to_load = frame.states;
+    lane.work.is_timed = is_timed;
     lane.work.demand = listener_.demand(*lane.job.info, frame);
     lane.job.plan->start(lane.work);
+    timing_.frame_started(*lane.job.info, is_timed && does_anything(*lane.job.plan, lane.work));
   } catch (const std::exception& error) {
     lane.failure = error.what();
   }
 }
 
-// Returns whether the frame ended well.
-bool FrameRunner::finish(Lane& lane) {
+FrameRunner::Ending FrameRunner::finish(Lane& lane) {
   const Job job = std::move(lane.job);
   const FrameInfo& frame = job.frame.info();
-  if (frame.blank) return true;
+  if (!frame.blank) wait_for_device(lane, *job.plan);
+  if (lane.unended.exchange(nullptr) == nullptr) {
+    // abandon() may still be reading the frame.
+    const std::scoped_lock lock(mutex_);
+    return Ending::abandoned;
+  }
+  if (frame.blank) return Ending::published;
+  if (lane.failure.empty()) publish(lane, job);
+  if (lane.failure.empty()) return Ending::published;
+  listener_.on_failed(frame, lane.failure);
+  return Ending::failed;
+}
+
+void FrameRunner::wait_for_device(Lane& lane, const Plan& plan) {
   try {
-    if (lane.failure.empty()) {
-      job.plan->finish(lane.work);
-      listener_.on_result({frame, *job.info, lane.work.demand, lane.work.findings,
-                           std::span(lane.work.images).first(job.info->outputs.size()),
-                           std::span(lane.work.states).first(lane.work.saved_states)});
-      return true;
-    }
+    if (lane.failure.empty()) return plan.finish(lane.work);
     // What was enqueued before the failure may still be reading the slot.
     lane.work.queue->finish();
   } catch (const std::exception& error) {
     if (lane.failure.empty()) lane.failure = error.what();
   }
-  listener_.on_failed(frame, lane.failure);
-  return false;
+  plan.mark_spoilt(lane.work.lane);
+  renew_queue(lane);
+}
+
+// OpenCL does not promise that a queue can be used after one of its commands has failed.
+void FrameRunner::renew_queue(Lane& lane) {
+  try {
+    lane.work.queue = device_.make_queue(urgency_);
+  } catch (const std::exception&) {
+    // The device is still failing. The old queue stays until the next frame fails on it.
+  }
+}
+
+void FrameRunner::publish(Lane& lane, const Job& job) {
+  const LaneWork& work = lane.work;
+  try {
+    listener_.on_result({job.frame.info(), *job.info, work.demand, work.findings,
+                         std::span(work.images).first(job.info->outputs.size()),
+                         std::span(work.states).first(work.saved_states)});
+  } catch (const std::exception& error) {
+    lane.failure = error.what();
+    return;
+  }
+  if (has_generator_ && job.plan->runs_steps(work)) note_generator_time();
+  if (!work.is_timed) return;
+  job.plan->list_times(work, step_times_);
+  listener_.on_step_times(step_times_);
+}
+
+void FrameRunner::note_generator_time() {
+  // The first frame only shows the state that it starts from.
+  if (!std::exchange(has_generated_, true)) return;
+  const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - generator_started_;
+  const std::scoped_lock lock(mutex_);
+  generator_time_ = std::max(generator_time_.value_or(time), time);
 }
 
 }  // namespace fovea

@@ -10,6 +10,7 @@
 
 #include "pipeline/plan.hpp"
 #include "pipeline/stream.hpp"
+#include "pipeline/timing_schedule.hpp"
 
 namespace fovea {
 
@@ -35,14 +36,20 @@ class FrameRunner {
   // Blocks until the frames submitted so far have ended, and have let go of their slots and plans.
   void drain();
   void stop();
+  std::vector<FrameInfo> abandon();
   StreamCounters counters() const;
+  // Its own part of it.
+  StreamLoad load() const;
 
  private:
   struct Lane {
     Job job;
     LaneWork work;
     std::string failure;
+    // Whoever takes this away ends the frame: the runner's thread, or abandon().
+    std::atomic<const FrameInfo*> unended = nullptr;
   };
+  enum class Ending : std::uint8_t { published, failed, abandoned };
   struct Queued {
     Job job;
     std::uint64_t ticket = 0;
@@ -51,19 +58,29 @@ class FrameRunner {
   void run();
   void wait_for_work(std::unique_lock<std::mutex>& lock);
   bool oldest_is_done();
-  void start(Lane& lane);
-  bool finish(Lane& lane);
+  void start(Lane& lane, bool is_timed);
+  Ending finish(Lane& lane);
+  void wait_for_device(Lane& lane, const Plan& plan);
+  void renew_queue(Lane& lane);
+  void publish(Lane& lane, const Job& job);
+  void note_generator_time();
   void drop(Job job, DropReason reason);
   Queued take_waiting();
 
   const WhenFull when_full_;
   const std::size_t queue_frames_;
-  const Waiting waiting_mode_;
+  const Urgency urgency_;
+  const bool has_generator_;
+  Device& device_;
   StreamListener& listener_;
 
-  // Only the runner's thread uses these.
+  // Only the runner's thread uses these, but for what abandon() reads under the lock.
   std::vector<Lane> lanes_;
   std::size_t oldest_lane_ = 0;
+  TimingSchedule timing_;
+  std::vector<StepTime> step_times_;
+  std::chrono::steady_clock::time_point generator_started_;
+  bool has_generated_ = false;
 
   mutable std::mutex mutex_;
   std::condition_variable has_work_;
@@ -71,7 +88,10 @@ class FrameRunner {
   // Oldest first. They hold a few items, and as vectors they never allocate once warm.
   std::vector<Queued> waiting_;
   std::vector<std::uint64_t> in_flight_;  // Tickets, which count submissions.
+  std::vector<Queued> abandoned_;         // Freeing their plans could wait for the device.
   StreamCounters counters_;
+  std::uint64_t finished_frames_ = 0;
+  std::optional<std::chrono::nanoseconds> generator_time_;
   bool stopping_ = false;
   std::int64_t fill_start_ns_ = 0;
   bool fills_quickly_ = false;

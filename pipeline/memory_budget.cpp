@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <fstream>
 
-#include "kernels/core/error.hpp"
 #include "pipeline/device_info.hpp"
 
 namespace fovea {
@@ -23,7 +22,7 @@ void MemoryBudget::require(std::uint64_t bytes, std::string_view what_for) const
 void MemoryBudget::require(std::uint64_t bytes, std::uint64_t used,
                            std::string_view what_for) const {
   if (used + bytes <= limit_bytes_) return;
-  throw Error(
+  throw BudgetError(
       "{} needs {} of {}, but {} is left of the budget of {} ({:g}% of the {} that was free). Use "
       "smaller frames, fewer stages or fewer streams, or raise memory_fraction under [devices]",
       what_for, format_bytes(bytes), memory_, format_bytes(limit_bytes_ - used),

@@ -6,7 +6,15 @@
 #include <string>
 #include <string_view>
 
+#include "kernels/core/error.hpp"
+
 namespace fovea {
+
+// A refusal that says nothing about the state of the device.
+class BudgetError : public Error {
+ public:
+  using Error::Error;
+};
 
 // How much of one memory, a device's or the host's, streams may take together. Thread-safe.
 class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
@@ -17,10 +25,11 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   // `memory` names it in errors, as in "memory on cuda:0".
   MemoryBudget(std::string memory, std::uint64_t free_bytes, double fraction);
 
-  // Both throw Error, with the figures, if that much is not left.
+  // Both throw BudgetError, with the figures, if that much is not left.
   void require(std::uint64_t bytes, std::string_view what_for) const;
   Reservation reserve(std::uint64_t bytes);
 
+  std::uint64_t limit_bytes() const { return limit_bytes_; }
   std::uint64_t used_bytes() const { return used_bytes_; }
   // How many have ever been made. Every allocation on a device makes one.
   std::uint64_t reservations() const { return reservations_; }

@@ -8,6 +8,8 @@
 namespace fovea {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 bool is_wanted(Wanted wanted) { return wanted.image || wanted.findings; }
 
 }  // namespace
@@ -148,23 +150,33 @@ RoutineCall Plan::call_for(std::size_t step, LaneWork& work) const {
           .output = device_buffer(graph_.steps[step].output, work),
           .wanted = work.wanted[step],
           .input_on_host = is_slot(input) && work.slot != nullptr ? work.slot->host : nullptr,
-          .awaits_upload = is_host_slot(input) ? &work.awaits_upload : nullptr};
+          .awaits_upload = is_host_slot(input) ? &work.awaits_upload : nullptr,
+          .upload_time = work.is_timed ? &work.times.upload : nullptr};
 }
 
 void Plan::start(LaneWork& work) const {
   choose_steps(work);
   work.awaits_upload = !device_.is_host();
+  if (work.is_timed) work.times = {};
   compute(work);
-  fetch(work);
+  const auto computed = work.is_timed ? Clock::now() : Clock::time_point{};
+  const bool downloads = fetch(work);
   work.queue->flush();
+  if (work.is_timed && downloads) {
+    work.queue->wait();
+    work.times.download = Clock::now() - computed;
+  }
 }
 
-void Plan::fetch(LaneWork& work) const {
+// Returns whether anything goes to the host.
+bool Plan::fetch(LaneWork& work) const {
+  bool downloads = false;
   const ImageSet fetched = fetched_images(work.demand);
   for (int image = 0; image < std::ssize(images_); ++image) {
     const ImageMemory& memory = images_[image];
     if (fetched[image] && !memory.on_host.empty()) {
       work.queue->download(*device_buffer(image, work), memory.on_host[work.lane].host);
+      downloads = true;
     }
   }
   for (const DeviceCopy& copy : work.demand.copies) {
@@ -176,6 +188,7 @@ void Plan::fetch(LaneWork& work) const {
       work.queue->copy(*device_buffer(image, work), *copy.to);
     }
   }
+  return downloads;
 }
 
 void Plan::compute(LaneWork& work) const {
@@ -188,8 +201,17 @@ void Plan::compute(LaneWork& work) const {
     if (graph_.steps[step].operation->reads_findings()) complete_findings_before(step, work);
     if (!is_wanted(work.wanted[step])) continue;
     exchange_state(step, StateChange::in_run, work);
-    routines_[step]->start(call_for(step, work), work.findings);
+    start_step(step, work);
   }
+}
+
+void Plan::start_step(std::size_t step, LaneWork& work) const {
+  if (!work.is_timed) return routines_[step]->start(call_for(step, work), work.findings);
+  const auto earlier_upload = work.times.upload;
+  const auto began = Clock::now();
+  routines_[step]->start(call_for(step, work), work.findings);
+  work.queue->finish();
+  work.times.steps[step] = Clock::now() - began - (work.times.upload - earlier_upload);
 }
 
 // Just before the call in which the step moves on. Any earlier, and frames that are still in flight
@@ -222,7 +244,9 @@ void Plan::collect_before(std::size_t step, LaneWork& work) const {
     const std::size_t next = work.collected_steps++;
     if (!is_wanted(work.wanted[next])) continue;
     exchange_state(next, StateChange::in_collect, work);
+    const auto began = work.is_timed ? Clock::now() : Clock::time_point{};
     routines_[next]->collect(call_for(next, work), work.findings);
+    if (work.is_timed) work.times.steps[next] += Clock::now() - began;
   }
 }
 
@@ -238,6 +262,24 @@ void Plan::finish(LaneWork& work) const {
     if (!memory.on_host.empty()) buffer = &memory.on_host[work.lane];
     work.images[output] = memory.layout.view(buffer->host);
   }
+}
+
+bool Plan::runs_steps(const LaneWork& work) const {
+  return std::ranges::any_of(std::span(work.wanted).first(routines_.size()), is_wanted);
+}
+
+void Plan::list_times(const LaneWork& work, std::vector<StepTime>& times) const {
+  times.clear();
+  if (work.times.upload.count() > 0) times.push_back({kUploadStep, work.times.upload});
+  for (std::size_t step = 0; step < routines_.size(); ++step) {
+    if (!is_wanted(work.wanted[step])) continue;
+    times.push_back({graph_.steps[step].key.name, work.times.steps[step]});
+  }
+  if (work.times.download.count() > 0) times.push_back({kDownloadStep, work.times.download});
+}
+
+void Plan::mark_spoilt(int lane) const {
+  for (const auto& routine : routines_) routine->mark_spoilt(lane);
 }
 
 }  // namespace fovea

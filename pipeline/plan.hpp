@@ -8,6 +8,7 @@
 
 #include "pipeline/device.hpp"
 #include "pipeline/graph.hpp"
+#include "pipeline/step_time.hpp"
 
 namespace fovea {
 
@@ -18,6 +19,13 @@ struct PlanOptions {
   MemoryNeed other_need;
   std::string_view what_for;
   Place slot_place = Place::pinned_host;
+};
+
+// Zero for what did not happen.
+struct LaneTimes {
+  std::array<std::chrono::nanoseconds, kMaxSteps> steps{};
+  std::chrono::nanoseconds upload{};
+  std::chrono::nanoseconds download{};
 };
 
 // One frame's way through a plan. The stream keeps one for each lane.
@@ -35,6 +43,8 @@ struct LaneWork {
   // The first `saved_states` are this frame's. The rest keep their memory.
   std::vector<StageState> states;
   std::size_t saved_states = 0;
+  bool is_timed = false;  // The plan then waits for the device after each step.
+  LaneTimes times;
 };
 
 // A graph with its memory and compiled routines on one device. It is built on any thread and then
@@ -54,6 +64,12 @@ class Plan {
   void compute(LaneWork& work) const;
   // Waits for the work, and fills in the findings and images.
   void finish(LaneWork& work) const;
+  // After start(): whether the frame's demand called for any step.
+  bool runs_steps(const LaneWork& work) const;
+  // After finish(), for a timed frame. The names last as long as the plan.
+  void list_times(const LaneWork& work, std::vector<StepTime>& times) const;
+  // After either has thrown, so that the lane's next frame starts from clean working memory.
+  void mark_spoilt(int lane) const;
 
  private:
   struct ImageMemory {
@@ -74,7 +90,8 @@ class Plan {
 
   ImageSet fetched_images(const Demand& demand) const;
   void choose_steps(LaneWork& work) const;
-  void fetch(LaneWork& work) const;
+  bool fetch(LaneWork& work) const;
+  void start_step(std::size_t step, LaneWork& work) const;
   const Buffer* device_buffer(int image, const LaneWork& work) const;
   RoutineCall call_for(std::size_t step, LaneWork& work) const;
   void exchange_state(std::size_t step, StateChange coming, LaneWork& work) const;

@@ -11,6 +11,11 @@ SlotPool::SlotPool(Device& device, const ImageLayout& layout, int count, Place p
   }
 }
 
+int SlotPool::leased_count() const {
+  const std::scoped_lock lock(mutex_);
+  return static_cast<int>(slots_.size() - free_.size());
+}
+
 Frame SlotPool::lease() {
   std::unique_lock lock(mutex_);
   freed_.wait(lock, [&] { return closed_ || !free_.empty(); });

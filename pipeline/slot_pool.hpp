@@ -25,6 +25,8 @@ class SlotPool : public std::enable_shared_from_this<SlotPool> {
 
   const ImageLayout& layout() const { return layout_; }
   Place place() const { return place_; }
+  int count() const { return static_cast<int>(slots_.size()); }
+  int leased_count() const;
   // Waits for a free slot. Empty once closed.
   Frame lease();
   // Empty if none is free.
@@ -38,7 +40,7 @@ class SlotPool : public std::enable_shared_from_this<SlotPool> {
   const ImageLayout layout_;
   const Place place_;
   std::vector<Slot> slots_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable freed_;
   std::vector<Slot*> free_;
   bool closed_ = false;

@@ -1,5 +1,6 @@
 #include "pipeline/stream.hpp"
 
+#include <atomic>
 #include <cassert>
 #include <mutex>
 
@@ -12,6 +13,18 @@ namespace {
 
 // One frame each for the upload, the stages and the download.
 constexpr int kGpuLanes = 3;
+
+// Holds a flag up for as long as it lives.
+class Raised {
+ public:
+  explicit Raised(std::atomic<bool>& flag) : flag_(flag) { flag_ = true; }
+  Raised(const Raised&) = delete;
+  Raised& operator=(const Raised&) = delete;
+  ~Raised() { flag_ = false; }
+
+ private:
+  std::atomic<bool>& flag_;
+};
 
 }  // namespace
 
@@ -69,12 +82,32 @@ class Stream::Impl {
   }
 
   void stop() {
-    {
-      const std::scoped_lock lock(mutex_);
-      stopped_ = true;
-      if (slots_) slots_->close();
-    }
+    close();
     runner.stop();
+  }
+
+  std::vector<FrameInfo> abandon() {
+    close();
+    return runner.abandon();
+  }
+
+  StreamLoad load() const {
+    StreamLoad load = runner.load();
+    load.is_building = is_building_;
+    const std::scoped_lock lock(mutex_);
+    if (slots_) {
+      load.slots = slots_->count();
+      load.leased_slots = slots_->leased_count();
+    }
+    return load;
+  }
+
+  std::vector<std::string> step_names() const {
+    const std::scoped_lock lock(mutex_);
+    if (!plan_) return {};
+    std::vector<std::string> names{std::string(kUploadStep), std::string(kDownloadStep)};
+    for (const GraphStep& step : plan_->graph().steps) names.push_back(step.key.name);
+    return names;
   }
 
   std::shared_ptr<const PlanInfo> plan_info() const {
@@ -83,6 +116,12 @@ class Stream::Impl {
   }
 
  private:
+  void close() {
+    const std::scoped_lock lock(mutex_);
+    stopped_ = true;
+    if (slots_) slots_->close();
+  }
+
   void set_up(const ImageSpec& spec, Place place) {
     const std::scoped_lock building(build_mutex_);
     // The old pools go first, so that the new ones can have their share of the budget.
@@ -103,7 +142,8 @@ class Stream::Impl {
 
   std::shared_ptr<const Plan> build_plan(const ImageSpec& spec,
                                          const std::vector<StageSpec>& stages, Place slot_place,
-                                         std::uint64_t slot_bytes) const {
+                                         std::uint64_t slot_bytes) {
+    const Raised building(is_building_);
     MemoryNeed slots;
     (slot_place == Place::device ? slots.device_bytes : slots.host_bytes) = slot_bytes;
     const std::string what_for = fmt::format("stream '{}' at {}", options_.name, to_string(spec));
@@ -130,6 +170,7 @@ class Stream::Impl {
   const StreamOptions options_;
   const std::shared_ptr<Device> device_;
   const int lanes_;
+  std::atomic<bool> is_building_ = false;
 
   // Writing the members below takes both locks; reading takes either. `mutex_` is held briefly.
   std::mutex build_mutex_;
@@ -168,8 +209,14 @@ void Stream::drain() { impl_->runner.drain(); }
 
 void Stream::stop() { impl_->stop(); }
 
+std::vector<FrameInfo> Stream::abandon() { return impl_->abandon(); }
+
 std::shared_ptr<const PlanInfo> Stream::plan_info() const { return impl_->plan_info(); }
 
 StreamCounters Stream::counters() const { return impl_->runner.counters(); }
+
+StreamLoad Stream::load() const { return impl_->load(); }
+
+std::vector<std::string> Stream::step_names() const { return impl_->step_names(); }
 
 }  // namespace fovea

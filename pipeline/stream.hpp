@@ -1,13 +1,17 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "kernels/core/operation.hpp"
 #include "pipeline/frame.hpp"
+#include "pipeline/step_time.hpp"
 #include "pipeline/urgency.hpp"
 
 namespace fovea {
@@ -28,6 +32,8 @@ struct StreamOptions {
   std::shared_ptr<Operation> generator;
   std::size_t extra_stride = 0;  // See ImageLayout::padded().
   Urgency urgency;
+  // For StreamListener::on_step_times(): every frame on the CPU, and an occasional one on a GPU.
+  bool times_steps = false;
 };
 
 struct StreamCounters {
@@ -36,11 +42,25 @@ struct StreamCounters {
   std::uint64_t dropped_queue_full = 0;
   std::uint64_t dropped_stopped = 0;
   std::uint64_t failed = 0;
+
+  std::uint64_t ended() const { return published + dropped_queue_full + dropped_stopped + failed; }
 };
 
-// Hears how each frame ends: exactly one of on_result, on_failed and on_dropped. on_dropped() may
-// come from the source's thread or from stop(); the rest come from the stream's thread, in frame
-// order, and hold the stream up for as long as they take.
+// What a stream holds at one moment.
+struct StreamLoad {
+  int slots = 0;
+  int leased_slots = 0;
+  int waiting_frames = 0;
+  int running_frames = 0;
+  std::uint64_t finished_frames = 0;  // Those that have run, whether they failed or not.
+  bool is_building = false;           // It compiles or allocates for a plan.
+  // The longest that a generator's frame has taken; none until it has taken a whole one.
+  std::optional<std::chrono::nanoseconds> generator_time;
+};
+
+// Hears how each frame ends, unless Stream::abandon() returns it: exactly one of on_result,
+// on_failed and on_dropped. on_dropped() may come from the source's thread or from stop(); the rest
+// come from the stream's thread, in frame order, and hold the stream up for as long as they take.
 class StreamListener {
  public:
   virtual ~StreamListener() = default;
@@ -50,6 +70,8 @@ class StreamListener {
   virtual void on_result(const FrameResult& result) = 0;
   virtual void on_failed(const FrameInfo& frame, std::string_view reason) = 0;
   virtual void on_dropped(const FrameInfo& /*frame*/, DropReason /*reason*/) {}
+  // After on_result(), for a frame that was timed. It must not throw.
+  virtual void on_step_times(std::span<const StepTime> /*times*/) {}
 };
 
 // Carries one source's frames through its stages on one device, on a thread of its own.
@@ -82,10 +104,16 @@ class Stream {
   void drain();
   // Finishes the frames on the device, drops those that wait, and wakes a blocked acquire().
   void stop();
+  // For a device that may never answer. Takes no more frames, and counts those that wait or run as
+  // failed. It returns them, oldest first, without waiting, and the listener does not hear of them.
+  std::vector<FrameInfo> abandon();
 
-  // Never null. Before the first frame it has no outputs. Neither call waits for a device.
+  // Never null. Before the first frame it has no outputs. None of these waits for a device.
   std::shared_ptr<const PlanInfo> plan_info() const;
   StreamCounters counters() const;
+  StreamLoad load() const;
+  // What the present plan's StepTimes may be named; empty while there is no plan.
+  std::vector<std::string> step_names() const;
 
  private:
   class Impl;

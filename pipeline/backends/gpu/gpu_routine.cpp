@@ -26,9 +26,8 @@ class GpuRoutine::Run final : public GpuRun {
   }
 
   void enqueue(int pass) override {
-    if (call_.awaits_upload != nullptr && std::exchange(*call_.awaits_upload, false)) {
-      call_.queue.upload(call_.input_on_host, *call_.input);
-    }
+    if (call_.awaits_upload != nullptr && std::exchange(*call_.awaits_upload, false))
+      upload_input();
     if (BoundBatch& bound = routine_.batches_[call_.lane][pass]; bound.batch) {
       const std::array images{handle(kInputImage), handle(kOutputImage)};
       if (bound.images != images) bind(*bound.batch, pass);
@@ -61,6 +60,14 @@ class GpuRoutine::Run final : public GpuRun {
 
  private:
   using Arguments = std::span<const GpuKernel::Argument>;
+
+  void upload_input() {
+    if (call_.upload_time == nullptr) return call_.queue.upload(call_.input_on_host, *call_.input);
+    const auto began = std::chrono::steady_clock::now();
+    call_.queue.upload(call_.input_on_host, *call_.input);
+    call_.queue.finish();
+    *call_.upload_time = std::chrono::steady_clock::now() - began;
+  }
 
   template <typename Visit>
   void for_each_launch(int pass, Visit visit) const {
@@ -132,6 +139,7 @@ void GpuRoutine::prepare(int lanes) {
 
   const std::unique_ptr<Queue> queue = device_.make_queue();
   buffers_.resize(lanes);
+  is_spoilt_.resize(lanes);
   for (int lane = 0; lane < lanes; ++lane) {
     for (const GpuBuffer& buffer : recipe_.buffers) {
       buffers_[lane].push_back(
@@ -159,18 +167,30 @@ void GpuRoutine::make_batches(Queue& queue, int lane) {
 
 void GpuRoutine::fill_buffers(Queue& queue, int lane) const {
   for (std::size_t index = 0; index < recipe_.buffers.size(); ++index) {
-    const std::vector<std::byte>& contents = recipe_.buffers[index].contents;
-    const Buffer& buffer = buffers_[lane][index].on_device;
-    if (buffers_[lane][index].is_mapped()) {
-      const Buffer& on_host = buffers_[lane][index].on_host;
-      std::fill(std::ranges::copy(contents, on_host.host).out, on_host.host + on_host.bytes,
-                std::byte{});
-    } else if (contents.empty()) {
-      queue.fill_with_zeros(buffer);
-    } else {
-      assert(contents.size() == buffer.bytes);
-      queue.upload(contents.data(), buffer);
-    }
+    fill_buffer(queue, lane, index);
+  }
+}
+
+void GpuRoutine::fill_buffer(Queue& queue, int lane, std::size_t index) const {
+  const std::vector<std::byte>& contents = recipe_.buffers[index].contents;
+  const Buffer& buffer = buffers_[lane][index].on_device;
+  if (buffers_[lane][index].is_mapped()) {
+    const Buffer& on_host = buffers_[lane][index].on_host;
+    std::fill(std::ranges::copy(contents, on_host.host).out, on_host.host + on_host.bytes,
+              std::byte{});
+  } else if (contents.empty()) {
+    queue.fill_with_zeros(buffer);
+  } else {
+    assert(contents.size() == buffer.bytes);
+    queue.upload(contents.data(), buffer);
+  }
+}
+
+// A frame's last launch may be the one that zeroes a sum for the next. Buffers with contents are
+// constants or a simulation's state, and stay.
+void GpuRoutine::clear_scratch(Queue& queue, int lane) const {
+  for (std::size_t index = 0; index < recipe_.buffers.size(); ++index) {
+    if (recipe_.buffers[index].contents.empty()) fill_buffer(queue, lane, index);
   }
 }
 
@@ -192,6 +212,10 @@ void GpuRoutine::warm_up(Queue& queue) {
 }
 
 void GpuRoutine::start(const RoutineCall& call, Findings& findings) {
+  if (is_spoilt_[call.lane]) {
+    clear_scratch(call.queue, call.lane);
+    is_spoilt_[call.lane] = false;
+  }
   Run run(*this, call);
   operation_->run_gpu(run, findings);
 }

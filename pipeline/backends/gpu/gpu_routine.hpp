@@ -17,6 +17,7 @@ class GpuRoutine final : public Routine {
   void prepare(int lanes) override;
   void start(const RoutineCall& call, Findings& findings) override;
   void collect(const RoutineCall& call, Findings& findings) override;
+  void mark_spoilt(int lane) override { is_spoilt_[lane] = true; }
 
  private:
   class Run;
@@ -35,6 +36,8 @@ class GpuRoutine final : public Routine {
   bool is_mapped(const GpuBuffer& buffer) const;
   void make_batches(Queue& queue, int lane);
   void fill_buffers(Queue& queue, int lane) const;
+  void fill_buffer(Queue& queue, int lane, std::size_t index) const;
+  void clear_scratch(Queue& queue, int lane) const;
   void warm_up(Queue& queue);
 
   GpuDevice& device_;
@@ -44,6 +47,7 @@ class GpuRoutine final : public Routine {
   std::vector<std::vector<std::unique_ptr<GpuKernel>>> kernels_;  // By pass, then launch.
   std::vector<std::vector<RecipeBuffer>> buffers_;                // By lane, then BufferId.
   std::vector<std::vector<BoundBatch>> batches_;                  // By lane, then pass.
+  std::vector<bool> is_spoilt_;                                   // By lane.
 };
 
 }  // namespace fovea

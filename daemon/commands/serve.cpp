@@ -1,12 +1,14 @@
 // `fovea serve`, and `fovea check`, which reads a config in the same way and starts nothing.
 #include <spdlog/spdlog.h>
-#include <systemd/sd-daemon.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <latch>
+#include <mutex>
 
 #include "daemon/commands/commands.hpp"
 #include "daemon/commands/reload_signal.hpp"
+#include "daemon/commands/watchdog.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/config/listen_address.hpp"
 #include "daemon/config/stage_list.hpp"
@@ -14,7 +16,9 @@
 #include "daemon/control/overwrite_guard.hpp"
 #include "daemon/results/line_output.hpp"
 #include "daemon/server/server.hpp"
+#include "daemon/service/emergency_exit.hpp"
 #include "daemon/service/service.hpp"
+#include "daemon/service/supervisor.hpp"
 
 namespace fovea {
 
@@ -24,6 +28,23 @@ std::optional<std::string_view> embedded_config(std::string_view name);
 namespace {
 
 constexpr std::string_view kDemoConfig = "demo.toml";
+constexpr std::string_view kOldConfigNote =
+    "On the old config: the last reload failed; see the log. ";
+constexpr const char* kPatienceVariable = "FOVEA_STUCK_SECONDS";
+constexpr double kLeastPatienceS = 0.1;
+constexpr double kMostPatienceS = 86400;
+
+// Runs a function when its scope ends, however that comes about.
+class AtExit {
+ public:
+  explicit AtExit(std::function<void()> function) : function_(std::move(function)) {}
+  AtExit(const AtExit&) = delete;
+  AtExit& operator=(const AtExit&) = delete;
+  ~AtExit() { function_(); }
+
+ private:
+  std::function<void()> function_;
+};
 
 StreamSettings source_stream(const ServeArguments& arguments) {
   StreamSettings stream{.name = std::string(kMainStream),
@@ -87,30 +108,31 @@ void require_named_devices(const Config& config, DeviceSet& devices) {
   }
 }
 
-// A browser cannot open an address that stands for every interface.
-std::string viewer_url(const Server& server) {
-  std::string address = server.address();
-  if (address.starts_with("0.0.0.0:")) address = fmt::format("127.0.0.1:{}", server.port());
-  if (address.starts_with("[::]:")) address = fmt::format("[::1]:{}", server.port());
-  return fmt::format("http://{}/", address);
-}
-
 StreamSettings client_stream_defaults(const ServeArguments& arguments) {
   const std::filesystem::path config = arguments.config.value_or("");
   return {.source = {.base_dir = config.parent_path()},
           .backend = chosen_backend(arguments.backend)};
 }
 
-void notify_reloading() {
-  const auto now = std::chrono::duration_cast<std::chrono::microseconds>(
-      std::chrono::steady_clock::now().time_since_epoch());
-  sd_notify(0, fmt::format("RELOADING=1\nMONOTONIC_USEC={}", now.count()).c_str());
+Supervisor::Seconds patience_from_environment() {
+  const char* text = std::getenv(kPatienceVariable);
+  if (text == nullptr || *text == '\0') return Supervisor::kUsualPatience;
+  char* end = nullptr;
+  const double seconds = std::strtod(text, &end);
+  if (*end == '\0' && seconds >= kLeastPatienceS && seconds <= kMostPatienceS) {
+    return Supervisor::Seconds(seconds);
+  }
+  throw UsageError("{} is '{}'; allowed: a number from {} to {}", kPatienceVariable, text,
+                   kLeastPatienceS, kMostPatienceS);
 }
 
-void notify_ready(const std::string& url, std::string_view reload_problem) {
-  const std::string_view note =
-      reload_problem.empty() ? "" : " with the old config: the last reload failed; see the log";
-  sd_notify(0, fmt::format("READY=1\nSTATUS=Serving {}{}", url, note).c_str());
+std::string status_of(const Service& service, std::string_view url) {
+  const std::size_t streams = service.streams().size();
+  const std::string serving =
+      fmt::format("Serving {} stream{} at {}", streams, streams == 1 ? "" : "s", url);
+  const std::vector<std::string> problems = service.problems();
+  if (problems.empty()) return serving;
+  return fmt::format("{}; {} unhealthy: {}", serving, problems.size(), problems.front());
 }
 
 void wait_for(const std::stop_token& stop) {
@@ -124,6 +146,7 @@ void wait_for(const std::stop_token& stop) {
 void serve_command(const ServeArguments& arguments, const std::stop_token& stop) {
   const std::optional<StreamSettings> from_flags = stream_from_flags(arguments);
   const Config config = assemble_config(arguments, from_flags);
+  const Supervisor::Seconds patience = patience_from_environment();
   DeviceSet devices(config.devices);
   require_named_devices(config, devices);
   check_address(config.server);
@@ -131,22 +154,39 @@ void serve_command(const ServeArguments& arguments, const std::stop_token& stop)
   Controller controller(service, config, client_stream_defaults(arguments));
   Server server(config.server, service, &controller);
 
-  const std::string url = viewer_url(server);
+  const std::string url = server.url();
+  // The supervisor ends the process from its own thread, even while this one is stopping.
+  std::once_flag server_stopped;
+  const auto stop_server = [&] { std::call_once(server_stopped, [&] { server.stop(); }); };
+  std::optional<Supervisor> supervisor;
+  Watchdog watchdog(
+      {.is_progressing = [&] { return server.is_responsive() && supervisor->sees_progress(); },
+       .status = [&] { return status_of(service, url); }});
+  supervisor.emplace(service, patience, [&](const std::string& reason) {
+    watchdog.stopping(reason);
+    exit_without_devices(service, reason, stop_server);
+  });
+  const AtExit stop_in_order([&] {
+    watchdog.stopping("Stopping");
+    controller.stop();
+    stop_server();
+    service.stop();
+    supervisor.reset();
+  });
+
   controller.start(
       {.load_config = [&](auto running) { return assemble_config(arguments, from_flags, running); },
        .prepare_server = [&](const auto& settings) { return server.prepare_reload(settings); },
-       .on_reloading = notify_reloading,
-       .on_reloaded = [url](std::string_view problem) { notify_ready(url, problem); }});
+       .on_reloading = [&] { watchdog.reloading(); },
+       .on_reloaded =
+           [&](std::string_view problem) {
+             watchdog.ready(problem.empty() ? "" : kOldConfigNote);
+           }});
   const ReloadSignal hangups([&] { controller.submit({}, [](const ControlReply&) {}); });
   LineOutput(kStandardOutput).write(fmt::format("The viewer is at {}", url));
-  notify_ready(url, {});
+  watchdog.ready();
   wait_for(stop);
-
-  sd_notify(0, "STOPPING=1");
   spdlog::info("stopping");
-  controller.stop();
-  server.stop();
-  service.stop();
 }
 
 void check_command(const std::string& config_path) {

@@ -6,24 +6,20 @@
 #include <algorithm>
 
 #include "daemon/messages/catalog.hpp"
-#include "daemon/messages/result.hpp"
 #include "daemon/messages/utf8.hpp"
 #include "daemon/service/recorded_setup.hpp"
+#include "daemon/sources/camera_source.hpp"
 #include "daemon/sources/credentials.hpp"
 #include "kernels/core/error.hpp"
-#include "pipeline/device_set.hpp"
+#include "pipeline/device.hpp"
 
 namespace fovea {
 namespace {
 
 constexpr int kMaxWaitingChanges = 256;
-// A watched source is unhealthy after this long without a frame, or this many of its periods.
+// A source is unhealthy after this long without a frame, or this many of its periods.
 constexpr double kPatienceS = 10;
 constexpr double kPatiencePeriods = 3;
-
-SharedMessage serialise(const v1::ServerMessage& message) {
-  return std::make_shared<const std::string>(message.SerializeAsString());
-}
 
 std::vector<std::string> stage_names(const PlanInfo& plan) {
   std::vector<std::string> names;
@@ -43,16 +39,6 @@ void fill(v1::RecordingStatus& message, const recording::RecorderStatus& status)
 
 }  // namespace
 
-SharedMessage frame_lost_message(std::string_view stream, std::uint64_t frame_id,
-                                 std::string_view reason) {
-  v1::ServerMessage message;
-  v1::FrameLost& lost = *message.mutable_frame_lost();
-  lost.set_stream(valid_utf8(stream));
-  lost.set_frame_id(frame_id);
-  lost.set_reason(valid_utf8(reason));
-  return serialise(message);
-}
-
 ServedStream::ServedStream(StreamSettings settings, DeviceSet& devices, TaskPool& encoders,
                            const ServedStream* predecessor)
     : settings_(std::move(settings)),
@@ -61,6 +47,7 @@ ServedStream::ServedStream(StreamSettings settings, DeviceSet& devices, TaskPool
       audience_(predecessor != nullptr ? predecessor->audience_
                                        : std::make_shared<Audience>(name())),
       encoder_(name(), *audience_, encoders),
+      publisher_(settings_.always, *audience_, encoder_, monitor_),
       configured_plan_(std::make_shared<PlanInfo>()) {
   try {
     open(devices);
@@ -75,8 +62,9 @@ void ServedStream::open(DeviceSet& devices) {
   configured_plan_ =
       std::make_shared<PlanInfo>(PlanInfo{.stages = resolve_stages(settings_.stages)});
   auto device = devices.open(settings_.backend);
-  device_ = info(*device);
-  if (device_.backend == "cuda") encoder_.use_device(device, make_nvjpeg_encoder);
+  device_ = device.get();
+  device_info_ = info(*device);
+  if (device_info_.backend == "cuda") encoder_.use_device(device, make_nvjpeg_encoder);
   source_ = open_source(settings_.source, SourceMode::served, device);
   push_source_ = dynamic_cast<PushSource*>(source_.get());
   StreamOptions options{
@@ -85,16 +73,26 @@ void ServedStream::open(DeviceSet& devices) {
       .when_full = source_->traits().live ? WhenFull::drop_oldest : WhenFull::wait,
       .queue_frames = settings_.queue_frames,
       .generator = source_->generator(),
-      .urgency = settings_.urgency};
-  StreamListener& listener = *this;
-  stream_ = std::make_unique<Stream>(std::move(options), std::move(device), listener);
+      .urgency = settings_.urgency,
+      .times_steps = true};
+  has_generator_ = options.generator != nullptr;
+  stream_ = std::make_unique<Stream>(std::move(options), std::move(device), publisher_);
+  // The other two try again by themselves, with the next frame.
+  const bool ends_with_an_error =
+      push_source_ == nullptr && dynamic_cast<CameraSource*>(source_.get()) == nullptr;
+  inlet_.emplace(*stream_, publisher_, monitor_,
+                 Inlet::Options{.is_pushed = push_source_ != nullptr,
+                                .retries_set_up = ends_with_an_error && !device_->is_host(),
+                                .stop = stopping_.get_token(),
+                                .on_news = [this] { announce(); }});
 }
 
 void ServedStream::open_recording() try {
   if (failure_to_open_ || !settings_.record) return;
   recorder_ = std::make_unique<recording::Recorder>(
-      *settings_.record, recorded_setup(settings_, source_->traits(), device_),
+      *settings_.record, recorded_setup(settings_, source_->traits(), device_info_),
       recording::Timing::live);
+  publisher_.use_recorder(*recorder_);
 } catch (const std::exception& error) {
   failure_to_open_ = error.what();
 }
@@ -103,7 +101,7 @@ void ServedStream::start() {
   try {
     if (failure_to_open_) throw Error("{}", *failure_to_open_);
     spdlog::info("stream {}: {} on {} ({})", name(), without_credentials(settings_.source.uri),
-                 device_.id(), device_.name);
+                 device_info_.id(), device_info_.name);
     source_thread_ = std::thread([this] { run_source(); });
   } catch (const std::exception& error) {
     monitor_.set_state(v1::STREAM_STATE_FAILED, error.what());
@@ -114,13 +112,13 @@ void ServedStream::start() {
 void ServedStream::run_source() {
   pthread_setname_np(pthread_self(), "fovea-source");
   try {
-    source_->run(*this);
+    source_->run(*inlet_);
     stream_->drain();
-    if (!stopping_) monitor_.set_state(v1::STREAM_STATE_ENDED);
+    if (!stopping_.stop_requested()) monitor_.set_state(v1::STREAM_STATE_ENDED);
   } catch (const std::exception& error) {
     monitor_.set_state(v1::STREAM_STATE_FAILED, error.what());
   }
-  if (recorder_ && !stopping_) {
+  if (recorder_ && !stopping_.stop_requested()) {
     stream_->drain();
     recorder_->end_of_stream();
   }
@@ -131,7 +129,7 @@ void ServedStream::request_stop() {
   {
     // Whatever is being announced goes out before a successor speaks.
     const std::lock_guard lock(announce_mutex_);
-    stopping_ = true;
+    stopping_.request_stop();
   }
   if (source_) source_->stop();
 }
@@ -143,6 +141,13 @@ void ServedStream::stop() {
   if (source_thread_.joinable()) source_thread_.join();
   if (recorder_) recorder_->close();
   encoder_.stop();
+}
+
+void ServedStream::give_up(std::string_view reason) {
+  monitor_.set_state(v1::STREAM_STATE_FAILED, reason);
+  for (const FrameInfo& frame : stream_->abandon()) publisher_.tell_sender(frame, reason);
+  announce();
+  request_stop();
 }
 
 void ServedStream::announce_removal() {
@@ -197,6 +202,27 @@ StreamCounters ServedStream::counters() const {
   return counted;
 }
 
+// A frame is counted as received before it can end, so the endings are read first.
+FrameTotals ServedStream::totals() const {
+  const StreamCounters counted = counters();
+  const std::uint64_t lost = monitor_.status().lost_at_source;
+  const std::uint64_t late = late_pushes_;
+  const std::uint64_t received =
+      push_source_ != nullptr ? pushes_.load() : counted.submitted + lost;
+  return {.received = received,
+          .published = counted.published,
+          .dropped_queue_full = counted.dropped_queue_full,
+          .dropped_stopped = counted.dropped_stopped + late,
+          .failed_at_source = lost,
+          .failed_in_pipeline = counted.failed,
+          .in_flight = received - counted.ended() - lost - late};
+}
+
+StepHistograms::ByName ServedStream::step_histograms() const {
+  if (!stream_) return {};
+  return publisher_.step_histograms().keep_only(stream_->step_names());
+}
+
 std::shared_ptr<const PlanInfo> ServedStream::plan() const {
   return stream_ ? stream_->plan_info() : configured_plan_;
 }
@@ -206,8 +232,8 @@ void ServedStream::describe(v1::StreamInfo& info) const {
   info.set_name(name());
   info.set_source(valid_utf8(without_credentials(settings_.source.uri)));
   if (stream_) {
-    info.set_device(device_.id());
-    info.set_device_name(valid_utf8(device_.name));
+    info.set_device(device_info_.id());
+    info.set_device_name(valid_utf8(device_info_.name));
   }
   info.set_state(status.state);
   info.set_reason(status.reason);
@@ -227,7 +253,7 @@ void ServedStream::describe(v1::StreamInfo& info) const {
 void ServedStream::announce() {
   // Or an older description could overtake a newer one.
   const std::lock_guard lock(announce_mutex_);
-  if (stopping_) return;
+  if (stopping_.stop_requested()) return;
   v1::ServerMessage message;
   describe(*message.mutable_stream_info());
   audience_->send_stream_info(serialise(message));
@@ -236,11 +262,16 @@ void ServedStream::announce() {
 void ServedStream::tick() {
   monitor_.sample(StreamMonitor::Clock::now(), counters().published, patience());
   encoder_.trim_memory();
+  if (stream_) publisher_.step_histograms().keep_only(stream_->step_names());
   announce();
 }
 
 std::optional<StreamMonitor::Clock::duration> ServedStream::patience() const {
-  if (!stream_ || push_source_ != nullptr || !watched()) return std::nullopt;
+  // A frame that takes long is for the Supervisor to judge.
+  if (!stream_ || push_source_ != nullptr || load().running_frames > 0) return std::nullopt;
+  // A file may be waiting for its first client.
+  const bool has_begun = source_->traits().live || counters().submitted > 0;
+  if (!has_begun && !publisher_.has_takers()) return std::nullopt;
   const double rate = source_->traits().frames_per_second.value_or(0);
   const double seconds = std::max(kPatienceS, rate > 0 ? kPatiencePeriods / rate : 0);
   return std::chrono::duration_cast<StreamMonitor::Clock::duration>(
@@ -281,7 +312,7 @@ void ServedStream::change_params(std::string stage, ParamMap params, ChangeDone 
 }
 
 std::uint64_t ServedStream::reconfigure(const std::string& stage, const ParamMap& params) {
-  if (stopping_) throw Error("stream {} is stopping", name());
+  if (stopping_.stop_requested()) throw Error("stream {} is stopping", name());
   const std::lock_guard lock(stages_mutex_);
   const auto current = plan();
   auto stages = current->stages;
@@ -306,7 +337,8 @@ std::vector<StageSpec> ServedStream::replace_stages(std::vector<StageSpec> stage
 
 // As long as the stream's own thread spins for its device. On the CPU the stages need every core.
 std::chrono::microseconds ServedStream::answer_spin() const {
-  return spin_for_device(device_.backend == "cpu" ? Waiting::sleep : settings_.urgency.waiting);
+  return spin_for_device(device_info_.backend == "cpu" ? Waiting::sleep
+                                                       : settings_.urgency.waiting);
 }
 
 void ServedStream::push(PushedFrame frame) {
@@ -317,92 +349,21 @@ void ServedStream::push(PushedFrame frame) {
     throw UsageError("stream {} takes no pushed frames; its source would have to be \"push:\"",
                      name());
   }
-  for (const FrameInfo& dropped : push_source_->push(std::move(frame))) {
+  ++pushes_;
+  std::vector<FrameInfo> overflow;
+  try {
+    overflow = push_source_->push(std::move(frame));
+  } catch (const Error&) {
+    ++late_pushes_;
+    throw;
+  }
+  for (const FrameInfo& dropped : overflow) {
     ++backlog_drops_;
-    tell_sender(dropped,
-                "newer frames pushed it out of the queue; send fewer, or raise backlog_frames or "
-                "backlog_mib");
+    publisher_.tell_sender(
+        dropped,
+        "newer frames pushed it out of the queue; send fewer, or raise backlog_frames or "
+        "backlog_mib");
   }
-}
-
-void ServedStream::submit(Frame frame) {
-  if (auto current = stream_->plan_info(); current != announced_plan_) {
-    if (!announced_plan_) monitor_.source_delivers();
-    announced_plan_ = std::move(current);
-    announce();
-  }
-  stream_->submit(std::move(frame));
-}
-
-bool ServedStream::watched() const {
-  return settings_.always || push_source_ != nullptr || audience_->subscriptions() > 0 ||
-         (recorder_ && recorder_->is_listening());
-}
-
-void ServedStream::report_loss(const FrameInfo& frame, std::string_view reason) {
-  monitor_.frame_failed(frame.sender != 0 ? Fault::sender : Fault::source, reason);
-  tell_sender(frame, reason);
-}
-
-void ServedStream::report_outage(std::string_view reason) {
-  announced_plan_ = nullptr;
-  if (monitor_.source_is_away(reason)) announce();
-}
-
-Demand ServedStream::demand(const PlanInfo& plan, const FrameInfo& frame) {
-  bookings_.push_back(
-      {frame.id, frame.ready_time_ns, audience_->book(plan, frame, RateGate::Clock::now())});
-  BookedFrame& booked = bookings_.back();
-  Demand wanted = booked.booking.demand();
-  booked.captures = encoder_.divert(booked.booking.images, plan, wanted);
-  wanted.compute_all = settings_.always;
-  if (recorder_) recorder_->add_demand(plan, wanted);
-  return wanted;
-}
-
-// Frames end in the order in which they were booked, but one may fail before it is booked.
-ServedStream::BookedFrame ServedStream::take_booking(const FrameInfo& frame) {
-  const auto booked = std::ranges::find_if(bookings_, [&](const BookedFrame& candidate) {
-    return candidate.id == frame.id && candidate.ready_time_ns == frame.ready_time_ns;
-  });
-  if (booked == bookings_.end()) return {};
-  BookedFrame taken = std::move(*booked);
-  bookings_.erase(booked);
-  return taken;
-}
-
-void ServedStream::on_result(const FrameResult& result) {
-  if (!recorder_) return publish(result);
-  recorder_->add(result, [&] { publish(result); });
-}
-
-void ServedStream::publish(const FrameResult& result) {
-  BookedFrame booked = take_booking(result.frame);
-  const Booking& booking = booked.booking;
-  if (!booking.result_subscribers.empty()) {
-    fill_result(*result_message_.mutable_result(), name(), result);
-    audience_->send_outcome(result.frame, booking.result_subscribers, serialise(result_message_));
-  }
-  monitor_.frame_published(static_cast<double>(now_ns() - result.frame.ready_time_ns) * 1e-9);
-  encoder_.fill(booking.images, booked.captures, result);
-}
-
-void ServedStream::on_failed(const FrameInfo& frame, std::string_view reason) {
-  take_booking(frame);
-  if (recorder_) recorder_->skip();
-  monitor_.frame_failed(Fault::pipeline, reason);
-  tell_sender(frame, reason);
-}
-
-void ServedStream::on_dropped(const FrameInfo& frame, DropReason reason) {
-  tell_sender(frame, reason == DropReason::queue_full
-                         ? "the queue was full, and a newer frame took its place"
-                         : "the stream has stopped");
-}
-
-void ServedStream::tell_sender(const FrameInfo& frame, std::string_view reason) {
-  if (frame.sender == 0) return;
-  audience_->send_outcome(frame, {}, frame_lost_message(name(), frame.id, reason));
 }
 
 }  // namespace fovea

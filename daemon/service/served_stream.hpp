@@ -1,32 +1,44 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <thread>
 
 #include "daemon/recording/recorder.hpp"
 #include "daemon/service/audience.hpp"
 #include "daemon/service/image_encoder.hpp"
+#include "daemon/service/inlet.hpp"
+#include "daemon/service/publisher.hpp"
 #include "daemon/service/settings.hpp"
 #include "daemon/service/stream_monitor.hpp"
 #include "daemon/service/task_pool.hpp"
 #include "daemon/sources/push_source.hpp"
-#include "fovea/v1/session.pb.h"
 #include "pipeline/stream.hpp"
 
 namespace fovea {
 
 class DeviceSet;
 
+// `received` is always the sum of the rest.
+struct FrameTotals {
+  std::uint64_t received = 0;
+  std::uint64_t published = 0;
+  std::uint64_t dropped_queue_full = 0;
+  std::uint64_t dropped_stopped = 0;
+  std::uint64_t failed_at_source = 0;
+  std::uint64_t failed_in_pipeline = 0;
+  std::uint64_t in_flight = 0;  // With the backlog of pushed frames.
+};
+
 // One configured stream as a running thing: its source and that source's thread, its pipeline and
 // its audience. The Service owns it. Any thread may call it, and only start(), stop() and
 // replace_stages() wait for a device or a disk.
-class ServedStream final : private FrameSink, private StreamListener {
+class ServedStream {
  public:
   // The new revision, or else why the change was refused.
   using ChangeDone = std::function<void(std::uint64_t revision, std::string_view error)>;
@@ -35,7 +47,7 @@ class ServedStream final : private FrameSink, private StreamListener {
   // written. It shares the audience of the stream that it is to replace, if any.
   ServedStream(StreamSettings settings, DeviceSet& devices, TaskPool& encoders,
                const ServedStream* predecessor = nullptr);
-  ~ServedStream() override;
+  ~ServedStream();
 
   const std::optional<std::string>& failure_to_open() const { return failure_to_open_; }
   // Once, after the predecessor has stopped, and before other threads can find this stream.
@@ -45,15 +57,26 @@ class ServedStream final : private FrameSink, private StreamListener {
   // Ends the source and returns at once, so that many streams can wind down side by side.
   void request_stop();
   void stop();
+  // Its device is lost: the stream fails, and so do its frames in flight. It returns at once.
+  void give_up(std::string_view reason);
   // After stop(), when no stream takes its place.
   void announce_removal();
 
   const std::string& name() const { return settings_.name; }
   const std::shared_ptr<Audience>& audience() const { return audience_; }
   const StreamMonitor& monitor() const { return monitor_; }
+  StreamMonitor& monitor() { return monitor_; }
+  // Null if the stream could not open. It lives as long as the DeviceSet.
+  Device* device() const { return stream_ ? device_ : nullptr; }
+  bool has_generator() const { return has_generator_; }
+  std::uint32_t restarts() const { return restarts_; }
   const ImageEncoder& encoder() const { return encoder_; }
   // Frames that overflowed a push source's queue count as submitted and dropped.
   StreamCounters counters() const;
+  FrameTotals totals() const;
+  StreamLoad load() const { return stream_ ? stream_->load() : StreamLoad{}; }
+  // Of the steps that the present plan has.
+  StepHistograms::ByName step_histograms() const;
   void describe(v1::StreamInfo& info) const;
 
   // The output that a request for `stage` means. Throws UsageError with the nearest valid name.
@@ -81,13 +104,6 @@ class ServedStream final : private FrameSink, private StreamListener {
   void tick();
 
  private:
-  struct BookedFrame {
-    std::uint64_t id = 0;
-    std::int64_t ready_time_ns = 0;
-    Booking booking;
-    std::vector<DeviceCapture> captures;
-  };
-
   void open(DeviceSet& devices);
   void run_source();
   recording::Recorder& recorder();
@@ -95,24 +111,6 @@ class ServedStream final : private FrameSink, private StreamListener {
   std::uint64_t reconfigure(const std::string& stage, const ParamMap& params);
   std::optional<StreamMonitor::Clock::duration> patience() const;
   void announce();
-  void publish(const FrameResult& result);
-  BookedFrame take_booking(const FrameInfo& frame);
-  void tell_sender(const FrameInfo& frame, std::string_view reason);
-
-  Frame acquire(const ImageSpec& spec) override { return stream_->acquire(spec); }
-  Frame acquire_on_device(const ImageSpec& spec) override {
-    return stream_->acquire_on_device(spec);
-  }
-  Frame acquire_tick() override { return stream_->acquire_tick(); }
-  void submit(Frame frame) override;
-  bool watched() const override;
-  void report_loss(const FrameInfo& frame, std::string_view reason) override;
-  void report_outage(std::string_view reason) override;
-
-  Demand demand(const PlanInfo& plan, const FrameInfo& frame) override;
-  void on_result(const FrameResult& result) override;
-  void on_failed(const FrameInfo& frame, std::string_view reason) override;
-  void on_dropped(const FrameInfo& frame, DropReason reason) override;
 
   const StreamSettings settings_;
   const std::uint32_t restarts_;
@@ -122,30 +120,26 @@ class ServedStream final : private FrameSink, private StreamListener {
   StreamMonitor monitor_;
   const std::shared_ptr<Audience> audience_;
   ImageEncoder encoder_;
+  Publisher publisher_;
   std::mutex announce_mutex_;
   std::atomic<int> waiting_changes_ = 0;
   std::atomic<std::uint64_t> backlog_drops_ = 0;
-  std::atomic<bool> stopping_ = false;
-
-  // The stream's thread's own.
-  std::deque<BookedFrame> bookings_;
-  v1::ServerMessage result_message_;
-  // For whichever thread submits frames: the source lets one at a time do so.
-  std::shared_ptr<const PlanInfo> announced_plan_;
+  std::atomic<std::uint64_t> pushes_ = 0;
+  std::atomic<std::uint64_t> late_pushes_ = 0;  // After the source had stopped.
+  std::stop_source stopping_;
 
   // Fixed before other threads see it. `stream_` is null if it could not open.
   std::optional<std::string> failure_to_open_;
   std::shared_ptr<const PlanInfo> configured_plan_;
-  DeviceInfo device_;
+  Device* device_ = nullptr;
+  DeviceInfo device_info_;
+  bool has_generator_ = false;
   std::unique_ptr<Source> source_;
   PushSource* push_source_ = nullptr;
   std::unique_ptr<recording::Recorder> recorder_;
   std::unique_ptr<Stream> stream_;
+  std::optional<Inlet> inlet_;
   std::thread source_thread_;
 };
-
-// A serialised FrameLost.
-SharedMessage frame_lost_message(std::string_view stream, std::uint64_t frame_id,
-                                 std::string_view reason);
 
 }  // namespace fovea

@@ -20,40 +20,47 @@ double to_seconds(StreamMonitor::Clock::duration duration) {
 
 }  // namespace
 
-void LatencyHistogram::add(double seconds) {
-  ++buckets[std::ranges::lower_bound(kBoundsS, seconds) - kBoundsS.begin()];
-  ++count;
-  sum_s += seconds;
-}
-
 void StreamMonitor::set_state(v1::StreamState state, std::string_view reason) {
   const std::string text = valid_utf8(without_credentials(reason));
-  if (state == v1::STREAM_STATE_FAILED) spdlog::error("stream {} failed: {}", stream_, text);
-  if (state == v1::STREAM_STATE_ENDED) spdlog::info("stream {} has ended", stream_);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  if (status_.state == v1::STREAM_STATE_FAILED && state != v1::STREAM_STATE_REMOVED) return;
   status_.state = state;
   if (!text.empty()) status_.reason = text;
+  lock.unlock();
+  if (state == v1::STREAM_STATE_FAILED) spdlog::error("stream {} failed: {}", stream_, text);
+  if (state == v1::STREAM_STATE_ENDED) spdlog::info("stream {} has ended", stream_);
 }
 
-bool StreamMonitor::source_is_away(std::string_view reason) {
+bool StreamMonitor::source_waits(Wait wait, std::string_view reason) {
   const std::string text = valid_utf8(without_credentials(reason));
   std::unique_lock lock(mutex_);
-  const bool was_away =
-      std::exchange(status_.state, v1::STREAM_STATE_WAITING) == v1::STREAM_STATE_WAITING;
-  if (was_away && status_.reason == text) return false;
-  if (!was_away) ++status_.outages;
+  if (status_.state == v1::STREAM_STATE_FAILED) return false;
+  if (wait == Wait::frames_refused) ++status_.lost_at_source;
+  const bool goes_on = status_.state == v1::STREAM_STATE_WAITING && wait_ == wait;
+  if (goes_on && status_.reason == text) return false;
+  if (!goes_on && wait == Wait::camera_away) ++status_.outages;
+  status_.state = v1::STREAM_STATE_WAITING;
   status_.reason = text;
+  wait_ = wait;
+  const std::string line = waiting_line();
   lock.unlock();
-  spdlog::warn("stream {} is waiting for its camera: {}", stream_, text);
+  spdlog::warn("{}", line);
   return true;
+}
+
+std::string StreamMonitor::waiting_line() const {
+  const std::string_view what =
+      wait_ == Wait::camera_away ? "is waiting for its camera" : "cannot take its camera's frames";
+  return fmt::format("stream {} {}: {}", stream_, what, status_.reason);
 }
 
 void StreamMonitor::source_delivers() {
   std::unique_lock lock(mutex_);
-  if (std::exchange(status_.state, v1::STREAM_STATE_RUNNING) != v1::STREAM_STATE_WAITING) return;
-  status_.reason.clear();
+  if (status_.state == v1::STREAM_STATE_FAILED) return;
   silence_ = {};
   is_silent_ = false;
+  if (std::exchange(status_.state, v1::STREAM_STATE_RUNNING) != v1::STREAM_STATE_WAITING) return;
+  status_.reason.clear();
   lock.unlock();
   spdlog::info("stream {} has its camera again", stream_);
 }
@@ -68,7 +75,7 @@ void StreamMonitor::frame_published(double latency_s) {
 void StreamMonitor::frame_failed(Fault fault, std::string_view reason) {
   const std::string text = valid_utf8(without_credentials(reason));
   std::unique_lock lock(mutex_);
-  if (fault != Fault::pipeline) ++status_.lost_at_source;
+  ++(fault == Fault::pipeline ? status_.device_faults : status_.lost_at_source);
   if (fault != Fault::sender) {
     failures_in_a_row_ = std::min(failures_in_a_row_ + 1, kUnhealthyFailures);
   }
@@ -77,6 +84,27 @@ void StreamMonitor::frame_failed(Fault fault, std::string_view reason) {
   if (++logged_since_sample_ > kMaxLogLinesPerSample) return;
   lock.unlock();
   spdlog::warn("stream {} lost a frame: {}", stream_, text);
+}
+
+void StreamMonitor::set_up_failed() {
+  const std::lock_guard lock(mutex_);
+  ++status_.device_faults;
+}
+
+void StreamMonitor::set_device_condition(DeviceCondition condition) {
+  condition.problem = valid_utf8(condition.problem);
+  const std::lock_guard lock(mutex_);
+  status_.device = std::move(condition);
+}
+
+void StreamMonitor::set_stuck_for(std::optional<double> seconds) {
+  std::unique_lock lock(mutex_);
+  const bool was_stuck = std::exchange(status_.stuck_for_s, seconds).has_value();
+  lock.unlock();
+  if (seconds && !was_stuck) {
+    spdlog::error("stream {} has had a frame stuck for {:.0f} s", stream_, *seconds);
+  }
+  if (!seconds && was_stuck) spdlog::info("stream {} moves again", stream_);
 }
 
 void StreamMonitor::sample(Clock::time_point now, std::uint64_t frames,
@@ -108,10 +136,15 @@ std::optional<std::string> StreamMonitor::problem() const {
   if (status_.state == v1::STREAM_STATE_FAILED) {
     return fmt::format("stream {} failed: {}", stream_, status_.reason);
   }
-  if (status_.state == v1::STREAM_STATE_WAITING) {
-    return fmt::format("stream {} is waiting for its camera: {}", stream_, status_.reason);
-  }
   if (status_.state == v1::STREAM_STATE_ENDED) return std::nullopt;
+  if (status_.stuck_for_s) {
+    return fmt::format("stream {} has had a frame stuck for {:.0f} s", stream_,
+                       *status_.stuck_for_s);
+  }
+  if (status_.device && !status_.device->problem.empty()) {
+    return fmt::format("the device of stream {} is failing: {}", stream_, status_.device->problem);
+  }
+  if (status_.state == v1::STREAM_STATE_WAITING) return waiting_line();
   if (failures_in_a_row_ >= kUnhealthyFailures) {
     return fmt::format("the frames of stream {} are failing: {}", stream_, status_.reason);
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <chrono>
 #include <cstdint>
 #include <mutex>
@@ -8,21 +7,16 @@
 #include <string>
 #include <string_view>
 
+#include "daemon/service/latency_histogram.hpp"
 #include "fovea/v1/catalog.pb.h"
 
 namespace fovea {
 
-// From a frame being ready in its slot to its result being handed to the clients.
-struct LatencyHistogram {
-  static constexpr std::array kBoundsS{50e-6, 100e-6, 250e-6, 500e-6, 1e-3, 2.5e-3, 5e-3,
-                                       10e-3, 25e-3,  50e-3,  0.1,    0.25, 0.5,    1.0};
-
-  // Those above the bound before and up to this one. The last holds those above every bound.
-  std::array<std::uint64_t, kBoundsS.size() + 1> buckets{};
-  std::uint64_t count = 0;
-  double sum_s = 0;
-
-  void add(double seconds);
+// What the checks of a stream's device have found.
+struct DeviceCondition {
+  std::uint64_t passed_checks = 0;
+  std::uint64_t failed_checks = 0;
+  std::string problem;  // Empty while it works.
 };
 
 struct StreamStatus {
@@ -30,6 +24,10 @@ struct StreamStatus {
   std::string reason;
   std::uint64_t lost_at_source = 0;
   std::uint64_t outages = 0;
+  std::uint64_t device_faults = 0;        // Frames and set-ups that failed in the pipeline.
+  std::optional<DeviceCondition> device;  // None for the CPU, which is not checked.
+  std::optional<double> stuck_for_s;
+  // From a frame being ready in its slot to its result being handed to the clients.
   LatencyHistogram latency;
   // Between the last two samples.
   double frames_per_second = 0;
@@ -40,6 +38,9 @@ struct StreamStatus {
 // nothing about the stream's health.
 enum class Fault : std::uint8_t { sender, source, pipeline };
 
+// Why a camera's stream has no frames.
+enum class Wait : std::uint8_t { camera_away, frames_refused };
+
 // Keeps one stream's state and figures, logs its troubles and judges its health. Thread-safe.
 class StreamMonitor {
  public:
@@ -47,12 +48,18 @@ class StreamMonitor {
 
   explicit StreamMonitor(std::string stream) : stream_(std::move(stream)) {}
 
+  const std::string& stream() const { return stream_; }
+
+  // A stream that has failed stays so, with its first reason, until it is removed.
   void set_state(v1::StreamState state, std::string_view reason = {});
   // Returns whether that is news.
-  bool source_is_away(std::string_view reason);
+  bool source_waits(Wait wait, std::string_view reason);
   void source_delivers();
   void frame_published(double latency_s);
   void frame_failed(Fault fault, std::string_view reason);
+  void set_up_failed();
+  void set_device_condition(DeviceCondition condition);
+  void set_stuck_for(std::optional<double> seconds);
   // About once a second, with the stream's total. `patience` is how long it may go without a frame,
   // and none while no frame is expected.
   void sample(Clock::time_point now, std::uint64_t frames, std::optional<Clock::duration> patience);
@@ -68,11 +75,14 @@ class StreamMonitor {
     LatencyHistogram latency;
   };
 
+  std::string waiting_line() const;
+
   const std::string stream_;
   mutable std::mutex mutex_;
   StreamStatus status_;
   std::optional<Sample> last_sample_;
   Clock::duration silence_{};
+  Wait wait_ = Wait::camera_away;
   bool is_silent_ = false;
   int failures_in_a_row_ = 0;
   int logged_since_sample_ = 0;

@@ -1,0 +1,78 @@
+#include "daemon/service/inlet.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <utility>
+
+#include "daemon/service/pause.hpp"
+#include "pipeline/memory_budget.hpp"
+
+namespace fovea {
+namespace {
+
+// The pause doubles, so the attempts span longer than a device may fail before it counts as lost.
+constexpr std::chrono::milliseconds kFirstPause{100};
+constexpr int kMostRetries = 6;
+
+bool is_refusal(const Error& error) {
+  return dynamic_cast<const UsageError*>(&error) != nullptr ||
+         dynamic_cast<const BudgetError*>(&error) != nullptr;
+}
+
+}  // namespace
+
+template <typename Acquire>
+Frame Inlet::lease(const Acquire& acquire) {
+  for (int retries = 0;; ++retries) {
+    try {
+      has_refused_ = false;
+      return acquire();
+    } catch (const Error& error) {
+      has_refused_ = true;
+      if (is_refusal(error)) throw;
+      monitor_.set_up_failed();
+      if (!options_.retries_set_up || retries == kMostRetries) throw;
+      if (retries == 0) {
+        spdlog::warn("stream {} could not be set up, and tries again: {}", monitor_.stream(),
+                     error.what());
+      }
+    }
+    if (!pause_for(kFirstPause * (1 << retries), options_.stop)) return {};
+  }
+}
+
+Frame Inlet::acquire(const ImageSpec& spec) {
+  return lease([&] { return stream_.acquire(spec); });
+}
+
+Frame Inlet::acquire_on_device(const ImageSpec& spec) {
+  return lease([&] { return stream_.acquire_on_device(spec); });
+}
+
+Frame Inlet::acquire_tick() {
+  return lease([&] { return stream_.acquire_tick(); });
+}
+
+void Inlet::submit(Frame frame) {
+  if (auto current = stream_.plan_info(); current != announced_plan_) {
+    if (!announced_plan_) monitor_.source_delivers();
+    announced_plan_ = std::move(current);
+    options_.on_news();
+  }
+  stream_.submit(std::move(frame));
+}
+
+void Inlet::report_loss(const FrameInfo& frame, std::string_view reason) {
+  has_refused_ = false;
+  monitor_.frame_failed(frame.sender != 0 ? Fault::sender : Fault::source, reason);
+  publisher_.tell_sender(frame, reason);
+}
+
+// To a camera's source, a frame that the stream refuses looks like any other broken connection.
+void Inlet::report_outage(std::string_view reason) {
+  announced_plan_ = nullptr;
+  const Wait wait = std::exchange(has_refused_, false) ? Wait::frames_refused : Wait::camera_away;
+  if (monitor_.source_waits(wait, reason)) options_.on_news();
+}
+
+}  // namespace fovea

@@ -1,0 +1,85 @@
+#include "daemon/service/publisher.hpp"
+
+#include <algorithm>
+
+#include "daemon/messages/result.hpp"
+#include "daemon/messages/utf8.hpp"
+
+namespace fovea {
+
+SharedMessage serialise(const v1::ServerMessage& message) {
+  return std::make_shared<const std::string>(message.SerializeAsString());
+}
+
+SharedMessage frame_lost_message(std::string_view stream, std::uint64_t frame_id,
+                                 std::string_view reason) {
+  v1::ServerMessage message;
+  v1::FrameLost& lost = *message.mutable_frame_lost();
+  lost.set_stream(valid_utf8(stream));
+  lost.set_frame_id(frame_id);
+  lost.set_reason(valid_utf8(reason));
+  return serialise(message);
+}
+
+bool Publisher::has_takers() const {
+  return computes_all_ || audience_.subscriptions() > 0 ||
+         (recorder_ != nullptr && recorder_->is_listening());
+}
+
+Demand Publisher::demand(const PlanInfo& plan, const FrameInfo& frame) {
+  bookings_.push_back(
+      {frame.id, frame.ready_time_ns, audience_.book(plan, frame, RateGate::Clock::now())});
+  BookedFrame& booked = bookings_.back();
+  Demand wanted = booked.booking.demand();
+  booked.captures = encoder_.divert(booked.booking.images, plan, wanted);
+  wanted.compute_all = computes_all_;
+  if (recorder_ != nullptr) recorder_->add_demand(plan, wanted);
+  return wanted;
+}
+
+// Frames end in the order in which they were booked, but one may fail before it is booked.
+Publisher::BookedFrame Publisher::take_booking(const FrameInfo& frame) {
+  const auto booked = std::ranges::find_if(bookings_, [&](const BookedFrame& candidate) {
+    return candidate.id == frame.id && candidate.ready_time_ns == frame.ready_time_ns;
+  });
+  if (booked == bookings_.end()) return {};
+  BookedFrame taken = std::move(*booked);
+  bookings_.erase(booked);
+  return taken;
+}
+
+void Publisher::on_result(const FrameResult& result) {
+  if (recorder_ == nullptr) return publish(result);
+  recorder_->add(result, [&] { publish(result); });
+}
+
+void Publisher::publish(const FrameResult& result) {
+  BookedFrame booked = take_booking(result.frame);
+  const Booking& booking = booked.booking;
+  if (!booking.result_subscribers.empty()) {
+    fill_result(*result_message_.mutable_result(), audience_.stream(), result);
+    audience_.send_outcome(result.frame, booking.result_subscribers, serialise(result_message_));
+  }
+  monitor_.frame_published(static_cast<double>(now_ns() - result.frame.ready_time_ns) * 1e-9);
+  encoder_.fill(booking.images, booked.captures, result);
+}
+
+void Publisher::on_failed(const FrameInfo& frame, std::string_view reason) {
+  take_booking(frame);
+  if (recorder_ != nullptr) recorder_->skip();
+  monitor_.frame_failed(Fault::pipeline, reason);
+  tell_sender(frame, reason);
+}
+
+void Publisher::on_dropped(const FrameInfo& frame, DropReason reason) {
+  tell_sender(frame, reason == DropReason::queue_full
+                         ? "the queue was full, and a newer frame took its place"
+                         : "the stream has stopped");
+}
+
+void Publisher::tell_sender(const FrameInfo& frame, std::string_view reason) {
+  if (frame.sender == 0) return;
+  audience_.send_outcome(frame, {}, frame_lost_message(audience_.stream(), frame.id, reason));
+}
+
+}  // namespace fovea

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "daemon/recording/recorder.hpp"
+#include "daemon/service/audience.hpp"
+#include "daemon/service/image_encoder.hpp"
+#include "daemon/service/step_histograms.hpp"
+#include "daemon/service/stream_monitor.hpp"
+#include "fovea/v1/session.pb.h"
+#include "pipeline/stream.hpp"
+
+namespace fovea {
+
+// The far end of a served stream. It says what is wanted of each frame, and hands the outcome to
+// the audience, the encoder and the recorder. Its ServedStream owns it and all that it refers to.
+class Publisher final : public StreamListener {
+ public:
+  Publisher(bool computes_all, Audience& audience, ImageEncoder& encoder, StreamMonitor& monitor)
+      : computes_all_(computes_all), audience_(audience), encoder_(encoder), monitor_(monitor) {}
+
+  // Before any frame.
+  void use_recorder(recording::Recorder& recorder) { recorder_ = &recorder; }
+
+  // Any thread may call these.
+  bool has_takers() const;
+  void tell_sender(const FrameInfo& frame, std::string_view reason);
+  StepHistograms& step_histograms() const { return step_histograms_; }
+
+  Demand demand(const PlanInfo& plan, const FrameInfo& frame) override;
+  void on_result(const FrameResult& result) override;
+  void on_failed(const FrameInfo& frame, std::string_view reason) override;
+  void on_dropped(const FrameInfo& frame, DropReason reason) override;
+  void on_step_times(std::span<const StepTime> times) override { step_histograms_.add(times); }
+
+ private:
+  struct BookedFrame {
+    std::uint64_t id = 0;
+    std::int64_t ready_time_ns = 0;
+    Booking booking;
+    std::vector<DeviceCapture> captures;
+  };
+
+  void publish(const FrameResult& result);
+  BookedFrame take_booking(const FrameInfo& frame);
+
+  const bool computes_all_;
+  Audience& audience_;
+  ImageEncoder& encoder_;
+  StreamMonitor& monitor_;
+  recording::Recorder* recorder_ = nullptr;
+  mutable StepHistograms step_histograms_;
+
+  // The stream's thread's own.
+  std::deque<BookedFrame> bookings_;
+  v1::ServerMessage result_message_;
+};
+
+SharedMessage serialise(const v1::ServerMessage& message);
+// A serialised FrameLost.
+SharedMessage frame_lost_message(std::string_view stream, std::uint64_t frame_id,
+                                 std::string_view reason);
+
+}  // namespace fovea

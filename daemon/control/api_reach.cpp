@@ -31,17 +31,19 @@ bool lies_within(const fs::path& path, const std::vector<fs::path>& roots) {
 }
 
 // A way out through ".." and back in would show which folders exist outside.
-bool is_plain(std::string_view given) {
+void require_plain(std::string_view given) {
   const auto is_control = [](unsigned char letter) { return letter < ' '; };
   const std::string path = "/" + percent_decoded(given) + "/";
-  return std::ranges::none_of(path, is_control) && path.find("/../") == std::string::npos;
+  if (std::ranges::any_of(path, is_control) || path.find("/../") != std::string::npos) {
+    throw ForbiddenError("a client's path may hold no '..' and no control character");
+  }
 }
 
 void check_readable(const std::string& given, const fs::path& path, const ApiSettings& api) {
-  if (is_plain(given) && path != "-" && lies_within(path, api.read_paths)) return;
+  require_plain(given);
+  if (path != "-" && lies_within(path, api.read_paths)) return;
   throw ForbiddenError(
-      "clients may not open '{}'; name it without '..', and list it or its folder in read_paths "
-      "under [api] in the config",
+      "clients may not open '{}'; list it or its folder in read_paths under [api] in the config",
       given);
 }
 
@@ -65,10 +67,10 @@ void check_source_reach(const std::string& given, const fs::path& base_dir,
 }
 
 void check_record_reach(const std::string& given, const fs::path& path, const ApiSettings& api) {
-  if (is_plain(given) && lies_within(path, api.record_paths)) return;
+  require_plain(given);
+  if (lies_within(path, api.record_paths)) return;
   throw ForbiddenError(
-      "clients may not record to '{}'; name it without '..', and list its folder in record_paths "
-      "under [api] in the config",
+      "clients may not record to '{}'; list its folder in record_paths under [api] in the config",
       given);
 }
 
@@ -78,7 +80,9 @@ void check_reach(const TomlNode& table, const fs::path& base_dir, const ApiSetti
                  const StreamSettings* running) {
   const TomlNode* source = table.find("source");
   if (const std::string* uri = source != nullptr ? source->text() : nullptr) {
-    if (running == nullptr || running->source.uri != *uri) check_source_reach(*uri, base_dir, api);
+    const bool is_kept =
+        running != nullptr && running->source.uri == *uri && running->source.base_dir == base_dir;
+    if (!is_kept) check_source_reach(*uri, base_dir, api);
   }
   const TomlNode* record = table.find("record");
   if (record != nullptr && record->kind == TomlNode::Kind::table) record = record->find("path");

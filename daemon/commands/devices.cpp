@@ -1,5 +1,6 @@
 #include "daemon/commands/commands.hpp"
 #include "daemon/results/line_output.hpp"
+#include "daemon/sources/v4l2/camera_list.hpp"
 #include "kernels/core/error.hpp"
 #include "pipeline/device_set.hpp"
 
@@ -20,6 +21,9 @@ void devices_command() {
     if (report.problem.empty()) continue;
     output.write(fmt::format("\n{} is unavailable: {}", report.backend, report.problem));
   }
+  const auto cameras = v4l2::describe_cameras(*v4l2::make_kernel_driver(), "/dev");
+  output.write(cameras.empty() ? "\nno cameras were found in /dev" : "\nCAMERAS");
+  for (const std::string& camera : cameras) output.write(camera);
 }
 
 }  // namespace fovea

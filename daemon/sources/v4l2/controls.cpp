@@ -1,0 +1,187 @@
+#include "daemon/sources/v4l2/controls.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <system_error>
+
+namespace fovea::v4l2 {
+namespace {
+
+// V4L2_CID_EXPOSURE_ABSOLUTE counts in 100 us.
+constexpr double kExposureUnitsPerMs = 10;
+
+struct Control {
+  std::uint32_t id = 0;
+  std::string name;
+  std::int32_t least = 0;
+  std::int32_t most = 0;
+  bool is_quantity = false;  // Unlike a menu, it has a nearest value.
+};
+
+// "White Balance, Automatic" becomes "white_balance_automatic", as in v4l2-ctl.
+std::string plain_name(std::string_view label) {
+  std::string name;
+  for (const unsigned char letter : label) {
+    if (std::isalnum(letter) != 0) {
+      name += static_cast<char>(std::tolower(letter));
+    } else if (!name.empty() && !name.ends_with('_')) {
+      name += '_';
+    }
+  }
+  if (name.ends_with('_')) name.pop_back();
+  return name;
+}
+
+bool can_be_set(const v4l2_queryctrl& entry) {
+  constexpr std::uint32_t kUnusable =
+      V4L2_CTRL_FLAG_DISABLED | V4L2_CTRL_FLAG_READ_ONLY | V4L2_CTRL_FLAG_HAS_PAYLOAD;
+  return (entry.flags & kUnusable) == 0 &&
+         (entry.type == V4L2_CTRL_TYPE_INTEGER || entry.type == V4L2_CTRL_TYPE_BOOLEAN ||
+          entry.type == V4L2_CTRL_TYPE_MENU || entry.type == V4L2_CTRL_TYPE_INTEGER_MENU);
+}
+
+std::vector<Control> read_controls(const Camera& camera) {
+  std::vector<Control> controls;
+  v4l2_queryctrl entry{};
+  for (std::uint32_t count = 0; count < kLongestList; ++count) {
+    entry = {.id = entry.id | V4L2_CTRL_FLAG_NEXT_CTRL};
+    if (camera.ask(VIDIOC_QUERYCTRL, &entry) != 0) break;
+    if (!can_be_set(entry)) continue;
+    controls.push_back({entry.id, plain_name(text_of(entry.name)), entry.minimum,
+                        std::max(entry.minimum, entry.maximum),
+                        entry.type == V4L2_CTRL_TYPE_INTEGER});
+  }
+  return controls;
+}
+
+class ControlSetter {
+ public:
+  explicit ControlSetter(const Camera& camera)
+      : camera_(camera), controls_(read_controls(camera)) {}
+
+  void set_exposure(double milliseconds) {
+    const Control* exposure = find(V4L2_CID_EXPOSURE_ABSOLUTE);
+    if (exposure == nullptr) {
+      return lacks("exposure_ms", find(V4L2_CID_EXPOSURE) == nullptr
+                                      ? ""
+                                      : "; its exposure has no unit, so use controls=exposure=N");
+    }
+    // A camera whose iris is always automatic has only the second of these.
+    if (find(V4L2_CID_EXPOSURE_AUTO) != nullptr &&
+        write(V4L2_CID_EXPOSURE_AUTO, V4L2_EXPOSURE_MANUAL) != 0 &&
+        write(V4L2_CID_EXPOSURE_AUTO, V4L2_EXPOSURE_SHUTTER_PRIORITY) != 0) {
+      warnings.emplace_back("its automatic exposure cannot be switched off");
+    }
+    set(*exposure, "exposure_ms", milliseconds, kExposureUnitsPerMs);
+  }
+
+  void set_gain(std::int64_t value) {
+    const Control* gain = find(V4L2_CID_GAIN);
+    if (gain == nullptr) gain = find(V4L2_CID_ANALOGUE_GAIN);
+    if (gain == nullptr) return lacks("gain");
+    if (find(V4L2_CID_AUTOGAIN) != nullptr && write(V4L2_CID_AUTOGAIN, 0) != 0) {
+      warnings.emplace_back("its automatic gain cannot be switched off");
+    }
+    set(*gain, "gain", static_cast<double>(value));
+  }
+
+  void set_named(const NamedValue& given) {
+    const auto control = std::ranges::find(controls_, given.name, &Control::name);
+    if (control == controls_.end()) return lacks(given.name);
+    set(*control, given.name, static_cast<double>(given.value));
+  }
+
+  std::vector<std::string> warnings;
+
+ private:
+  const Control* find(std::uint32_t id) const {
+    const auto found = std::ranges::find(controls_, id, &Control::id);
+    return found == controls_.end() ? nullptr : &*found;
+  }
+
+  void lacks(std::string_view name, std::string_view hint = "") {
+    warnings.push_back(fmt::format("it has no control for '{}', which is ignored{}", name,
+                                   hint.empty() ? "; `fovea devices` lists its controls" : hint));
+  }
+
+  int write(std::uint32_t id, std::int32_t value) const {
+    v4l2_control control{id, value};
+    return camera_.ask(VIDIOC_S_CTRL, &control);
+  }
+
+  void set(const Control& control, std::string_view name, double given, double units = 1) {
+    const double wanted = std::round(given * units);
+    const double allowed = std::clamp<double>(wanted, control.least, control.most);
+    if (allowed != wanted) {
+      warnings.push_back(fmt::format(
+          "{}={} is outside its range of {} to {}; {}", name, given, control.least / units,
+          control.most / units,
+          control.is_quantity ? fmt::format("using {}", allowed / units) : "it is ignored"));
+      if (!control.is_quantity) return;
+    }
+    if (const int error = write(control.id, static_cast<std::int32_t>(allowed))) {
+      warnings.push_back(fmt::format("it refused {}={}: {}", name, allowed / units,
+                                     std::generic_category().message(error)));
+    }
+  }
+
+  const Camera& camera_;
+  const std::vector<Control> controls_;
+};
+
+NamedValue parse_control(std::string_view pair) {
+  const std::size_t equals = std::min(pair.find('='), pair.size());
+  NamedValue control{plain_name(pair.substr(0, equals))};
+  std::string_view number = pair.substr(std::min(equals + 1, pair.size()));
+  while (number.starts_with(' ')) number.remove_prefix(1);
+  while (number.ends_with(' ')) number.remove_suffix(1);
+  const char* last = number.data() + number.size();
+  const auto [end, error] = std::from_chars(number.data(), last, control.value);
+  if (control.name.empty() || error != std::errc{} || end != last) {
+    throw SettingError("controls", fmt::format("'controls' must be names with whole numbers, such "
+                                               "as \"brightness=140,contrast=20\", not '{}'",
+                                               pair));
+  }
+  return control;
+}
+
+}  // namespace
+
+std::vector<NamedValue> parse_controls(std::string_view text) {
+  std::vector<NamedValue> controls;
+  while (!text.empty()) {
+    const std::size_t comma = std::min(text.find(','), text.size());
+    controls.push_back(parse_control(text.substr(0, comma)));
+    text.remove_prefix(std::min(comma + 1, text.size()));
+  }
+  return controls;
+}
+
+std::vector<std::string> set_controls(const Camera& camera, const ControlRequest& request) {
+  if (!request.exposure_ms && !request.gain && request.others.empty()) return {};
+  ControlSetter setter(camera);
+  if (request.exposure_ms) setter.set_exposure(*request.exposure_ms);
+  if (request.gain) setter.set_gain(*request.gain);
+  for (const NamedValue& other : request.others) setter.set_named(other);
+  return std::move(setter.warnings);
+}
+
+std::vector<std::string> describe_controls(const Camera& camera) {
+  std::vector<std::string> lines;
+  for (const Control& control : read_controls(camera)) {
+    const bool is_exposure = control.id == V4L2_CID_EXPOSURE_ABSOLUTE;
+    const double units = is_exposure ? kExposureUnitsPerMs : 1;
+    v4l2_control present{control.id};
+    const bool is_known = camera.ask(VIDIOC_G_CTRL, &present) == 0;
+    lines.push_back(fmt::format("{}{} ({}..{})", is_exposure ? "exposure_ms" : control.name,
+                                is_known ? fmt::format("={}", present.value / units) : "",
+                                control.least / units, control.most / units));
+  }
+  return lines;
+}
+
+}  // namespace fovea::v4l2

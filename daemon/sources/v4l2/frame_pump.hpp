@@ -1,0 +1,62 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "daemon/sources/source.hpp"
+#include "daemon/sources/v4l2/buffer_queue.hpp"
+#include "daemon/sources/v4l2/unpacker.hpp"
+
+namespace fovea::v4l2 {
+
+struct PumpSettings {
+  bool skips_to_newest = true;
+  std::optional<std::uint64_t> frame_count;  // It ends after this many ids.
+  std::chrono::duration<double> timeout{};   // For a sound frame.
+};
+
+// Moves one connection's frames from the driver's buffers to a sink, on the source's thread. Every
+// frame that the driver numbered from the first sound one on is either submitted or reported lost.
+class FramePump {
+ public:
+  // Make it before the queue starts. `origin_ns` is the time of the source's first frame by the
+  // monotonic clock, and is set here if there has been none.
+  FramePump(const Camera& camera, BufferQueue& queue, Unpacker& unpacker, FrameSink& sink,
+            PumpSettings settings, std::optional<std::int64_t>& origin_ns);
+
+  // Until a stop, the last frame or the stream's end. Throws Error if the camera is lost or silent.
+  void run(const std::stop_token& stop);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool is_done() const;
+  void take_filled();
+  void pass_on_filled();
+  void account_for_gap(std::uint32_t sequence);
+  void deliver(const FilledBuffer& buffer);
+  void stamp(const FilledBuffer& buffer, FrameInfo& frame);
+  void lose(std::string_view reason);
+  void lose_damaged(std::string_view damage);
+  void check_silence() const;
+
+  const Camera& camera_;
+  BufferQueue& queue_;
+  Unpacker& unpacker_;
+  FrameSink& sink_;
+  const PumpSettings settings_;
+  std::optional<std::int64_t>& origin_ns_;
+  const Clock::time_point start_ = Clock::now();
+
+  std::vector<FilledBuffer> filled_;
+  std::optional<std::uint32_t> last_sequence_;
+  std::uint64_t next_id_ = 0;
+  bool has_stream_stopped_ = false;
+  Clock::time_point last_sound_frame_ = start_;
+  std::string damage_;  // Of the latest frame since then.
+};
+
+}  // namespace fovea::v4l2

@@ -1,11 +1,10 @@
 // The command line: what each command takes, and how failures become exit statuses.
-#include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
-#include <cstdio>
 
 #include "daemon/commands/commands.hpp"
+#include "daemon/commands/logging.hpp"
 #include "daemon/commands/reload_signal.hpp"
 #include "daemon/commands/stop_signals.hpp"
 #include "kernels/core/error.hpp"
@@ -115,7 +114,7 @@ void add_tail(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("tail", "Print a served stream's results as JSON Lines");
   auto& arguments = on_stoppable_command(command, tail_command);
   command
-      .add_option("URL", arguments.url, "The daemon: ws://HOST:PORT, http://HOST:PORT or HOST:PORT")
+      .add_option("URL", arguments.url, "The daemon: HOST:PORT, or a ws, wss, http or https URL")
       ->type_name("")
       ->required();
   command.add_option("STREAM", arguments.stream, "The stream's name")->type_name("")->required();
@@ -123,6 +122,13 @@ void add_tail(CLI::App& app) {
       ->type_name("N")
       ->check(
           CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""));
+  command
+      .add_option("--token-file", arguments.token_file,
+                  "A file that holds the token; FOVEA_TOKEN sets the default")
+      ->type_name("FILE");
+  command
+      .add_option("--ca-file", arguments.ca_file, "Certificates to trust in place of the system's")
+      ->type_name("FILE");
 }
 
 void add_listing(CLI::App& app, const std::string& name, void (*print)(const HelpArguments&)) {
@@ -134,8 +140,7 @@ void add_listing(CLI::App& app, const std::string& name, void (*print)(const Hel
 }
 
 void add_logging(CLI::App& app) {
-  spdlog::set_default_logger(spdlog::stderr_color_mt("fovea"));
-  spdlog::set_pattern("%H:%M:%S.%e %^%l%$: %v");
+  start_logging();
   const auto set_level = [](const std::string& name) {
     spdlog::set_level(spdlog::level::from_str(name));
   };
@@ -172,7 +177,8 @@ void dispatch(int argc, char** argv) {
   add_run(app);
   add_replay(app);
   add_check(app);
-  app.add_subcommand("devices", "List the devices of each back end")->callback(devices_command);
+  app.add_subcommand("devices", "List the devices of each back end, and the cameras")
+      ->callback(devices_command);
   add_listing(app, "stages", stages_command);
   add_listing(app, "sources", sources_command);
   add_tail(app);
@@ -197,7 +203,7 @@ int main(int argc, char** argv) {
     fovea::dispatch(argc, argv);
     return 0;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "fovea: %s\n", error.what());
+    fovea::print_fatal_error(error.what());
     const bool bad_usage = dynamic_cast<const fovea::UsageError*>(&error) != nullptr;
     return bad_usage ? fovea::kBadUsage : fovea::kFailed;
   }

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "daemon/messages/utf8.hpp"
+#include "daemon/sources/credentials.hpp"
 
 namespace fovea {
 namespace {
@@ -81,6 +82,13 @@ std::string_view advice_for(std::string_view line, std::string_view complaint) {
   return {};
 }
 
+// The parser quotes the characters at which it stopped, and they may be a password's.
+std::string_view without_quotation(std::string_view complaint) {
+  complaint = complaint.substr(0, complaint.find(", saw"));
+  complaint = complaint.substr(0, complaint.find('\''));
+  return complaint.substr(0, complaint.find_last_not_of(" :") + 1);
+}
+
 }  // namespace
 
 std::string read_config_file(const std::filesystem::path& path) {
@@ -120,9 +128,11 @@ TomlNode parse_config_text(std::string_view bytes) {
     return parse_toml(text);
   } catch (const SyntaxError& error) {
     const int line = std::clamp(error.line, 1, number);
-    const std::string_view advice = advice_for(lines.at(line - 1), error.what());
-    throw SyntaxError(line,
-                      fmt::format("{}{}{}", error.what(), advice.empty() ? "" : ". ", advice));
+    const std::string_view faulty = lines.at(line - 1);
+    const std::string_view advice = advice_for(faulty, error.what());
+    const std::string_view complaint =
+        without_credentials(faulty) == faulty ? error.what() : without_quotation(error.what());
+    throw SyntaxError(line, fmt::format("{}{}{}", complaint, advice.empty() ? "" : ". ", advice));
   }
 }
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "daemon/sources/credentials.hpp"
+
 namespace fovea {
 
-void Problems::add(int line, std::string message) {
-  problems_.emplace_back(line, std::move(message));
+void Problems::add(int line, std::string_view message) {
+  problems_.emplace_back(line, without_credentials(message));
 }
 
 void Problems::throw_if_any() {

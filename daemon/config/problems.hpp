@@ -21,7 +21,8 @@ class Problems {
 
   explicit Problems(Locate locate) : locate_(std::move(locate)) {}
 
-  void add(int line, std::string message);
+  // A message may quote any value: passwords are taken out here.
+  void add(int line, std::string_view message);
   // Throws one UsageError with a line "place: message" for each problem, in file order.
   void throw_if_any();
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "daemon/sources/credentials.hpp"
+
 namespace fovea {
 namespace {
 
@@ -58,6 +60,7 @@ const TomlNode* TomlNode::find(std::string_view child_key) const {
 }
 
 std::string TomlNode::describe() const {
+  if (text() != nullptr) return to_string(without_credentials(*text()));
   if (value) return to_string(*value);
   if (kind == Kind::table) return "a table";
   if (kind == Kind::scalar) return is_null ? "null" : "a date or time";

@@ -38,6 +38,8 @@ class NumberedSink final : public FrameSink {
     sink_.report_loss(lost, reason);
   }
 
+  void report_outage(std::string_view reason) override { sink_.report_outage(reason); }
+
  private:
   void renumber(FrameInfo& frame) {
     frame.id += first_id_;
@@ -50,10 +52,10 @@ class NumberedSink final : public FrameSink {
   bool has_submitted_ = false;
 };
 
-void pause_for(std::chrono::milliseconds time, const std::stop_token& stop) {
+void pause_until(std::chrono::steady_clock::time_point time, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+  std::condition_variable_any().wait_until(lock, stop, time, [] { return false; });
 }
 
 }  // namespace
@@ -64,6 +66,7 @@ void CameraSource::run(FrameSink& sink) {
   std::chrono::milliseconds pause = kFirstPause;
   while (!stop.stop_requested()) {
     std::string reason = "the camera ended its stream";
+    const auto start = std::chrono::steady_clock::now();
     try {
       capture(numbered, stop);
     } catch (const Error& error) {
@@ -73,7 +76,8 @@ void CameraSource::run(FrameSink& sink) {
     if (mode_ == SourceMode::batch || stop.stop_requested()) return;
     sink.report_outage(reason);
     if (numbered.end_connection()) pause = kFirstPause;
-    pause_for(pause, stop);
+    // An attempt that timed out has been pause enough.
+    pause_until(std::max(start + pause, std::chrono::steady_clock::now() + kFirstPause), stop);
     pause = std::min(2 * pause, kLongestPause);
   }
 }

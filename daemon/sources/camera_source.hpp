@@ -11,7 +11,7 @@ namespace fovea {
 // batch, the first outage is the run's error.
 class CameraSource : public Source {
  public:
-  // The pause before a new attempt doubles from the first to the longest.
+  // The time from one attempt to the next doubles from the first to the longest.
   static constexpr std::chrono::milliseconds kFirstPause{100};
   static constexpr std::chrono::milliseconds kLongestPause{1000};
 

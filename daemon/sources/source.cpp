@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "daemon/sources/camera_url.hpp"
+#include "daemon/sources/credentials.hpp"
 #include "daemon/sources/file_source.hpp"
 #include "daemon/sources/nbody_source.hpp"
 #include "daemon/sources/network/network_kinds.hpp"
@@ -32,7 +34,38 @@ const std::vector<SourceKind>& source_kinds() {
   return kinds;
 }
 
+// Other messages quote the source, or parts of it, and no part of this one may be shown.
+void refuse_mistyped_address(const SourceUri& uri, std::string_view as_given) {
+  if (uri.is_address()) return;
+  const std::string_view scheme = std::string_view(uri.scheme).substr(0, uri.scheme.find(':'));
+  const auto has_scheme = [&](const SourceKind& kind) {
+    return kind.type.name.starts_with(uri.scheme);
+  };
+  std::error_code unreadable;
+  const bool is_known = uri.scheme.empty() ? std::filesystem::exists(uri.name, unreadable)
+                                           : std::ranges::any_of(source_kinds(), has_scheme);
+  if (is_camera_scheme(scheme) || (!is_known && without_credentials(as_given) != as_given)) {
+    throw UsageError(
+        "the source is no file, and a camera's address begins with rtsp://, rtsps://, "
+        "http:// or https://");
+  }
+}
+
+// What follows the '#' of an address may be the end of a password.
+void check_address_options(const ParamMap& options, const SourceType& type) {
+  std::vector<std::string> names;
+  for (const ParamSpec& spec : type.params) names.push_back(spec.name);
+  for (const auto& [name, value] : options) {
+    if (std::ranges::count(names, name) > 0) continue;
+    throw UsageError(
+        "an unknown option follows the '#' in the camera's address; write %23 for a '#' "
+        "that belongs to it. Allowed: {}",
+        fmt::join(names, ", "));
+  }
+}
+
 const SourceKind& find_kind(const SourceUri& uri, std::string_view as_given) {
+  refuse_mistyped_address(uri, as_given);
   std::vector<std::string> names;
   for (const SourceKind& kind : std::span(source_kinds()).subspan(1)) {
     const std::string& name = kind.type.name;
@@ -50,7 +83,7 @@ const SourceKind& find_kind(const SourceUri& uri, std::string_view as_given) {
     }
     throw UsageError("there is no file '{}'; did you mean '{}'?", uri.name, *meant);
   }
-  if (uri.name.starts_with("//")) {
+  if (uri.is_address()) {
     // The rest of an address may hold a password.
     throw UsageError("{}// sources are not supported; use a file, a folder or one of {}",
                      uri.scheme, fmt::join(names, ", "));
@@ -68,7 +101,9 @@ CheckedSource check(const SourceSpec& spec, SourceMode mode) try {
   const SourceUri uri = split_source_uri(spec.uri, spec.base_dir);
   const SourceKind& kind = find_kind(uri, spec.uri);
   ParamMap given = spec.params;
-  given.merge(parse_query(uri.query, kind.type.params));
+  ParamMap options = parse_query(uri.query, kind.type.params);
+  if (uri.is_address()) check_address_options(options, kind.type);
+  given.merge(options);
 
   std::string_view owner = kind.type.name;
   if (owner.ends_with(':')) owner.remove_suffix(1);

@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "daemon/sources/ascii.hpp"
+#include "daemon/sources/credentials.hpp"
 #include "kernels/core/error.hpp"
 
 namespace fovea {
@@ -98,9 +100,9 @@ std::optional<SourceUri> existing_path(std::string_view text, const fs::path& ba
 
 // The query is the camera's, so ours follows a '#'. A password may hold one too.
 SourceUri network_uri(std::string_view scheme, std::string_view rest) {
-  const std::size_t at = rest.rfind('@');
-  const std::size_t hash = rest.find('#', at == kNone ? 0 : at);
-  return {std::string(scheme), std::string(rest.substr(0, hash)),
+  const std::size_t at = user_info_end(rest.substr(2));
+  const std::size_t hash = rest.find('#', at == kNone ? 0 : at + 2);
+  return {lower_case(scheme), std::string(rest.substr(0, hash)),
           std::string(hash == kNone ? "" : rest.substr(hash + 1))};
 }
 

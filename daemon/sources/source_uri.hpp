@@ -14,6 +14,8 @@ struct SourceUri {
   std::string scheme;  // With its colon; empty for a path or a file: URI.
   std::string name;    // What follows the scheme, or the path with `base_dir` applied.
   std::string query;   // Without its '?'. In a network address, what follows a '#'.
+
+  bool is_address() const { return !scheme.empty() && name.starts_with("//"); }
 };
 
 // Looks at the disk, because a path that exists is never split at '?' or ':'.

@@ -71,8 +71,8 @@ TEST_F(Uris, MistakesNameTheSettingAndTheFix) {
   EXPECT_TRUE(has(rejection({"synthetic:eyes"}), "did you mean 'synthetic:eye'"));
   EXPECT_TRUE(has(rejection({"push"}), "did you mean 'push:'"));
   EXPECT_TRUE(has(rejection({"/dev/null"}), "devices are not supported"));
-  const std::string network = rejection({"rtsp://user:secret@camera.example/stream"});
-  EXPECT_TRUE(has(network, "rtsp:// sources are not supported"));
+  const std::string network = rejection({"rtmp://user:secret@camera.example/stream"});
+  EXPECT_TRUE(has(network, "rtmp:// sources are not supported"));
   EXPECT_FALSE(has(network, "secret"));
 }
 

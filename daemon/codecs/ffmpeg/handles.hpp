@@ -16,7 +16,9 @@ namespace fovea {
 struct AvFree {
   void operator()(AVBufferRef* buffer) const { av_buffer_unref(&buffer); }
   void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
+  void operator()(AVCodecParameters* video) const { avcodec_parameters_free(&video); }
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
+  void operator()(AVIOContext* file) const { avio_close(file); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }
   void operator()(AVFormatContext* container) const;
 };

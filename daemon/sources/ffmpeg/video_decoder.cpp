@@ -21,18 +21,21 @@ VideoDecoder::VideoDecoder(DecoderChoice& choice, PictureConverter converter)
 
 VideoDecoder::~VideoDecoder() = default;
 
-int VideoDecoder::open(const AVCodec& codec, const AVCodecParameters& video, AVRational time_base) {
+int VideoDecoder::open(const AVCodec& codec, const AVCodecParameters& video, AVRational time_base,
+                       const DecodingLimits& limits) {
   decoder_ = own(avcodec_alloc_context3(&codec));
   if (const int status = avcodec_parameters_to_context(decoder_.get(), &video); status < 0) {
     return status;
   }
   headers_ = NalHeaders(video);
   decoder_->pkt_timebase = time_base;
-  decoder_->max_pixels = kMaxImagePixels;
+  decoder_->max_pixels = limits.pixels;
   // Or a crop at the left is rounded down to suit vector code.
   decoder_->flags |= AV_CODEC_FLAG_UNALIGNED;
   decoder_->thread_count =
-      static_cast<int>(std::min(std::thread::hardware_concurrency(), kMostThreads));
+      limits.threads > 0
+          ? limits.threads
+          : static_cast<int>(std::min(std::thread::hardware_concurrency(), kMostThreads));
   if (choice_.device() != nullptr) link_to_nvdec(codec, video);
   return checked(avcodec_open2(decoder_.get(), &codec, nullptr));
 }

@@ -12,6 +12,11 @@ namespace fovea {
 
 class NvdecLink;
 
+struct DecodingLimits {
+  int threads = 0;  // Each beyond the first delays pictures by one. 0 suits a file.
+  std::int64_t pixels = kMaxImagePixels;
+};
+
 // Turns one video's packets into frames, on the CPU or by NVDEC. It knows no container, so packets
 // may come from anywhere. One thread at a time may use it.
 class VideoDecoder {
@@ -24,9 +29,12 @@ class VideoDecoder {
 
   // These return the status of the libavcodec call of the same name. They throw Error when NVDEC
   // was asked for by name and cannot decode the video, which may show in mid-stream.
-  int open(const AVCodec& codec, const AVCodecParameters& video, AVRational time_base);
+  int open(const AVCodec& codec, const AVCodecParameters& video, AVRational time_base,
+           const DecodingLimits& limits = {});
   int send(const AVPacket* packet);
   int receive();
+  // Forgets every picture, and keeps the video's parameters.
+  void reset() { avcodec_flush_buffers(decoder_.get()); }
 
   // Whether decoding may jump to this packet from anywhere, without a reset.
   bool starts_afresh(const AVPacket& packet) const { return headers_.starts_afresh(packet); }

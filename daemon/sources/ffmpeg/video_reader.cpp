@@ -1,4 +1,5 @@
 extern "C" {
+#include <libavutil/avstring.h>
 #include <libavutil/opt.h>
 }
 
@@ -105,13 +106,29 @@ class VideoReader final : public FrameReader {
                 complaint_.empty() ? av_error_text(status) : complaint_);
   }
 
+  // Some of these open what they list without asking the protocol whitelist.
+  void refuse_list(const AVInputFormat& format) const {
+    if (av_match_name(format.name, "concat,dash,hls,imf,sdp") == 0) return;
+    throw Error("'{}' is a list of other files or addresses ({}); name a video or a camera itself",
+                path_.string(), format.name);
+  }
+
+  // The file is opened here, so that the demuxer needs leave to open nothing.
   void open_container() {
+    const std::string url = av_file_url(path_);
+    AVIOContext* file = nullptr;
+    require(avio_open(&file, url.c_str(), AVIO_FLAG_READ));
+    file_.reset(file);
+    const AVInputFormat* format = nullptr;
+    require(av_probe_input_buffer(file, &format, url.c_str(), nullptr, 0, 0));
+    refuse_list(*format);
+
     AVFormatContext* container = own(avformat_alloc_context()).release();
     container->opaque = &complaint_;
-    // A playlist must not be able to send the daemon to the network.
-    av_opt_set(container, "protocol_whitelist", "file", 0);
+    container->pb = file;
+    av_opt_set(container, "protocol_whitelist", "none", 0);
     // This frees the context if it fails.
-    require(avformat_open_input(&container, av_file_url(path_).c_str(), nullptr, nullptr));
+    require(avformat_open_input(&container, url.c_str(), format, nullptr));
     container_.reset(container);
     // Whatever was wrong with the header did not matter.
     complaint_.clear();
@@ -205,6 +222,7 @@ class VideoReader final : public FrameReader {
 
   const std::filesystem::path path_;
   std::string complaint_;  // The demuxer's first error.
+  AvHandle<AVIOContext> file_;
   AvHandle<AVFormatContext> container_;
   AVStream* stream_ = nullptr;
   std::optional<VideoDecoder> decoder_;

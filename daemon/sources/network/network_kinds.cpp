@@ -1,7 +1,98 @@
 #include "daemon/sources/network/network_kinds.hpp"
 
-namespace fovea {
+#include "daemon/sources/decoder_choice.hpp"
+#include "daemon/sources/network/network_camera.hpp"
 
-std::vector<SourceKind> network_source_kinds() { return {}; }
+namespace fovea {
+namespace {
+
+#ifdef FOVEA_FFMPEG
+constexpr bool kHasFfmpeg = true;
+#else
+constexpr bool kHasFfmpeg = false;
+#endif
+
+// A camera that returns from silence is noticed after this long, and then needs a key frame.
+constexpr double kDefaultTimeoutS = 2.5;
+
+CameraUrl url_of(std::string_view scheme, const SourceRequest& request) {
+  return parse_camera_url(fmt::format("{}:{}", scheme, request.name));
+}
+
+void check_camera(const CameraUrl& url, const Params& params) {
+  const std::string& fingerprint = params.text("certificate_sha256");
+  if (!fingerprint.empty() && !url.uses_tls()) {
+    throw SettingError("certificate_sha256",
+                       fmt::format("'certificate_sha256' needs TLS; write {}s://", url.scheme));
+  }
+  if (!fingerprint.empty() && network::plain_fingerprint(fingerprint).empty()) {
+    throw SettingError("certificate_sha256", "'certificate_sha256' must be 64 hexadecimal digits");
+  }
+  if (url.scheme.starts_with("http")) return;
+  if (!kHasFfmpeg) {
+    throw UsageError(
+        "this build has no FFmpeg to decode RTSP video; use the camera's MJPEG stream, or build "
+        "with -DFOVEA_FFMPEG=ON");
+  }
+  if (url.uses_tls() && params.text("transport") == "udp") {
+    throw SettingError("transport",
+                       "rtsps:// needs transport 'tcp', since UDP would not be encrypted");
+  }
+}
+
+std::unique_ptr<Source> open_camera(const CameraUrl& url, const SourceRequest& request) {
+  if constexpr (kHasFfmpeg) {
+    if (url.scheme.starts_with("rtsp")) return network::open_rtsp_camera(request, url);
+  }
+  return network::open_mjpeg_camera(request, url);
+}
+
+std::vector<ParamSpec> mjpeg_params() {
+  return {ParamSpec::number("timeout_s", kDefaultTimeoutS, 0.1, 3600,
+                            "How long the camera may be silent before a new connection is tried"),
+          ParamSpec::number("max_megapixels", 64, 0.01, 268, "The largest picture that is decoded"),
+          ParamSpec::text(
+              "certificate_sha256", "",
+              "With TLS, the fingerprint of the one certificate to trust; empty for the system's")};
+}
+
+std::vector<ParamSpec> rtsp_params() {
+  std::vector<ParamSpec> params = mjpeg_params();
+  params.insert(params.begin(),
+                ParamSpec::choice("transport", {"tcp", "udp"}, "What carries the video"));
+  params.push_back(DecoderChoice::param());
+  params.push_back(ParamSpec::integer("decoder_threads", 1, 1, 16,
+                                      "On the CPU; each one more adds a frame's delay"));
+  return params;
+}
+
+template <const std::string_view& scheme>
+SourceKind camera_kind(std::string help, std::vector<ParamSpec> params) {
+  return {.type = {fmt::format("{}:", scheme), std::move(help), std::move(params)},
+          .open =
+              [](const SourceRequest& request) {
+                return open_camera(url_of(scheme, request), request);
+              },
+          .check =
+              [](const SourceRequest& request) {
+                check_camera(url_of(scheme, request), request.params);
+              },
+          .takes_name = true};
+}
+
+constexpr std::string_view kRtsp = "rtsp";
+constexpr std::string_view kRtsps = "rtsps";
+constexpr std::string_view kHttp = "http";
+constexpr std::string_view kHttps = "https";
+
+}  // namespace
+
+std::vector<SourceKind> network_source_kinds() {
+  return {camera_kind<kRtsp>("An RTSP camera with H.264 or H.265; parameters follow a '#'",
+                             rtsp_params()),
+          camera_kind<kRtsps>("An RTSP camera over TLS", rtsp_params()),
+          camera_kind<kHttp>("An MJPEG camera; parameters follow a '#'", mjpeg_params()),
+          camera_kind<kHttps>("An MJPEG camera over TLS", mjpeg_params())};
+}
 
 }  // namespace fovea

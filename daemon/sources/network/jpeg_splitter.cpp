@@ -1,0 +1,92 @@
+#include "daemon/sources/network/jpeg_splitter.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace fovea::network {
+namespace {
+
+// A marker is this byte and a code.
+constexpr char kFf = '\xff';
+constexpr std::uint8_t kFirstSegment = 0xc0;
+constexpr std::uint8_t kFirstRestart = 0xd0;
+constexpr std::uint8_t kLastRestart = 0xd7;
+constexpr std::uint8_t kStartOfImage = 0xd8;
+constexpr std::uint8_t kEndOfImage = 0xd9;
+constexpr std::uint8_t kStartOfScan = 0xda;
+// A segment's length includes them.
+constexpr std::size_t kLengthBytes = 2;
+
+}  // namespace
+
+void JpegSplitter::add(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const bool in_segment =
+        place_ == Place::length_high || place_ == Place::length_low || place_ == Place::segment;
+    bytes.remove_prefix(in_segment ? read_segment(bytes) : seek_marker(bytes));
+  }
+}
+
+std::size_t JpegSplitter::seek_marker(std::string_view bytes) {
+  if (follows_ff_) {
+    follows_ff_ = bytes[0] == kFf;
+    if (!follows_ff_) on_marker(static_cast<std::uint8_t>(bytes[0]));
+    return 1;
+  }
+  const std::string_view plain = bytes.substr(0, bytes.find(kFf));
+  if (place_ == Place::scan) picture_.append(plain);
+  follows_ff_ = plain.size() < bytes.size();
+  return plain.size() + (follows_ff_ ? 1 : 0);
+}
+
+// Nothing inside a segment is a marker, not even those of a thumbnail.
+std::size_t JpegSplitter::read_segment(std::string_view bytes) {
+  const auto first = static_cast<std::uint8_t>(bytes[0]);
+  std::size_t used = 1;
+  if (place_ == Place::length_high) {
+    segment_left_ = first << 8;
+    place_ = Place::length_low;
+  } else if (place_ == Place::length_low) {
+    segment_left_ = std::max(segment_left_ | first, kLengthBytes) - kLengthBytes;
+    place_ = Place::segment;
+  } else {
+    used = std::min(segment_left_, bytes.size());
+    segment_left_ -= used;
+    if (segment_left_ == 0) place_ = scan_follows_ ? Place::scan : Place::between_segments;
+  }
+  picture_.append(bytes.substr(0, used));
+  return used;
+}
+
+void JpegSplitter::on_marker(std::uint8_t code) {
+  if (code == kStartOfImage) {
+    if (place_ != Place::outside) finish();
+    append_marker(code);
+    place_ = Place::between_segments;
+    return;
+  }
+  if (place_ == Place::outside) return;
+  if (code == kEndOfImage) return finish();
+  if (code < kFirstSegment || (code >= kFirstRestart && code <= kLastRestart)) {
+    if (place_ == Place::scan) append_marker(code);
+    return;
+  }
+  append_marker(code);
+  scan_follows_ = code == kStartOfScan;
+  place_ = Place::length_high;
+}
+
+void JpegSplitter::append_marker(std::uint8_t code) {
+  const std::array marker{kFf, static_cast<char>(code)};
+  picture_.append({marker.data(), marker.size()});
+}
+
+// Some cameras leave the last marker out. The decoder can tell whether more than that is missing.
+void JpegSplitter::finish() {
+  append_marker(kEndOfImage);
+  place_ = Place::outside;
+  picture_.is_key = true;
+  on_picture_(picture_);
+}
+
+}  // namespace fovea::network

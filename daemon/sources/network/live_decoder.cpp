@@ -1,0 +1,84 @@
+#include "daemon/sources/network/live_decoder.hpp"
+
+namespace fovea::network {
+namespace {
+
+// More than reordering and threads hold back. Any older picture is one that gives no frame.
+constexpr std::size_t kMostPending = 40;
+
+}  // namespace
+
+LiveDecoder::LiveDecoder(const VideoTrack& track, DecoderChoice& choice, int threads,
+                         FrameOutlet& outlet)
+    : outlet_(outlet),
+      decoder_(choice, PictureConverter(std::nullopt, std::nullopt)),
+      parameter_sets_(track.parameter_sets) {
+  capture_av_log();
+  const AvHandle<AVCodecParameters> video = own(avcodec_parameters_alloc());
+  video->codec_type = AVMEDIA_TYPE_VIDEO;
+  video->codec_id = track.codec == VideoCodec::h264 ? AV_CODEC_ID_H264 : AV_CODEC_ID_HEVC;
+  const AVCodec* codec = avcodec_find_decoder(video->codec_id);
+  if (codec == nullptr)
+    throw Error("this FFmpeg has no decoder for {}", avcodec_get_name(video->codec_id));
+  const int status = decoder_.open(*codec, *video, {1, 1}, {threads, outlet.most_pixels()});
+  if (status < 0)
+    throw Error("cannot start the {} decoder: {}", codec->name, av_error_text(status));
+}
+
+void LiveDecoder::decode(CodedPicture& picture) {
+  if (picture.lost_before > 0) break_off("packets were lost, and the next key frame had not come");
+  if (picture.skipped_before > 0) break_off(FrameOutlet::kSkipped);
+  outlet_.lose_before(picture);
+  if (needs_key_ && !picture.is_key) return outlet_.lose(1, wait_reason_);
+  needs_key_ = false;
+  send(picture);
+}
+
+void LiveDecoder::send(CodedPicture& picture) {
+  if (!parameter_sets_.empty()) picture.bytes.insert(0, std::exchange(parameter_sets_, {}));
+  const std::size_t size = picture.bytes.size();
+  picture.bytes.append(AV_INPUT_BUFFER_PADDING_SIZE, '\0');
+  packet_->data = reinterpret_cast<std::uint8_t*>(picture.bytes.data());
+  packet_->size = static_cast<int>(size);
+  packet_->pts = next_serial_++;
+  pending_[packet_->pts] = {picture.arrival_ns, picture.media_time_ns, decide_to_show(picture)};
+  if (pending_.size() > kMostPending) pending_.erase(pending_.begin());
+
+  int status = decoder_.send(packet_.get());
+  while (status >= 0 && (status = decoder_.receive()) >= 0) {
+    if (decoder_.is_damaged()) return break_off("the camera's video is damaged");
+    deliver();
+  }
+  if (status == AVERROR(EAGAIN)) return;
+  break_off(fmt::format("the video is damaged, or larger than max_megapixels: {}",
+                        av_error_text(status)));
+}
+
+// A decoder that is always late still shows its key frames.
+bool LiveDecoder::decide_to_show(const CodedPicture& picture) {
+  const bool is_starved = picture.is_key && !std::exchange(has_shown_since_key_, false);
+  has_shown_since_key_ |= !picture.is_late;
+  return !picture.is_late || is_starved;
+}
+
+void LiveDecoder::deliver() {
+  const auto entry = pending_.extract(decoder_.timestamp());
+  if (entry.empty()) return;
+  const Pending& picture = entry.mapped();
+  if (!picture.is_shown) return outlet_.lose(1, FrameOutlet::kSkipped);
+  Frame frame = outlet_.acquire(decoder_.spec(), decoder_.is_on_device());
+  if (!frame) return;
+  if (!frame.info().blank) {
+    decoder_.is_on_device() ? decoder_.write_on_device(frame) : decoder_.write(frame.pixels());
+  }
+  outlet_.submit(std::move(frame), picture.arrival_ns, picture.media_time_ns);
+}
+
+void LiveDecoder::break_off(std::string_view reason) {
+  if (std::exchange(needs_key_, true)) return;
+  wait_reason_ = reason;
+  decoder_.reset();
+  outlet_.lose(std::exchange(pending_, {}).size(), reason);
+}
+
+}  // namespace fovea::network

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "daemon/sources/ffmpeg/video_decoder.hpp"
+#include "daemon/sources/network/frame_outlet.hpp"
+#include "daemon/sources/network/sdp.hpp"
+
+namespace fovea::network {
+
+// Decodes one connection's H.264 or H.265 into the stream. At the start and after any gap it waits
+// for a key frame, so that no grey or smeared picture is delivered. Only the source's thread uses
+// it.
+class LiveDecoder {
+ public:
+  // `choice` and `outlet` outlive this. Both calls throw Error.
+  LiveDecoder(const VideoTrack& track, DecoderChoice& choice, int threads, FrameOutlet& outlet);
+
+  void decode(CodedPicture& picture);
+
+ private:
+  // Of a picture that is inside the decoder.
+  struct Pending {
+    std::int64_t arrival_ns;
+    std::int64_t media_time_ns;
+    bool is_shown;
+  };
+
+  void send(CodedPicture& picture);
+  bool decide_to_show(const CodedPicture& picture);
+  void deliver();
+  void break_off(std::string_view reason);
+
+  FrameOutlet& outlet_;
+  VideoDecoder decoder_;
+  AvHandle<AVPacket> packet_ = own(av_packet_alloc());
+  std::string parameter_sets_;               // Until they have been sent.
+  std::map<std::int64_t, Pending> pending_;  // By the serial number that stands for a timestamp.
+  std::int64_t next_serial_ = 0;
+  bool needs_key_ = true;
+  std::string wait_reason_ = "it came before the camera's first key frame";
+  bool has_shown_since_key_ = true;
+};
+
+}  // namespace fovea::network

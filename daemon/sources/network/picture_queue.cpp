@@ -1,0 +1,78 @@
+#include "daemon/sources/network/picture_queue.hpp"
+
+#include <algorithm>
+
+#include "pipeline/frame.hpp"
+
+namespace fovea::network {
+namespace {
+
+constexpr std::size_t kMostSpares = 2;
+// At a low rate, fewer than these can span the allowed lag merely by being reordered.
+constexpr std::size_t kLeastBacklog = 4;
+
+}  // namespace
+
+void PictureQueue::push(CodedPicture& picture) {
+  const std::scoped_lock lock(mutex_);
+  waiting_bytes_ += picture.bytes.size();
+  waiting_.push_back(std::exchange(picture, {}));
+  catch_up();
+  while (waiting_.size() > kMostPictures || waiting_bytes_ > kMostBytes) skip_oldest();
+  if (spares_.empty()) return;
+  picture.bytes = std::move(spares_.back());
+  spares_.pop_back();
+}
+
+void PictureQueue::close() {
+  const std::scoped_lock lock(mutex_);
+  is_closed_ = true;
+  wake();
+}
+
+bool PictureQueue::take(CodedPicture& picture) {
+  std::unique_lock lock(mutex_);
+  keep_memory(std::exchange(picture.bytes, {}));
+  changed_.wait(lock, [this] { return is_closed_ || !waiting_.empty(); });
+  if (waiting_.empty()) return false;
+  catch_up();
+  waiting_.front().is_late = is_behind();
+  picture = std::move(waiting_.front());
+  waiting_.pop_front();
+  waiting_bytes_ -= picture.bytes.size();
+  return true;
+}
+
+// After a pause, old pictures arrive all at once, and only the camera's own clock shows their age.
+bool PictureQueue::is_behind() const {
+  if (waiting_.size() < 2) return false;
+  const CodedPicture& oldest = waiting_.front();
+  const std::int64_t lag_ns = allowed_.lag.count();
+  return waiting_.size() > allowed_.pictures || now_ns() - oldest.arrival_ns > lag_ns ||
+         (waiting_.size() > kLeastBacklog &&
+          waiting_.back().media_time_ns - oldest.media_time_ns > lag_ns);
+}
+
+void PictureQueue::catch_up() {
+  if (!is_behind()) return;
+  const auto newest_key =
+      std::ranges::find(waiting_.rbegin(), waiting_.rend(), true, &CodedPicture::is_key);
+  for (auto older = waiting_.rend() - newest_key - 1; older > 0; --older) skip_oldest();
+}
+
+void PictureQueue::skip_oldest() {
+  CodedPicture& oldest = waiting_[0];
+  CodedPicture& next = waiting_[1];
+  next.lost_before += oldest.lost_before;
+  next.skipped_before += oldest.skipped_before + 1;
+  waiting_bytes_ -= oldest.bytes.size();
+  keep_memory(std::move(oldest.bytes));
+  waiting_.pop_front();
+}
+
+void PictureQueue::keep_memory(std::string bytes) {
+  bytes.clear();
+  if (spares_.size() < kMostSpares) spares_.push_back(std::move(bytes));
+}
+
+}  // namespace fovea::network

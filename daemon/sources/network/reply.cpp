@@ -1,0 +1,108 @@
+#include "daemon/sources/network/reply.hpp"
+
+#include "daemon/sources/ascii.hpp"
+#include "kernels/core/error.hpp"
+
+namespace fovea::network {
+namespace {
+
+constexpr std::size_t kNone = std::string_view::npos;
+constexpr int kForbidden = 403;
+constexpr int kNotFound = 404;
+constexpr int kNotEnoughBandwidth = 453;
+constexpr int kUnsupportedTransport = 461;
+constexpr int kUnavailable = 503;
+
+Error other_protocol(std::string_view protocol) {
+  return Error("the answer is not {}; check the scheme and port of the camera's address", protocol);
+}
+
+std::string_view meaning_of(int status, const CameraUrl& url) {
+  switch (status) {
+    case kUnauthorized:
+      return url.user.empty() && url.password.empty()
+                 ? "wants a user name and password in its address"
+                 : "refused the user name or password";
+    case kForbidden:
+      return "forbids this user the stream";
+    case kNotFound:
+      return "has no stream at this path";
+    case kNotEnoughBandwidth:
+    case kUnavailable:
+      return "is busy, or has too many viewers";
+    case kUnsupportedTransport:
+      return "does not offer this transport; try the other one";
+    default:
+      return "refused the request";
+  }
+}
+
+}  // namespace
+
+std::string_view Reply::header(std::string_view name) const {
+  for (const auto& [key, value] : headers) {
+    if (key == name) return value;
+  }
+  return {};
+}
+
+std::optional<Reply> parse_reply_head(std::string_view bytes, std::string_view protocol) {
+  if (!protocol.starts_with(bytes.substr(0, protocol.size()))) throw other_protocol(protocol);
+  const std::string_view head = bytes.substr(0, Reply::kMostHeadBytes);
+  Reply reply;
+  for (std::string_view rest = head; rest.find('\n') != kNone;) {
+    std::string_view line = take_field(rest, '\n');
+    if (reply.status == 0) {
+      take_field(line, ' ');
+      reply.status = parse_whole<int>(take_field(line, ' ')).value_or(0);
+      if (reply.status <= 0) throw other_protocol(protocol);
+    } else if (line.empty()) {
+      reply.head_bytes = head.size() - rest.size();
+      return reply;
+    } else {
+      std::string name = lower_case(take_field(line, ':'));
+      reply.headers.emplace_back(std::move(name), without_blanks(line));
+    }
+  }
+  if (head.size() < Reply::kMostHeadBytes) return std::nullopt;
+  throw Error("the camera's headers are longer than {} KiB", Reply::kMostHeadBytes >> 10);
+}
+
+std::string_view header_parameter(std::string_view header, std::string_view name) {
+  while (!header.empty()) {
+    std::string_view parameter = take_field(header, ';');
+    if (lower_case(take_field(parameter, '=')) == name) return without_blanks(parameter);
+  }
+  return {};
+}
+
+std::string redirected_target(const Reply& reply, const CameraUrl& url, std::string_view target) {
+  std::string location(reply.header("location"));
+  if (location.starts_with("//")) {
+    location.insert(0, url.scheme + ":");
+  } else if (location.starts_with('/')) {
+    location.insert(0, url.origin());
+  } else if (location.find("://") == kNone) {
+    const std::string_view folder = target.substr(0, target.rfind('/', target.find('?')) + 1);
+    location.insert(0, url.origin().append(folder));
+  }
+  CameraUrl next;
+  try {
+    next = parse_camera_url(location);
+  } catch (const UsageError&) {
+    throw Error("the camera redirects to something that is no camera's address");
+  }
+  if (next.origin() == url.origin()) return next.target;
+  throw Error(
+      "the camera redirects to {}, which is not followed; if you trust it, name it as the source",
+      next.origin());
+}
+
+void require_success(const Reply& reply, const CameraUrl& url) {
+  if (reply.is_success()) return;
+  throw Error("the camera {} (status {})",
+              reply.is_redirect() ? "redirects without end" : meaning_of(reply.status, url),
+              reply.status);
+}
+
+}  // namespace fovea::network

@@ -1,0 +1,47 @@
+// A camera's answer to a request. HTTP and RTSP write it alike. No error here quotes the camera,
+// which may repeat a password.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "daemon/sources/camera_url.hpp"
+
+namespace fovea::network {
+
+constexpr int kUnauthorized = 401;
+constexpr int kMostRedirects = 3;
+
+struct Reply {
+  static constexpr std::size_t kMostHeadBytes = 32 << 10;
+
+  int status = 0;
+  std::vector<std::pair<std::string, std::string>> headers;  // With names in lower case.
+  std::size_t head_bytes = 0;
+  std::string body;  // Only of RTSP.
+
+  bool is_success() const { return status / 100 == 2; }
+  bool is_redirect() const { return status / 100 == 3; }
+  // The first of that name; empty if there is none.
+  std::string_view header(std::string_view name) const;
+};
+
+// Reads the status line and headers at the start of `bytes`; none while they are incomplete.
+// `protocol` is "HTTP" or "RTSP". Throws Error.
+std::optional<Reply> parse_reply_head(std::string_view bytes, std::string_view protocol);
+
+// The value of `name` in a header such as "RTP/AVP;server_port=5-6"; empty if it has none.
+std::string_view header_parameter(std::string_view header, std::string_view name);
+
+// The target that a redirect of the request for `target` names. Throws Error if it lies at another
+// origin.
+std::string redirected_target(const Reply& reply, const CameraUrl& url, std::string_view target);
+
+// Throws Error, with what the status means for the user, unless the reply is a success.
+void require_success(const Reply& reply, const CameraUrl& url);
+
+}  // namespace fovea::network

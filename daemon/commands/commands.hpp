@@ -68,6 +68,7 @@ void replay_command(const ReplayArguments& arguments, const std::stop_token& sto
 void tail_command(const TailArguments& arguments, const std::stop_token& stop);
 
 void check_command(const std::string& config_path);
+void reload_command();
 void devices_command();
 void stages_command(const HelpArguments& arguments);
 void sources_command(const HelpArguments& arguments);

@@ -177,6 +177,8 @@ void dispatch(int argc, char** argv) {
   add_run(app);
   add_replay(app);
   add_check(app);
+  app.add_subcommand("reload", "Have the service read its config again, and wait for the outcome")
+      ->callback(reload_command);
   app.add_subcommand("devices", "List the devices of each back end, and the cameras")
       ->callback(devices_command);
   add_listing(app, "stages", stages_command);

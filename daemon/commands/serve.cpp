@@ -8,6 +8,7 @@
 
 #include "daemon/commands/commands.hpp"
 #include "daemon/commands/reload_signal.hpp"
+#include "daemon/commands/reload_socket.hpp"
 #include "daemon/commands/watchdog.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/config/listen_address.hpp"
@@ -183,6 +184,7 @@ void serve_command(const ServeArguments& arguments, const std::stop_token& stop)
              watchdog.ready(problem.empty() ? "" : kOldConfigNote);
            }});
   const ReloadSignal hangups([&] { controller.submit({}, [](const ControlReply&) {}); });
+  const ReloadSocket reload_requests(controller);
   LineOutput(kStandardOutput).write(fmt::format("The viewer is at {}", url));
   watchdog.ready();
   wait_for(stop);

@@ -85,3 +85,17 @@ def test_a_line_is_cut_before_the_journal_would_split_it(log_of):
 def test_a_misplaced_url_loses_its_password(log_of):
     log = "\n".join(log_of("devices", "rtsp://me:secret@camera.example/"))
     assert "camera.example" in log and "secret" not in log
+
+
+def test_reload_waits_for_the_outcome(serve, fovea, tmp_path):
+    env = {"FOVEA_RELOAD_SOCKET": str(tmp_path / "socket")}
+    assert "SIGHUP" in fovea("reload", env=env, status=1)[1]
+    daemon = serve(config='[streams.a]\nsource = "push:"', env=env)
+    assert (tmp_path / "socket").stat().st_mode & 0o077 == 0
+    config = tmp_path / "config0.toml"
+
+    config.write_text('[streams.b]\nsource = "push:"')
+    fovea("reload", env=env)
+    config.write_text('[streams.c]\nsource = "push:"\nstages = ["sobol"]')
+    assert "did you mean 'sobel'?" in fovea("reload", env=env, status=2)[1]
+    assert [stream["name"] for stream in daemon.get_json("/api/streams")["streams"]] == ["b"]

@@ -128,10 +128,11 @@ def test_a_reload_takes_a_good_config_and_survives_a_bad_one():
     wait_until((RECORDINGS / "one.mcap").exists)
     CONFIG.write_text(recorded + EYE.replace("streams.eye", "streams.other"))
     run("systemctl", "reload", "fovea")
-    wait_until(lambda: "other" in streams())
+    assert "other" in streams()
 
     CONFIG.write_text(BAD)
-    run("systemctl", "reload", "fovea")
+    assert subprocess.run(["systemctl", "reload", "fovea"]).returncode != 0
+    assert "'sobol'" in run("fovea", "reload", check=False)
     wait_until(lambda: "old config" in show("StatusText"))
     assert (show("ActiveState"), show("MainPID")) == ("active", pid)
     assert sorted(streams()) == ["eye", "other"]

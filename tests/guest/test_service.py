@@ -102,7 +102,7 @@ def test_installing_starts_nothing_and_the_demo_needs_no_checkout():
         try:
             assert URL in demo.stdout.readline()
             assert b"fovea.v1" in get("/app.js").read()
-            wait_for_frames("bars")
+            assert "galaxies" in streams()
         finally:
             demo.terminate()
     assert demo.returncode == 0

@@ -1,12 +1,15 @@
 // `fovea tail`: a served stream's results as JSON Lines.
 #include <spdlog/spdlog.h>
 
+#include <cstdlib>
 #include <limits>
 #include <utility>
 
 #include "daemon/commands/commands.hpp"
 #include "daemon/messages/json.hpp"
 #include "daemon/results/line_output.hpp"
+#include "daemon/server/access/secret_files.hpp"
+#include "daemon/server/access/tokens.hpp"
 #include "daemon/server/client.hpp"
 #include "kernels/core/error.hpp"
 
@@ -22,10 +25,18 @@ const v1::StreamInfo& find_stream(const v1::Catalog& catalog, const std::string&
   throw UsageError("{}", unknown_name_message("stream", name, names));
 }
 
+std::string chosen_token(const TailArguments& arguments) {
+  if (const auto& path = arguments.token_file) {
+    return first_token(read_secret_file(*path, "the token file"), *path);
+  }
+  const char* token = std::getenv("FOVEA_TOKEN");
+  return token != nullptr && *token != '\0' ? first_token(token, "FOVEA_TOKEN") : "";
+}
+
 class Tail {
  public:
   explicit Tail(const TailArguments& arguments)
-      : client_(arguments.url),
+      : client_(arguments.url, {chosen_token(arguments), arguments.ca_file.value_or("")}),
         stream_(arguments.stream),
         remaining_(arguments.count.value_or(std::numeric_limits<std::uint64_t>::max())) {}
 

@@ -7,7 +7,8 @@
 
 namespace fovea {
 
-// Reads a config's [server] table. Relative paths start at `base_dir`.
+// Reads a config's [server] table. Relative paths start at `base_dir`. The files of tokens and
+// certificates that it names are read, to be checked.
 ServerSettings read_server_table(const TomlNode& table, const std::filesystem::path& base_dir,
                                  Problems& problems);
 

@@ -7,8 +7,9 @@
 #include <boost/beast/websocket.hpp>
 #include <charconv>
 
-#include "daemon/server/connection.hpp"
-#include "daemon/server/routes.hpp"
+#include "daemon/server/access/tls_context.hpp"
+#include "daemon/server/channel.hpp"
+#include "daemon/server/http_messages.hpp"
 #include "kernels/core/error.hpp"
 
 namespace fovea {
@@ -30,6 +31,7 @@ struct Address {
   std::string host;  // IPv6 in brackets.
   std::uint16_t port = ServerSettings().port;
   std::string path = "/ws";
+  bool uses_tls = false;
 
   std::string authority() const { return fmt::format("{}:{}", host, port); }
   std::string bare_host() const {
@@ -38,14 +40,15 @@ struct Address {
 };
 
 Address parse_url(std::string_view url) {
+  // The viewer's address will do, without what it keeps after its path.
+  url = url.substr(0, url.find_first_of("?#"));
   std::string_view rest = url;
-  for (const std::string_view scheme : {"ws://", "http://"}) {
+  for (const std::string_view scheme : {"ws://", "http://", "wss://", "https://"}) {
     if (url.starts_with(scheme)) rest.remove_prefix(scheme.size());
   }
-  Address address;
+  Address address{.uses_tls = url.starts_with("wss://") || url.starts_with("https://")};
   if (const auto slash = rest.find('/'); slash != std::string_view::npos) {
-    // The viewer's address will do, with whatever it keeps after the slash.
-    const std::string_view path = rest.substr(slash, rest.find_first_of("?#", slash) - slash);
+    const std::string_view path = rest.substr(slash);
     if (path != "/") address.path = path;
     rest = rest.substr(0, slash);
   }
@@ -59,7 +62,7 @@ Address parse_url(std::string_view url) {
   if (!is_valid || rest.empty()) {
     throw UsageError(
         "'{}' is not a daemon's address. Allowed: ws://HOST:PORT/ws, "
-        "http://HOST:PORT or HOST:PORT",
+        "http://HOST:PORT or HOST:PORT, and wss:// or https:// for TLS",
         url);
   }
   address.host = rest;
@@ -71,22 +74,32 @@ Address parse_url(std::string_view url) {
 // Operations are asynchronous underneath, because a blocking one cannot be timed or interrupted.
 class Client::Impl {
  public:
-  explicit Impl(std::string_view url) : address_(parse_url(url)) {
+  Impl(std::string_view url, const ClientOptions& options) : address_(parse_url(url)) {
     stream_.binary(true);
     stream_.auto_fragment(false);
     stream_.read_message_max(0);
     stream_.write_buffer_bytes(kWritePieceBytes);
-    stream_.set_option(websocket::stream_base::decorator([](websocket::request_type& request) {
-      request.set(beast::http::field::sec_websocket_protocol, std::string(kSubprotocol));
-    }));
+    stream_.set_option(websocket::stream_base::decorator(
+        [token = options.token](websocket::request_type& request) {
+          request.set(beast::http::field::sec_websocket_protocol, std::string(kSubprotocol));
+          if (!token.empty()) request.set(beast::http::field::authorization, "Bearer " + token);
+        }));
 
+    if (!address_.uses_tls && !options.ca_file.empty()) {
+      throw UsageError("certificates to trust need an address with wss:// or https://");
+    }
     const auto deadline = Clock::now() + kConnectTimeout;
     if (const error_code error = connect(deadline)) {
       throw Error("cannot connect to {}: {}; is `fovea serve` running there?", address_.authority(),
                   error.message());
     }
+    if (address_.uses_tls) begin_tls(options.ca_file, deadline);
     stream_.async_handshake(response_, address_.authority(), address_.path, Done{this});
     if (const error_code error = wait(deadline)) {
+      if (response_.result() == beast::http::status::unauthorized && options.token.empty()) {
+        throw Error("{} needs a token: set FOVEA_TOKEN, or give --token-file",
+                    address_.authority());
+      }
       const std::string answer = response_.body().substr(0, response_.body().find('\n'));
       throw Error("{}{} did not accept a WebSocket: {}", address_.authority(), address_.path,
                   answer.empty() ? error.message() : answer);
@@ -105,7 +118,12 @@ class Client::Impl {
     input_.clear();
     stream_.async_read(input_, Done{this});
     const error_code error = wait();
-    if (is_interrupted_ || error == websocket::error::closed) return std::nullopt;
+    if (is_interrupted_) return std::nullopt;
+    if (stream_.reason().code == websocket::close_code::policy_error) {
+      throw Error("{} closed the connection: {}", address_.authority(),
+                  stream_.reason().reason.c_str());
+    }
+    if (error == websocket::error::closed) return std::nullopt;
     if (error) throw_broken(error);
     v1::ServerMessage message;
     if (!message.ParseFromArray(input_.data().data(), static_cast<int>(input_.size()))) {
@@ -132,10 +150,27 @@ class Client::Impl {
     const auto found = tcp::resolver(context_).resolve(
         address_.bare_host(), std::to_string(address_.port), tcp::resolver::numeric_service, error);
     if (error) return error;
-    asio::async_connect(stream_.next_layer(), found, Done{this});
+    asio::async_connect(stream_.next_layer().socket(), found, Done{this});
     error = wait(deadline);
-    if (!error) stream_.next_layer().set_option(tcp::no_delay(true), error);
+    if (!error) stream_.next_layer().socket().set_option(tcp::no_delay(true), error);
     return error;
+  }
+
+  void begin_tls(const std::string& ca_file, Clock::time_point deadline) {
+    Channel& channel = stream_.next_layer();
+    channel.connect_tls(TlsContext::for_client(ca_file), address_.bare_host(),
+                        Completion::of(Done{this}));
+    const error_code error = wait(deadline);
+    if (!error) return;
+    if (const std::string problem = channel.certificate_problem(); !problem.empty()) {
+      throw Error(
+          "the certificate of {} is not trusted: {}; use a name that it is for, and give it or its "
+          "issuer's as --ca-file",
+          address_.authority(), problem);
+    }
+    throw Error(
+        "cannot begin TLS with {}: {}; if the daemon has no certificate, use ws:// or http://",
+        address_.authority(), error.message());
   }
 
   error_code wait(Clock::time_point deadline = Clock::time_point::max()) {
@@ -155,10 +190,11 @@ class Client::Impl {
   std::optional<error_code> outcome_;
   std::atomic<bool> is_interrupted_ = false;
   asio::io_context context_{1};
-  websocket::stream<Socket, false> stream_{context_};
+  websocket::stream<Channel, false> stream_{Socket(context_)};
 };
 
-Client::Client(std::string_view url) : impl_(std::make_unique<Impl>(url)) {}
+Client::Client(std::string_view url, const ClientOptions& options)
+    : impl_(std::make_unique<Impl>(url, options)) {}
 Client::~Client() = default;
 void Client::send(const v1::ClientMessage& message) { impl_->send(message); }
 std::optional<v1::ServerMessage> Client::receive() { return impl_->receive(); }

@@ -1,24 +1,34 @@
 #pragma once
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
+#include <array>
+#include <boost/asio/steady_timer.hpp>
+#include <chrono>
+#include <functional>
+#include <list>
+#include <memory>
 #include <set>
 
+#include "daemon/server/channel.hpp"
+#include "daemon/server/outbox.hpp"
 #include "daemon/server/site.hpp"
 
 namespace fovea {
 
-using Socket =
-    boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type>;
+class Connection;
+
+// The connections of one network thread.
+struct Roster {
+  std::set<Connection*> all;
+  // Those that count against max_handshakes, oldest first.
+  std::list<Connection*> handshakes;
+};
 
 // One client's socket. It lives on one network thread, for as long as it has an operation pending,
-// and meanwhile is listed among that thread's connections.
-class Connection {
+// and meanwhile is on that thread's roster.
+class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  using List = std::set<Connection*>;
-
-  explicit Connection(List& list) : list_(list) { list_.insert(this); }
-  virtual ~Connection() { list_.erase(this); }
+  Connection(Site& site, Roster& roster, const Socket::executor_type& executor);
+  virtual ~Connection();
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 
@@ -26,15 +36,47 @@ class Connection {
   virtual void say_goodbye() = 0;
   // Closes the socket and cancels all that is pending.
   virtual void abort() = 0;
+  // Takes up the site's new policy, and closes if that would not have let it in.
+  virtual void review() = 0;
 
  protected:
-  List& list() const { return list_; }
+  Site& site() const { return site_; }
+  Roster& roster() const { return roster_; }
+
+  template <typename Self>
+  std::shared_ptr<Self> shared(Self* self) {
+    return {shared_from_this(), self};
+  }
+
+  // What other threads call to have `step` run on this one's, unless the connection has gone. They
+  // never own it, so it is never destroyed on one of theirs.
+  std::function<void()> waker(std::function<void()> step);
+
+  // Replaces whatever the timer was set for. The connection lives until then.
+  void after(std::chrono::milliseconds delay, std::function<void()> step);
+  void cancel_timer();
+
+  // Counts it as the newest of the handshakes, and turns the oldest away if they are too many.
+  void count_as_handshake(int limit);
+  void end_handshake();
+  // Closes at once, with the reason if that takes no waiting.
+  virtual void turn_away(std::string_view /*reason*/) { abort(); }
 
  private:
-  List& list_;
+  Site& site_;
+  Roster& roster_;
+  const Socket::executor_type executor_;
+  boost::asio::steady_timer timer_;
+  std::uint64_t waits_ = 0;
+  std::list<Connection*>::iterator handshake_ = roster_.handshakes.end();
 };
 
+inline std::array<boost::asio::const_buffer, 2> buffers_of(const Outgoing& outgoing) {
+  return {boost::asio::buffer(outgoing.head),
+          boost::asio::buffer(outgoing.body.data(), outgoing.body.size())};
+}
+
 // Answers requests on a socket that was just accepted. Call it on the socket's own thread.
-void serve_connection(Socket socket, Site& site, Connection::List& list);
+void serve_connection(Socket socket, Site& site, Roster& roster);
 
 }  // namespace fovea

@@ -40,8 +40,10 @@ recording::Recorder::Done reply_with_path(std::shared_ptr<Outbox> outbox,
 
 }  // namespace
 
-Conversation::Conversation(Site& site, std::function<void()> wake)
-    : site_(site), outbox_(std::make_shared<Outbox>(std::move(wake), site.skipped_results)) {
+Conversation::Conversation(Site& site, std::function<void()> wake, Role role)
+    : site_(site),
+      role_(role),
+      outbox_(std::make_shared<Outbox>(std::move(wake), site.skipped_results)) {
   // Joining comes first, so that no change can fall between the Hello and the stream infos.
   site_.service.join(*outbox_);
   outbox_->put_first(hello_message(site_.service));
@@ -69,6 +71,11 @@ void Conversation::refuse(std::uint32_t request_id, std::string_view reason) {
   outbox_->reply(request_id, reason);
 }
 
+void Conversation::require_control(std::string_view action) const {
+  if (role_ == Role::control) return;
+  throw UsageError("this token may only view; {} needs one with the control role", action);
+}
+
 void Conversation::carry_out(const Incoming& incoming, std::shared_ptr<const void> owner) {
   const v1::ClientMessage& message = incoming.message;
   switch (message.kind_case()) {
@@ -81,12 +88,15 @@ void Conversation::carry_out(const Incoming& incoming, std::shared_ptr<const voi
     case v1::ClientMessage::kAcknowledge:
       return outbox_->acknowledge(message.acknowledge().subscription());
     case v1::ClientMessage::kSetParams:
+      require_control("changing parameters");
       return set_params(message.request_id(), message.set_params());
     case v1::ClientMessage::kPush:
       return push(message.push(), incoming.pushed_data, std::move(owner));
     case v1::ClientMessage::kStartRecording:
+      require_control("recording");
       return start_recording(message.request_id(), message.start_recording());
     case v1::ClientMessage::kStopRecording:
+      require_control("recording");
       return site_.service.find(message.stop_recording().stream())
           ->stop_recording(reply_with_path(outbox_, message.request_id()));
     case v1::ClientMessage::KIND_NOT_SET:
@@ -184,6 +194,7 @@ void Conversation::push(const v1::Image& image, std::string_view data,
   const auto stream = site_.service.find(image.stream());
   pushed_to_.insert(stream->name());
   try {
+    require_control("pushing frames");
     PushedFrame frame = to_pushed_frame(image, data);
     frame.info.sender = outbox_->id();
     frame.owner = std::move(owner);

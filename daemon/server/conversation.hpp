@@ -25,12 +25,15 @@ class Conversation {
   static constexpr int kMaxWindow = 64;
 
   // `wake` is the outbox's.
-  Conversation(Site& site, std::function<void()> wake);
+  Conversation(Site& site, std::function<void()> wake, Role role);
   ~Conversation();
   Conversation(const Conversation&) = delete;
   Conversation& operator=(const Conversation&) = delete;
 
   Outbox& outbox() { return *outbox_; }
+
+  Role role() const { return role_; }
+  void set_role(Role role) { role_ = role; }
 
   // One binary message. A pushed frame holds on to `owner` for as long as it needs `bytes`.
   void receive(std::string_view bytes, std::shared_ptr<const void> owner);
@@ -46,6 +49,7 @@ class Conversation {
     bool operator==(const Subscription&) const = default;
   };
 
+  void require_control(std::string_view action) const;
   void carry_out(const Incoming& incoming, std::shared_ptr<const void> owner);
   void subscribe(const v1::SubscribeResults& request);
   void subscribe(const v1::SubscribeImages& request);
@@ -58,6 +62,7 @@ class Conversation {
   void push(const v1::Image& image, std::string_view data, std::shared_ptr<const void> owner);
 
   Site& site_;
+  Role role_;
   // Shared with parameter changes, which may end after the client has left.
   std::shared_ptr<Outbox> outbox_;
   std::map<std::uint32_t, Subscription> subscriptions_;

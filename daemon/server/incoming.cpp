@@ -153,6 +153,15 @@ Incoming parse_incoming(std::string_view bytes) {
   return incoming;
 }
 
+std::uint32_t leading_request_id(std::string_view start) {
+  CodedInputStream reader = reader_of(start);
+  std::uint32_t id = 0;
+  const bool is_there =
+      reader.ReadTag() == wire_tag(v1::ClientMessage::kRequestIdFieldNumber, WireType::varint) &&
+      reader.ReadVarint32(&id);
+  return is_there ? id : 0;
+}
+
 PushedFrame to_pushed_frame(const v1::Image& image, std::string_view data) {
   PushedFrame frame{.info = {.id = image.frame_id(), .capture_time_ns = image.capture_time_ns()}};
   const auto bytes = std::as_bytes(std::span(data));

@@ -25,12 +25,17 @@ constexpr std::string_view kJson = "application/json";
 constexpr std::string_view kStreamsPrefix = "/streams/";
 constexpr std::string_view kApiStreamsPrefix = "/api/streams/";
 
-// What comes before the first separator, and what comes after it.
-std::pair<std::string_view, std::string_view> split(std::string_view text, char separator) {
-  const auto at = text.find(separator);
-  if (at == std::string_view::npos) return {text, {}};
-  return {text.substr(0, at), text.substr(at + 1)};
-}
+// A request, with the policy that it is judged by and what that allows it.
+struct Visit {
+  const HttpRequest& request;
+  Site& site;
+  const std::shared_ptr<const Policy> policy = site.policy();
+  const Pass pass{digest_of(request.token()), std::string(request.host),
+                  std::string(request.origin)};
+  const Role role = policy->role_of(pass);
+
+  bool is_reading() const { return request.method == "GET" || request.method == "HEAD"; }
+};
 
 std::string_view content_type_of(std::string_view file) {
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kTypes{{
@@ -46,10 +51,12 @@ std::string_view content_type_of(std::string_view file) {
   return "application/octet-stream";
 }
 
-HttpResponse health(const Service& service) {
+// Probes seldom have a token. Without one, they learn nothing but the verdict.
+HttpResponse health(const Visit& visit) {
   v1::Health message;
-  for (const std::string& problem : service.problems()) message.add_problems(problem);
+  for (const std::string& problem : visit.site.service.problems()) message.add_problems(problem);
   message.set_healthy(message.problems().empty());
+  if (visit.role == Role::none) message.clear_problems();
   return {message.healthy() ? HttpStatus::ok : HttpStatus::unavailable, kJson,
           to_json(message) + "\n"};
 }
@@ -68,75 +75,96 @@ HttpResponse one_stream(const Service& service, std::string_view name) try {
   return refusal(HttpStatus::not_found, error.what());
 }
 
-// A '%' that no two hexadecimal digits follow stands for itself.
-std::string percent_decoded(std::string_view text) {
-  constexpr int kHexadecimal = 16;
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::string_view digits = text.substr(at + 1, 2);
-    std::uint8_t byte = 0;
-    const bool is_escape =
-        text[at] == '%' &&
-        std::from_chars(digits.begin(), digits.end(), byte, kHexadecimal).ptr - digits.begin() == 2;
-    decoded += is_escape ? static_cast<char>(byte) : text[at];
-    if (is_escape) at += 2;
-  }
-  return decoded;
+HttpResponse role_report(Role role) {
+  return {HttpStatus::ok, kJson,
+          fmt::format(R"({{"role":"{}"}})"
+                      "\n",
+                      role == Role::control ? "control" : "view")};
 }
 
-HttpResponse wrong_method(std::string_view allowed) {
-  HttpResponse response =
-      refusal(HttpStatus::method_not_allowed, fmt::format("allowed methods: {}", allowed));
-  response.allowed_methods = allowed;
+HttpResponse with_header(HttpResponse response, std::string_view name, std::string_view value) {
+  response.headers += fmt::format("{}: {}\r\n", name, value);
   return response;
 }
 
-HttpResponse foreign_origin(const HttpRequest& request) {
-  return refusal(HttpStatus::forbidden,
-                 fmt::format("pages from the origin {} may not connect; add it to allowed_origins",
-                             request.origin));
+HttpResponse wrong_method(std::string_view allowed) {
+  return with_header(
+      refusal(HttpStatus::method_not_allowed, fmt::format("allowed methods: {}", allowed)), "Allow",
+      allowed);
 }
 
-bool is_reading(const HttpRequest& request) {
-  return request.method == "GET" || request.method == "HEAD";
+HttpResponse unauthorized(const HttpRequest& request) {
+  const std::string_view reason =
+      request.token().empty()
+          ? "this needs a token: send 'Authorization: Bearer TOKEN', or add ?token=TOKEN"
+          : "the token is not one of this daemon's";
+  return with_header(refusal(HttpStatus::unauthorized, reason), "WWW-Authenticate",
+                     R"(Bearer realm="fovea")");
 }
 
-Route change(const HttpRequest& request, const Site& site, ControlRequest wanted) {
-  if (!site.origins.allows_origin(request.origin, request.host)) return foreign_origin(request);
-  if (site.control == nullptr) {
+std::optional<HttpResponse> refuse_strangers(const Visit& visit) {
+  const HttpRequest& request = visit.request;
+  if (!visit.policy->allows_host(request.host)) {
+    return refusal(HttpStatus::forbidden,
+                   fmt::format("the host {} is not a name of this daemon; use its address, or add "
+                               "the name to allowed_hosts or its origin to allowed_origins",
+                               request.host));
+  }
+  if (!visit.policy->origins.allows_origin(request.origin, request.host)) {
+    return refusal(
+        HttpStatus::forbidden,
+        fmt::format("pages from the origin {} may not connect; add it to allowed_origins",
+                    request.origin));
+  }
+  return std::nullopt;
+}
+
+Route change(const Visit& visit, ControlRequest wanted) {
+  if (visit.role != Role::control) {
+    return refusal(HttpStatus::forbidden,
+                   "this token may only view; a change needs one with the control role");
+  }
+  if (visit.site.control == nullptr) {
     return refusal(HttpStatus::forbidden, "this server's streams are fixed");
   }
-  return wanted;
+  return ChangeRoute{visit.pass, std::move(wanted)};
 }
 
-Route stream_api(const HttpRequest& request, const Site& site, const std::string& name) {
-  using enum ControlRequest::Kind;
-  if (is_reading(request)) return one_stream(site.service, name);
-  if (request.method == "PUT") return change(request, site, {put, name});
-  if (request.method == "PATCH") return change(request, site, {patch, name});
-  if (request.method == "DELETE") return change(request, site, {remove, name});
+Route stream_api(const Visit& visit, const std::string& name) {
+  using Kind = ControlRequest::Kind;
+  const std::string_view method = visit.request.method;
+  if (visit.is_reading()) return one_stream(visit.site.service, name);
+  if (method == "PUT") return change(visit, {Kind::put, name});
+  if (method == "PATCH") return change(visit, {Kind::patch, name});
+  if (method == "DELETE") return change(visit, {Kind::remove, name});
   return wrong_method("GET, HEAD, PUT, PATCH, DELETE");
 }
 
-HttpResponse too_many_clients(const Site& site) {
-  return refusal(HttpStatus::unavailable,
-                 fmt::format("the daemon has its limit of {} clients; raise max_clients",
-                             site.settings.max_clients));
+ClientCount::Ticket admit(const Visit& visit, ClientKind kind) {
+  return visit.site.clients.admit(kind, visit.policy->settings.max_clients);
 }
 
-Route session(const HttpRequest& request, Site& site) {
+HttpResponse too_many_clients(const Visit& visit) {
+  return refusal(HttpStatus::unavailable,
+                 fmt::format("the daemon has its limit of {} clients; raise max_clients",
+                             visit.policy->settings.max_clients));
+}
+
+Route session(const Visit& visit) {
+  const HttpRequest& request = visit.request;
   if (!request.is_upgrade) {
-    return refusal(HttpStatus::upgrade_required, "/ws takes WebSocket connections only");
+    return with_header(
+        refusal(HttpStatus::upgrade_required, "/ws takes WebSocket connections only"), "Upgrade",
+        "websocket");
   }
-  if (!site.origins.allows_origin(request.origin, request.host)) return foreign_origin(request);
   const bool is_offered = std::ranges::count(request.subprotocols, kSubprotocol) > 0;
   if (!is_offered && !request.subprotocols.empty()) {
     return refusal(HttpStatus::bad_request,
                    fmt::format("offer the subprotocol {}, or none", kSubprotocol));
   }
-  auto ticket = site.clients.admit(ClientKind::websocket);
-  if (!ticket) return too_many_clients(site);
-  return WebSocketRoute{std::move(ticket), is_offered};
+  auto ticket = admit(visit, ClientKind::websocket);
+  if (!ticket) return too_many_clients(visit);
+  return WebSocketRoute{std::move(ticket), visit.pass, is_offered};
 }
 
 template <typename Number>
@@ -159,69 +187,93 @@ void set_option(v1::SubscribeImages& request, std::string_view key, std::string_
   if (key == "quality") return request.set_quality(parse_number<std::uint32_t>(key, value));
   // What dashboards append to get past caches: ?t=123, ?_=123 or ?123.
   if (key == "t" || key.starts_with('_') || value.empty()) return;
-  throw UsageError(
-      "{}", unknown_name_message("option", key,
-                                 {"stage", "max_width", "max_height", "max_rate", "quality"}));
+  throw UsageError("{}", unknown_name_message(
+                             "option", key,
+                             {"stage", "max_width", "max_height", "max_rate", "quality", "token"}));
 }
 
-ImageRequest parse_image_query(std::string_view query) {
+ImageRequest parse_image_query(const HttpRequest& http) {
   v1::SubscribeImages request;
   request.set_encoding(v1::ENCODING_JPEG);
-  while (!query.empty()) {
-    const auto [option, rest] = split(query, '&');
-    const auto [key, value] = split(option, '=');
-    set_option(request, key, percent_decoded(value));
-    query = rest;
+  for (const auto& [key, value] : http.options()) {
+    if (key != "token") set_option(request, key, value);
   }
   return to_image_request(request);
 }
 
 // `path` is NAME/snapshot.jpg or NAME/mjpeg.
-Route images(std::string_view path, std::string_view query, Site& site) {
-  const auto [name, file] = split(path, '/');
+Route images(const Visit& visit, std::string_view path) {
+  const auto [name, file] = split_at(path, '/');
   if (file != "snapshot.jpg" && file != "mjpeg") {
     return refusal(HttpStatus::not_found,
                    unknown_name_message("page", file, {"snapshot.jpg", "mjpeg"}));
   }
-  ImageRoute images{.kind = file == "mjpeg" ? ClientKind::mjpeg : ClientKind::snapshot};
+  ImageRoute images{.pass = visit.pass,
+                    .kind = file == "mjpeg" ? ClientKind::mjpeg : ClientKind::snapshot};
   try {
-    images.request = parse_image_query(query);
+    images.request = parse_image_query(visit.request);
   } catch (const UsageError& error) {
     return refusal(HttpStatus::bad_request, error.what());
   }
   std::shared_ptr<ServedStream> stream;
   try {
-    stream = site.service.find(percent_decoded(name));
+    stream = visit.site.service.find(percent_decoded(name));
     images.request.stage = stream->find_output(images.request.stage);
   } catch (const UsageError& error) {
     return refusal(HttpStatus::not_found, error.what());
   }
   if (const auto end = end_of_frames(*stream)) return refusal(HttpStatus::unavailable, *end);
   images.audience = stream->audience();
-  images.ticket = site.clients.admit(images.kind);
-  if (!images.ticket) return too_many_clients(site);
+  images.ticket = admit(visit, images.kind);
+  if (!images.ticket) return too_many_clients(visit);
   return images;
 }
 
-HttpResponse viewer_file(std::string_view path) {
-  if (path.starts_with('/')) {
-    const std::string_view name = path == "/" ? "index.html" : path.substr(1);
-    if (const auto file = embedded_web_file(name)) {
-      return {HttpStatus::ok, content_type_of(name), std::string(*file)};
-    }
+// The viewer runs its own script alone, and only pages that could connect anyway may frame it.
+std::string content_security_policy(const ServerSettings& settings) {
+  std::string policy =
+      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+      "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'";
+  for (const std::string& origin : settings.allowed_origins) policy += " " + origin;
+  return policy;
+}
+
+// They are the same in every daemon, and the viewer must load to ask for a token.
+std::optional<HttpResponse> viewer_file(const Visit& visit, std::string_view path) {
+  if (!path.starts_with('/')) return std::nullopt;
+  const std::string_view name = path == "/" ? "index.html" : path.substr(1);
+  const auto file = embedded_web_file(name);
+  if (!file) return std::nullopt;
+  return with_header({HttpStatus::ok, content_type_of(name), std::string(*file)},
+                     "Content-Security-Policy", content_security_policy(visit.policy->settings));
+}
+
+// For a visitor who may at least view.
+Route guarded_route(const Visit& visit, std::string_view path) {
+  if (path.starts_with(kApiStreamsPrefix)) {
+    return stream_api(visit, percent_decoded(path.substr(kApiStreamsPrefix.size())));
   }
-  return refusal(
-      HttpStatus::not_found,
-      unknown_name_message("page", path,
-                           {"/", "/ws", "/healthz", "/metrics", "/api/streams", "/api/streams/NAME",
-                            "/api/reload", "/streams/NAME/snapshot.jpg", "/streams/NAME/mjpeg"}));
+  if (path == "/api/reload") {
+    if (visit.request.method != "POST") return wrong_method("POST");
+    return change(visit, {ControlRequest::Kind::reload});
+  }
+  if (!visit.is_reading()) return wrong_method("GET, HEAD");
+  if (path == "/ws") return session(visit);
+  if (path == "/api/access") return role_report(visit.role);
+  if (path == "/api/streams") return stream_list(visit.site.service);
+  if (path == "/metrics") {
+    return HttpResponse{HttpStatus::ok, "text/plain; version=0.0.4; charset=utf-8",
+                        metrics_text(visit.site)};
+  }
+  if (path.starts_with(kStreamsPrefix)) return images(visit, path.substr(kStreamsPrefix.size()));
+  return refusal(HttpStatus::not_found,
+                 unknown_name_message("page", path,
+                                      {"/", "/ws", "/healthz", "/metrics", "/api/access",
+                                       "/api/reload", "/api/streams", "/api/streams/NAME",
+                                       "/streams/NAME/snapshot.jpg", "/streams/NAME/mjpeg"}));
 }
 
 }  // namespace
-
-HttpResponse refusal(HttpStatus status, std::string_view reason) {
-  return {status, "text/plain; charset=utf-8", fmt::format("{}\n", reason)};
-}
 
 HttpResponse to_response(ControlReply reply) {
   using Outcome = ControlReply::Outcome;
@@ -241,32 +293,15 @@ HttpResponse to_response(ControlReply reply) {
 }
 
 Route route(const HttpRequest& request, Site& site) {
-  if (!site.origins.allows_host(request.host)) {
-    return refusal(HttpStatus::forbidden,
-                   fmt::format("the host {0} is not a name of this daemon; use localhost, or add "
-                               "http://{0} to allowed_origins",
-                               request.host));
+  const Visit visit{request, site};
+  if (auto refused = refuse_strangers(visit)) return std::move(*refused);
+  const std::string_view path = request.path();
+  if (visit.is_reading()) {
+    if (path == "/healthz") return health(visit);
+    if (auto file = viewer_file(visit, path)) return std::move(*file);
   }
-  const auto [path, query] = split(request.target, '?');
-  if (path.starts_with(kApiStreamsPrefix)) {
-    return stream_api(request, site, percent_decoded(path.substr(kApiStreamsPrefix.size())));
-  }
-  if (path == "/api/reload") {
-    if (request.method != "POST") return wrong_method("POST");
-    return change(request, site, {ControlRequest::Kind::reload});
-  }
-  if (!is_reading(request)) return wrong_method("GET, HEAD");
-  if (path == "/ws") return session(request, site);
-  if (path == "/healthz") return health(site.service);
-  if (path == "/api/streams") return stream_list(site.service);
-  if (path == "/metrics") {
-    return HttpResponse{HttpStatus::ok, "text/plain; version=0.0.4; charset=utf-8",
-                        metrics_text(site)};
-  }
-  if (path.starts_with(kStreamsPrefix)) {
-    return images(path.substr(kStreamsPrefix.size()), query, site);
-  }
-  return viewer_file(path);
+  if (visit.role == Role::none) return unauthorized(request);
+  return guarded_route(visit, path);
 }
 
 }  // namespace fovea

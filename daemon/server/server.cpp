@@ -1,8 +1,10 @@
 #include "daemon/server/server.hpp"
 
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <pthread.h>
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <boost/asio/executor_work_guard.hpp>
@@ -28,6 +30,8 @@ constexpr int kMaxNetworkThreads = 4;
 constexpr int kSendBufferBytes = 256 << 10;
 constexpr std::chrono::milliseconds kGoodbyeTime{500};
 constexpr std::chrono::milliseconds kAcceptRetryDelay{500};
+constexpr rlim_t kDescriptorsForStreams = 1024;
+constexpr int kKeepAliveProbes = 4;
 
 std::string join_address(const std::string& host, std::uint16_t port) {
   return host.find(':') != std::string::npos ? fmt::format("[{}]:{}", host, port)
@@ -48,7 +52,9 @@ tcp::acceptor listen_on(asio::io_context& context, const ServerSettings& setting
     const auto ipv4 = std::find_if(found.begin(), found.end(), [](const auto& entry) {
       return entry.endpoint().address().is_v4();
     });
-    return {context, (ipv4 != found.end() ? ipv4 : found.begin())->endpoint()};
+    const tcp::endpoint endpoint = (ipv4 != found.end() ? ipv4 : found.begin())->endpoint();
+    check_exposure(settings, Tokens::load(settings), endpoint.address().is_loopback());
+    return {context, endpoint};
   } catch (const boost::system::system_error& error) {
     throw Error("cannot listen on {}: {}{}", join_address(settings.host, settings.port),
                 error.code().message(), advice_for(error.code()));
@@ -72,6 +78,44 @@ std::vector<Listener> open_listeners(asio::io_context& context, const ServerSett
   return listeners;
 }
 
+std::shared_ptr<const Policy> policy_for(const std::vector<Listener>& listeners,
+                                         const ServerSettings& settings) {
+  const bool is_loopback = std::ranges::all_of(listeners, [](const Listener& listener) {
+    return listener.endpoint.address().is_loopback();
+  });
+  return std::make_shared<const Policy>(settings, is_loopback);
+}
+
+// The soft limit is usually 1024, for the sake of programs that call select(). Returns a warning if
+// the hard limit is too low as well.
+std::optional<std::string> make_room_for_clients(const ServerSettings& settings) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return std::nullopt;
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  if (setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
+  const rlim_t wanted = kDescriptorsForStreams + settings.max_clients + settings.max_handshakes;
+  if (limit.rlim_cur >= wanted) return std::nullopt;
+  return fmt::format(
+      "the daemon may open {} files, and max_clients and max_handshakes call for {}; lower them, "
+      "or raise `ulimit -Hn` or LimitNOFILE=",
+      limit.rlim_cur, wanted);
+}
+
+// These fail only if the client has gone already, which its first read will show.
+void tune(Socket& socket, const ServerSettings& settings) {
+  error_code ignored;
+  socket.set_option(tcp::no_delay(true), ignored);
+  socket.set_option(Socket::send_buffer_size(kSendBufferBytes), ignored);
+  // The kernel's probes find a dead peer that nothing is being sent to.
+  socket.set_option(Socket::keep_alive(true), ignored);
+  const int quiet_s = std::max(1, static_cast<int>(settings.idle_timeout.count()) / 2);
+  for (const auto& [option, value] :
+       {std::pair{TCP_KEEPIDLE, quiet_s}, std::pair{TCP_KEEPCNT, kKeepAliveProbes},
+        std::pair{TCP_KEEPINTVL, std::max(1, quiet_s / kKeepAliveProbes)}}) {
+    setsockopt(socket.native_handle(), IPPROTO_TCP, option, &value, sizeof value);
+  }
+}
+
 // A thread and the connections that live on it, which therefore need no locks.
 class NetworkThread {
  public:
@@ -83,7 +127,13 @@ class NetworkThread {
   // The socket was made with context().
   void adopt(Socket socket, Site& site) {
     asio::post(context_, [this, &site, adopted = std::move(socket)]() mutable {
-      serve_connection(std::move(adopted), site, connections_);
+      serve_connection(std::move(adopted), site, roster_);
+    });
+  }
+
+  void request_review() {
+    asio::post(context_, [this] {
+      for (Connection* connection : roster_.all) connection->review();
     });
   }
 
@@ -105,11 +155,11 @@ class NetworkThread {
     run_until(std::chrono::steady_clock::time_point::max());
     work.reset();
 
-    for (Connection* connection : connections_) connection->say_goodbye();
+    for (Connection* connection : roster_.all) connection->say_goodbye();
     run_until(std::chrono::steady_clock::now() + kGoodbyeTime);
     // An aborted connection goes when its handlers have run, and one of those may be an upgrade.
-    while (!connections_.empty()) {
-      for (Connection* connection : connections_) connection->abort();
+    while (!roster_.all.empty()) {
+      for (Connection* connection : roster_.all) connection->abort();
       run_until(std::chrono::steady_clock::now() + kGoodbyeTime);
     }
   }
@@ -126,7 +176,7 @@ class NetworkThread {
     }
   }
 
-  Connection::List connections_;
+  Roster roster_;
   asio::io_context context_{1};
   bool is_stop_requested_ = false;
   std::atomic<bool> is_probed_ = false;
@@ -139,18 +189,31 @@ class Server::Impl {
  public:
   Impl(const ServerSettings& settings, Service& service, StreamControl* control)
       : listeners_(open_listeners(context_, settings)),
-        site_{settings, service, OriginRules(settings, endpoint().address().is_loopback()),
-              control},
+        site_(policy_for(listeners_, settings), service, control),
         workers_(std::clamp(
             static_cast<int>(std::thread::hardware_concurrency()) / kCoresPerNetworkThread, 1,
             kMaxNetworkThreads)) {
+    for (const std::string& warning : adopt(site_.policy())) spdlog::warn("{}", warning);
     for (Listener& listener : listeners_) accept(listener);
     thread_ = std::jthread([this] { context_.run(); });
   }
 
   const tcp::endpoint& endpoint() const { return listeners_.front().endpoint; }
 
-  const ServerSettings& settings() const { return site_.settings; }
+  bool has_tls() const { return site_.policy()->tls.has_value(); }
+
+  // What is bound decides whether tokens are needed, and not what the new settings would bind.
+  Reload prepare_reload(ServerSettings settings) {
+    const ServerSettings old = site_.policy()->settings;
+    const bool has_moved = settings.host != old.host || settings.port != old.port;
+    settings.host = old.host;
+    settings.port = old.port;
+    return [this, has_moved, policy = policy_for(listeners_, settings)] {
+      std::vector<std::string> warnings = adopt(policy);
+      if (has_moved) warnings.emplace_back("'listen' under [server] changes with a restart");
+      return warnings;
+    };
+  }
 
   bool is_responsive() {
     return std::ranges::count_if(workers_, &NetworkThread::has_had_a_turn) == std::ssize(workers_);
@@ -165,24 +228,32 @@ class Server::Impl {
       }
     });
     thread_.join();
+    const std::lock_guard lock(workers_mutex_);
     for (NetworkThread& worker : workers_) worker.request_stop();
     workers_.clear();
   }
 
  private:
+  // Returns warnings.
+  std::vector<std::string> adopt(const std::shared_ptr<const Policy>& policy) {
+    site_.set_policy(policy);
+    const std::lock_guard lock(workers_mutex_);
+    for (NetworkThread& worker : workers_) worker.request_review();
+    std::vector<std::string> warnings = policy->warnings();
+    if (auto warning = make_room_for_clients(policy->settings)) warnings.push_back(*warning);
+    return warnings;
+  }
+
   void accept(Listener& listener) {
     if (!listener.acceptor.is_open()) return;
     NetworkThread& worker = workers_[accepted_++ % workers_.size()];
-    listener.acceptor.async_accept(
-        worker.context(), [this, &listener, &worker](error_code error, Socket socket) {
-          if (error) return retry_after(listener, error);
-          // These fail only if the client has gone already, which its first read will show.
-          socket.set_option(tcp::no_delay(true), error);
-          socket.set_option(Socket::keep_alive(true), error);
-          socket.set_option(Socket::send_buffer_size(kSendBufferBytes), error);
-          worker.adopt(std::move(socket), site_);
-          accept(listener);
-        });
+    listener.acceptor.async_accept(worker.context(),
+                                   [this, &listener, &worker](error_code error, Socket socket) {
+                                     if (error) return retry_after(listener, error);
+                                     tune(socket, site_.policy()->settings);
+                                     worker.adopt(std::move(socket), site_);
+                                     accept(listener);
+                                   });
   }
 
   // The usual cause is that file descriptors have run out, which trying again at once cannot mend.
@@ -196,6 +267,7 @@ class Server::Impl {
   asio::io_context context_{1};
   std::vector<Listener> listeners_;
   Site site_;
+  std::mutex workers_mutex_;  // Keeps a reload and stop() apart.
   std::deque<NetworkThread> workers_;
   std::size_t accepted_ = 0;
   std::jthread thread_;
@@ -203,7 +275,7 @@ class Server::Impl {
 
 void check_address(const ServerSettings& settings) {
   asio::io_context context;
-  open_listeners(context, settings);
+  policy_for(open_listeners(context, settings), settings);
 }
 
 Server::Server(const ServerSettings& settings, Service& service, StreamControl* control)
@@ -221,14 +293,12 @@ std::string Server::url() const {
   // A browser cannot open an address that stands for every interface.
   const asio::ip::address bound = impl_->endpoint().address();
   const std::string loopback = bound.is_v4() ? "127.0.0.1" : "::1";
-  return fmt::format("http://{}/",
+  return fmt::format("{}://{}/", impl_->has_tls() ? "https" : "http",
                      join_address(bound.is_unspecified() ? loopback : bound.to_string(), port()));
 }
 
 Server::Reload Server::prepare_reload(const ServerSettings& settings) {
-  std::vector<std::string> warnings;
-  if (settings != impl_->settings()) warnings.emplace_back("[server] changes with a restart");
-  return [warnings] { return warnings; };
+  return impl_->prepare_reload(settings);
 }
 
 bool Server::is_responsive() { return impl_->is_responsive(); }

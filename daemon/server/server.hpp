@@ -20,7 +20,8 @@ void check_address(const ServerSettings& settings);
 class Server {
  public:
   // Binds, or takes the sockets that systemd has passed, and starts to serve. Throws Error if the
-  // address cannot be used. Without `control`, the streams are fixed.
+  // address, the tokens or the certificate cannot be used. Without `control`, the streams are
+  // fixed.
   Server(const ServerSettings& settings, Service& service, StreamControl* control = nullptr);
   ~Server();
 
@@ -31,7 +32,7 @@ class Server {
   std::string url() const;
 
   // For a reload. Throws Error for settings that cannot be used. What it returns puts them into
-  // effect, and cannot fail; it gives one line for each change that needs a restart instead.
+  // effect, and cannot fail; it gives warnings, such as for a change that needs a restart.
   using Reload = std::function<std::vector<std::string>()>;
   Reload prepare_reload(const ServerSettings& settings);
 

@@ -5,8 +5,9 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 
-#include "daemon/server/origin_rules.hpp"
+#include "daemon/server/access/policy.hpp"
 #include "daemon/service/service.hpp"
 #include "daemon/service/stream_control.hpp"
 
@@ -26,32 +27,46 @@ class ClientCount {
   };
   using Ticket = std::unique_ptr<ClientCount, Release>;
 
-  explicit ClientCount(int limit) : limit_(limit) {}
-
   // Empty when the limit is reached.
-  Ticket admit(ClientKind kind) {
+  Ticket admit(ClientKind kind, int limit) {
     ++by_kind_[static_cast<std::size_t>(kind)];
     Ticket ticket(this, {kind});
-    if (++total_ > limit_) ticket.reset();
+    if (++total_ > limit) ticket.reset();
     return ticket;
   }
   int of(ClientKind kind) const { return by_kind_[static_cast<std::size_t>(kind)]; }
 
  private:
-  int limit_;
   std::atomic<int> total_ = 0;
   std::array<std::atomic<int>, 3> by_kind_{};
 };
 
 // The Server owns it. Any thread may use it.
-struct Site {
-  const ServerSettings settings;
+class Site {
+ public:
+  Site(std::shared_ptr<const Policy> policy, Service& served, StreamControl* changes = nullptr)
+      : service(served), control(changes), policy_(std::move(policy)) {}
+
+  // It takes a lock, so a connection keeps the policy until it is asked to review.
+  std::shared_ptr<const Policy> policy() const {
+    const std::lock_guard lock(mutex_);
+    return policy_;
+  }
+  void set_policy(std::shared_ptr<const Policy> policy) {
+    const std::lock_guard lock(mutex_);
+    policy_.swap(policy);
+  }
+
   Service& service;
-  const OriginRules origins;
-  StreamControl* const control = nullptr;  // Null where the streams are fixed.
-  ClientCount clients{settings.max_clients};
+  StreamControl* const control;  // Null where the streams are fixed.
+  ClientCount clients;
+  std::atomic<int> handshakes = 0;
   std::atomic<std::uint64_t> skipped_results = 0;
   std::atomic<std::uint64_t> refused_messages = 0;
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Policy> policy_;
 };
 
 }  // namespace fovea

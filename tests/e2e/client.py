@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import socket
+import struct
 import time
 from collections import defaultdict, deque
 
@@ -10,6 +11,57 @@ import websockets
 
 from process import TIMEOUT_S
 from protocol import pb
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"} if token else {}
+
+
+class BareSocket:
+    """A WebSocket that does only what it is told, so it answers no ping. A thousand are cheap."""
+
+    UPGRADE = ("GET /ws?token={} HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\n"
+               "Connection: Upgrade\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n"
+               "Sec-WebSocket-Version: 13\r\n\r\n")
+
+    def __init__(self, port, token="", receive_buffer=None):
+        self.socket = socket.socket()
+        self.socket.settimeout(TIMEOUT_S)
+        if receive_buffer:
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
+        self.socket.connect(("127.0.0.1", port))
+        self.socket.sendall(self.UPGRADE.format(token).encode())
+        self._input = self.socket.makefile("rb")
+        assert b" 101 " in self._input.readline()
+        while self._input.readline().strip():
+            pass
+
+    def send_data(self, data, announced=None):
+        """Sends one frame with a mask of zeros. Its header may announce more than `data`."""
+        size = announced or len(data)
+        length = (struct.pack("!B", 0x80 | size) if size < 126 else
+                  struct.pack("!BH", 0xfe, size) if size < 65536 else
+                  struct.pack("!BQ", 0xff, size))
+        self.socket.sendall(b"\x82" + length + bytes(4) + data)
+
+    def send(self, **kind):
+        self.send_data(pb.ClientMessage(**kind).SerializeToString())
+
+    def next(self, kind):
+        """Returns the next message of a kind, and discards all before it."""
+        deadline = time.monotonic() + TIMEOUT_S
+        while time.monotonic() < deadline:
+            opcode, size = self._input.read(2)
+            if size >= 126:
+                size = int.from_bytes(self._input.read(2 if size == 126 else 8), "big")
+            data = self._input.read(size)
+            if opcode == 0x82 and (message := pb.ServerMessage.FromString(data)).HasField(kind):
+                return getattr(message, kind)
+        raise TimeoutError(f"no {kind} came")
+
+    def close(self):
+        self._input.close()
+        self.socket.close()
 
 
 class WebSocket:
@@ -20,10 +72,11 @@ class WebSocket:
         if receive_buffer:
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
         connection.connect(("127.0.0.1", port))
+        scheme = "wss" if options.get("ssl") else "ws"
 
         async def connect():
             return await websockets.connect(
-                f"ws://127.0.0.1:{port}{path}", sock=connection, max_size=None, max_queue=1,
+                f"{scheme}://127.0.0.1:{port}{path}", sock=connection, max_size=None, max_queue=1,
                 ping_interval=None, open_timeout=None, **options)
 
         self._loop = asyncio.new_event_loop()
@@ -55,8 +108,9 @@ class WebSocket:
 class Client(WebSocket):
     """Speaks fovea.v1. Messages wait in `inbox`, by kind, until a test asks for them."""
 
-    def __init__(self, port, **options):
-        super().__init__(port, "/ws", subprotocols=["fovea.v1"], **options)
+    def __init__(self, port, token=None, path="/ws", subprotocols=("fovea.v1",), **options):
+        super().__init__(
+            port, path, subprotocols=subprotocols, extra_headers=bearer(token), **options)
         self.inbox = defaultdict(deque)
         self.streams = {}
         self._ids = itertools.count(1)

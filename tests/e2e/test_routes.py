@@ -86,3 +86,23 @@ def test_a_config_may_allow_an_origin(serve):
     assert daemon.connect(origin="https://lab.example").hello.session_id
     with pytest.raises(InvalidStatusCode):
         daemon.connect(origin="http://lab.example")
+
+
+def test_foreign_pages_change_nothing(daemon):
+    for headers in ({"Origin": "http://other.example"}, {"Origin": "null"},
+                    {"Origin": "http://other.example", "Host": "other.example"}):
+        for method, path in (("POST", "/api/reload"), ("DELETE", "/api/streams/main")):
+            assert daemon.get(path, headers=headers, method=method).status == 403, headers
+    assert daemon.get_json("/api/streams/main")["name"] == "main"
+    assert daemon.get("/api/reload", headers={"Origin": daemon.url}, method="POST").status == 200
+    response = daemon.get("/api/reload")
+    assert (response.status, response.headers["Allow"]) == (405, "POST")
+
+
+def test_a_clients_words_stay_text(daemon):
+    assert "default-src 'none'" in daemon.get("/").headers["Content-Security-Policy"]
+    with daemon.get("/api/streams/%3Cscript%3E%0D%0AX-Mine:%201") as response:
+        assert (response.status, response.headers.get_content_type()) == (404, "text/plain")
+        assert response.headers["X-Content-Type-Options"] == "nosniff"
+        assert "X-Mine" not in response.headers
+        assert b"<script>" in response.read()

@@ -1,9 +1,12 @@
 """The viewer in a real browser, against the real daemon."""
 
+import json
+
 import pytest
 
 import pictures
 from browser import Browser, find_browser
+from fake_camera import FakeCamera
 
 CONFIG = """
 [streams.bars]
@@ -28,6 +31,19 @@ stages = [{ type = "pupil" }, { type = "crop", x = 60, y = 20 }]
 [streams.beads]
 source = "synthetic:spots?width=160&height=120&count=5&fps=10"
 stages = [{ type = "spots" }]
+"""
+
+VIEW, CONTROL = "view-0123456789abcdef", "(control)+/=0123456789"
+GUARDED_CONFIG = """
+[server]
+tokens_file = "tokens"
+
+[streams.bars]
+source = "synthetic:bars?width=160&height=120&fps=10"
+stages = [{ type = "gaussian" }]
+
+[streams.door]
+source = "%s"
 """
 
 # Of a canvas: a checksum, how many pixels are lit and how many coloured, and the middles of those
@@ -168,3 +184,67 @@ def test_the_viewer(serve, browser, tmp_path):
     serve(config=CONFIG, port=daemon.port)
     browser.find("body:not(.offline)")
     moving_pictures(browser, "stars: bodies")
+
+
+def check_tokens(browser):
+    browser.enter("[aria-label=Token]", "wrong")
+    browser.click("form button")
+    browser.wait_for(f"{browser.find('.refusal')}.innerText.includes('does not accept')")
+    browser.enter("[aria-label=Token]", VIEW)
+    browser.click("form button")
+    open_stream(browser, "bars")
+    browser.wait_for(f"{browser.find('[role=note]:not([hidden])')}.innerText.includes('only view')")
+    browser.enter("[aria-label=sigma][type=number]", "2.5")
+    assert "control role" in browser.wait_for(f"{browser.find('.refusal')}.textContent")
+
+    browser.evaluate(f"location.hash += '&token={CONTROL}'")
+    browser.wait_for("document.querySelector('[role=note][hidden]') && document.querySelector("
+                     "'.role').innerText === 'Change token'")
+    assert browser.evaluate("location.hash") == "#stream=bars"
+
+
+def check_changes(browser, daemon):
+    def change(method, name, **body):
+        data = json.dumps(body).encode()
+        assert daemon.get(f"/api/streams/{name}", CONTROL, method=method, data=data).status == 200
+
+    change("PATCH", "bars", stages=[{"type": "sobel"}])
+    browser.find("[aria-label=sobel]")
+    assert not browser.evaluate("!!document.querySelector('[aria-label=gaussian]')")
+    change("PATCH", "bars", source="synthetic:bars?width=80&height=60&fps=10")
+    browser.wait_for(f"{browser.find('.tabs')}.innerText.includes('80×60')")
+    moving_pictures(browser, "bars: source")
+
+    change("DELETE", "bars")
+    browser.wait_for("document.querySelectorAll('.card').length === 1")
+    change("PUT", "late", source="synthetic:bars?width=80&height=60&fps=10")
+    moving_pictures(browser, "late: source")
+    change("DELETE", "late")
+    browser.wait_for("document.querySelectorAll('.card').length === 1")
+
+
+def check_outage(browser, camera):
+    next_picture(browser, "door: source")
+    camera.go_down()
+    outage = browser.find(".screen [role=status]")
+    browser.wait_for(f"/Waiting for the camera.*refused/is.test({outage}.innerText)")
+    assert browser.evaluate("measure('door: source').lit") > 100
+    camera.come_back()
+    browser.wait_for(f"!{outage}")
+
+
+def test_the_viewer_asks_for_a_token_and_follows_changes(serve, browser, tmp_path):
+    (tmp_path / "tokens").write_text(f"view {VIEW}\ncontrol {CONTROL}\n")
+    with FakeCamera(fps=10) as camera:
+        daemon = serve(config=GUARDED_CONFIG % camera.url)
+        browser.open(daemon.url)
+        browser.find("[aria-label=Token]")
+        browser.evaluate(MEASURE)
+
+        check_tokens(browser)
+        check_changes(browser, daemon)
+        check_outage(browser, camera)
+
+    (tmp_path / "tokens").write_text(f"view {VIEW}\n")
+    assert daemon.get("/api/reload", CONTROL, method="POST").status == 200
+    browser.find("[aria-label=Token]")

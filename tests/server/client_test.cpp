@@ -2,6 +2,7 @@
 #include "daemon/server/client.hpp"
 
 #include "daemon/server/conversation.hpp"
+#include "daemon/server/pending_reply.hpp"
 #include "daemon/server/routes.hpp"
 #include "daemon/server/server.hpp"
 #include "pipeline/device_set.hpp"
@@ -42,7 +43,7 @@ class ServerTest : public testing::Test {
   DeviceSet devices;
   Service service{{{"main", {"push:"}, {"cpu"}}, {"broken", {"missing.y4m"}, {"cpu"}}}, devices};
   Server server{settings, service};
-  Site site{settings, service, OriginRules(settings, true)};
+  Site site{std::make_shared<const Policy>(settings, true), service};
 };
 
 TEST_F(ServerTest, ItSpeaksFirstAndSaysGoodbye) {
@@ -118,6 +119,28 @@ TEST_F(ServerTest, RefusedRequestsSayWhy) {
   EXPECT_TRUE(answers(route({"GET", "/", "other.example"}, site), forbidden, "allowed_origins"));
   EXPECT_TRUE(
       answers(route({"GET", "/ws", "", "", true, {"chat"}}, site), bad_request, "fovea.v1"));
+}
+
+TEST_F(ServerTest, WithoutAControllerTheStreamsAreFixed) {
+  EXPECT_TRUE(answers(route({"DELETE", "/api/streams/main"}, site), HttpStatus::forbidden, "fixed"));
+}
+
+TEST(PendingReply, AReplyThatComesTooLateWakesNobody) {
+  struct : StreamControl {
+    void submit(ControlRequest /*request*/, Done given) override { done = std::move(given); }
+    Done done;
+  } control;
+  int wakes = 0;
+  std::optional<PendingReply> reply;
+  reply.emplace(control, ControlRequest(), [&] { ++wakes; });
+  EXPECT_FALSE(reply->take());
+  control.done({.text = "in time"});
+  EXPECT_EQ(reply->take().value().text, "in time");
+
+  reply.emplace(control, ControlRequest(), [&] { ++wakes; });
+  reply.reset();
+  control.done({});
+  EXPECT_EQ(wakes, 1);
 }
 
 }  // namespace

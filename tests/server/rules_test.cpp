@@ -1,5 +1,9 @@
 // Who may connect, whose turn it is, and what counts as healthy.
-#include "daemon/server/origin_rules.hpp"
+#include <unistd.h>
+
+#include <climits>
+
+#include "daemon/server/access/origin_rules.hpp"
 #include "daemon/service/audience.hpp"
 #include "daemon/service/stream_monitor.hpp"
 #include "tests/server/refusal.hpp"
@@ -29,8 +33,21 @@ TEST(OriginRules, OnLoopbackOnlyLoopbackNamesAreServed) {
   }
   for (const char* host : {"other.example", "127.0.0.1.other.example", "notlocalhost:8750", "["}) {
     EXPECT_FALSE(rules.allows_host(host)) << host;
-    EXPECT_TRUE(OriginRules({}, false).allows_host(host)) << host;
+    EXPECT_FALSE(OriginRules({}, false).allows_host(host)) << host;
   }
+}
+
+TEST(OriginRules, BeyondLoopbackSoAreAddressesAndTheMachinesNames) {
+  std::array<char, HOST_NAME_MAX + 1> machine{};
+  ASSERT_EQ(gethostname(machine.data(), HOST_NAME_MAX), 0);
+  const OriginRules rules({.allowed_hosts = {"Fovea.example"}}, false);
+  for (const char* host : {"192.0.2.7:8750", "[2001:db8::1]", "fovea.example:1", "localhost"}) {
+    EXPECT_TRUE(rules.allows_host(host)) << host;
+  }
+  EXPECT_TRUE(rules.allows_host(machine.data()));
+  EXPECT_FALSE(rules.allows_origin("http://fovea.example", "localhost"));
+  EXPECT_FALSE(OriginRules({}, true).allows_host("192.0.2.7"));
+  EXPECT_TRUE(OriginRules({.allowed_hosts = {"*"}}, true).allows_host("other.example"));
 }
 
 TEST(OriginRules, AnAllowedOriginPassesAndSoDoesItsName) {

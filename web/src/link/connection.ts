@@ -5,6 +5,8 @@ import {
   ServerMessageSchema,
 } from "fovea/v1/session_pb";
 
+import type { Access } from "./access";
+
 export type Request = MessageInitShape<typeof ClientMessageSchema>["kind"];
 
 const SUBPROTOCOL = "fovea.v1";
@@ -21,11 +23,13 @@ interface Listener {
 export class Connection {
   private socket: WebSocket;
   private retryMs = FIRST_RETRY_MS;
+  private retryTimer?: number;
   private lastRequestId = 0;
   private readonly unanswered = new Map<number, (error: string) => void>();
 
   constructor(
     private readonly url: URL,
+    private readonly access: Access,
     private readonly listener: Listener,
   ) {
     this.socket = this.open();
@@ -47,8 +51,18 @@ export class Connection {
     });
   }
 
+  /** Begins again at once, with the present token. */
+  reopen(): void {
+    clearTimeout(this.retryTimer);
+    this.socket.onmessage = this.socket.onclose = null;
+    this.socket.close();
+    this.retryMs = FIRST_RETRY_MS;
+    this.socket = this.open();
+    this.reportClosed();
+  }
+
   private open(): WebSocket {
-    const socket = new WebSocket(this.url, SUBPROTOCOL);
+    const socket = new WebSocket(this.url, [SUBPROTOCOL, ...this.access.subprotocols()]);
     socket.binaryType = "arraybuffer";
     socket.onmessage = (event: MessageEvent<ArrayBuffer>) => this.receive(event.data);
     socket.onclose = () => this.retry();
@@ -66,11 +80,15 @@ export class Connection {
     }
   }
 
-  private retry(): void {
+  private reportClosed(): void {
     for (const answer of this.unanswered.values()) answer(OFFLINE);
     this.unanswered.clear();
     this.listener.onClose();
-    setTimeout(() => (this.socket = this.open()), this.retryMs);
+  }
+
+  private retry(): void {
+    this.reportClosed();
+    this.retryTimer = setTimeout(() => (this.socket = this.open()), this.retryMs);
     this.retryMs = Math.min(2 * this.retryMs, LAST_RETRY_MS);
   }
 }

@@ -1,8 +1,9 @@
-import type { StageType, StreamInfo, Value } from "fovea/v1/catalog_pb";
+import { type StageType, type StreamInfo, StreamState, type Value } from "fovea/v1/catalog_pb";
 import { Encoding, type Image } from "fovea/v1/image_pb";
 import type { Result } from "fovea/v1/result_pb";
 import type { Hello, ImageDelivery, ServerMessage } from "fovea/v1/session_pb";
 
+import type { Access } from "./access";
 import { Connection, type Request } from "./connection";
 
 export interface ImageOrder {
@@ -41,17 +42,24 @@ export class Daemon {
   /** `onChange` follows each change to the public fields. */
   constructor(
     url: URL,
+    readonly access: Access,
     private readonly onChange: () => void,
   ) {
-    this.connection = new Connection(url, {
+    this.connection = new Connection(url, access, {
       onMessage: (message) => this.receive(message),
       onClose: () => {
         this.connected = false;
         this.imageReceivers.clear();
         this.resultReceivers.clear();
         onChange();
+        this.refreshRole();
       },
     });
+  }
+
+  useToken(token: string): void {
+    this.access.setToken(token);
+    this.connection.reopen();
   }
 
   subscribeImages(order: ImageOrder, receiver: ImageReceiver): Cancel {
@@ -80,8 +88,16 @@ export class Daemon {
   }
 
   /** Resolves to the reason for a refusal, which is empty on success. */
-  setParams(stream: string, stage: string, params: Record<string, Value>): Promise<string> {
-    return this.connection.request({ case: "setParams", value: { stream, stage, params } });
+  async setParams(stream: string, stage: string, params: Record<string, Value>): Promise<string> {
+    const value = { stream, stage, params };
+    const error = await this.connection.request({ case: "setParams", value });
+    // A reload may have given the token another role.
+    if (Boolean(error) === (this.access.role === "control")) this.refreshRole();
+    return error;
+  }
+
+  private refreshRole(): void {
+    void this.access.refresh().then(this.onChange);
   }
 
   private unsubscribe(subscription: number): void {
@@ -94,7 +110,8 @@ export class Daemon {
         this.greet(message.value);
         break;
       case "streamInfo":
-        this.streams.set(message.value.name, message.value);
+        if (message.value.state === StreamState.REMOVED) this.streams.delete(message.value.name);
+        else this.streams.set(message.value.name, message.value);
         this.onChange();
         break;
       case "result":
@@ -113,6 +130,7 @@ export class Daemon {
     this.streams = new Map(catalog?.streams.map((stream) => [stream.name, stream]));
     this.stageTypes = new Map(catalog?.stageTypes.map((type) => [type.name, type]));
     this.onChange();
+    this.refreshRole();
   }
 
   private deliver({ subscription, image }: ImageDelivery): void {

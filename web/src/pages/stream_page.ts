@@ -4,10 +4,13 @@ import { StagePanel } from "../controls/stage_panel";
 import { element } from "../dom";
 import type { Daemon } from "../link/daemon";
 import { currentRoute } from "../route";
+import { stageListKey } from "../stage_list";
 import { outputNames, previewOutput, Screen } from "../views/screen";
 import { OutputTabs } from "./output_tabs";
 import type { Page } from "./page";
 import { StreamStatus } from "./stream_status";
+
+const VIEW_ONLY = "Your token may only view. Changing parameters needs one with the control role.";
 
 /** One stream up close: any of its outputs, beside the controls of its stages. */
 export class StreamPage implements Page {
@@ -16,7 +19,14 @@ export class StreamPage implements Page {
   private readonly screen: Screen;
   private readonly tabs = new OutputTabs();
   private readonly status = new StreamStatus();
-  private readonly panels: Map<string, StagePanel>;
+  private readonly viewOnly = element(
+    "section",
+    { className: "stage", role: "note" },
+    element("small", {}, VIEW_ONLY),
+  );
+  private readonly stages = element("div");
+  private panels = new Map<string, StagePanel>();
+  private panelsKey?: string;
 
   constructor(
     private readonly daemon: Daemon,
@@ -24,15 +34,11 @@ export class StreamPage implements Page {
   ) {
     this.name = stream.name;
     this.screen = new Screen(daemon, "close");
-    this.panels = new Map(
-      stream.stages.map((stage) => [stage.name, new StagePanel(daemon, stream.name, stage)]),
-    );
-    const panels = [...this.panels.values()].map((panel) => panel.root);
     this.root = element(
       "div",
       { className: "close-up" },
       element("div", { className: "picture" }, this.screen.root, this.tabs.root),
-      element("aside", {}, this.status.root, ...panels),
+      element("aside", {}, this.status.root, this.viewOnly, this.stages),
     );
   }
 
@@ -44,10 +50,22 @@ export class StreamPage implements Page {
     this.screen.show(stream, output);
     this.tabs.update(stream, output);
     this.status.update(stream);
+    this.viewOnly.hidden = this.daemon.access.role !== "view" || stream.stages.length === 0;
+    this.followStageList(stream);
     for (const stage of stream.stages) this.panels.get(stage.name)?.update(stage);
   }
 
   dispose(): void {
     this.screen.dispose();
+  }
+
+  private followStageList(stream: StreamInfo): void {
+    const key = stageListKey(stream);
+    if (key === this.panelsKey) return;
+    this.panelsKey = key;
+    this.panels = new Map(
+      stream.stages.map((stage) => [stage.name, new StagePanel(this.daemon, stream.name, stage)]),
+    );
+    this.stages.replaceChildren(...[...this.panels.values()].map((panel) => panel.root));
   }
 }

@@ -1,10 +1,13 @@
-#include "daemon/server/origin_rules.hpp"
+#include "daemon/server/access/origin_rules.hpp"
 
 #include <arpa/inet.h>
 #include <netinet/in.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <climits>
 
 namespace fovea {
 namespace {
@@ -28,23 +31,43 @@ std::string canonical_origin(std::string_view text) {
   return origin;
 }
 
-// "Lab:80" gives "lab", and "[::1]:80" gives "::1".
+bool is_address(const std::string& name) {
+  in6_addr address{};
+  return inet_pton(AF_INET, name.c_str(), &address) == 1 ||
+         inet_pton(AF_INET6, name.c_str(), &address) == 1;
+}
+
+std::string machine_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  return gethostname(name.data(), name.size() - 1) == 0 ? lower_case(name.data()) : "localhost";
+}
+
+}  // namespace
+
 std::string host_name(std::string_view authority) {
   if (authority.starts_with('[')) return lower_case(authority.substr(1, authority.find(']') - 1));
   return lower_case(authority.substr(0, authority.find(':')));
 }
 
-bool is_loopback(const std::string& name) {
+bool is_loopback_name(std::string_view host) {
+  const std::string name = lower_case(host);
   if (name == "localhost" || name.ends_with(".localhost") || name == "::1") return true;
   in_addr address{};
   return inet_pton(AF_INET, name.c_str(), &address) == 1 &&
          ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
-}  // namespace
-
 OriginRules::OriginRules(const ServerSettings& settings, bool is_bound_to_loopback)
-    : allows_any_host_(!is_bound_to_loopback), host_names_{lower_case(settings.host)} {
+    : allows_any_address_(!is_bound_to_loopback), host_names_{lower_case(settings.host)} {
+  if (!is_bound_to_loopback) {
+    const std::string machine = machine_name();
+    const std::string first_label = machine.substr(0, machine.find('.'));
+    host_names_.insert(host_names_.end(), {machine, first_label, first_label + ".local"});
+  }
+  for (const std::string_view host : settings.allowed_hosts) {
+    if (host == "*") allows_any_host_ = true;
+    host_names_.push_back(host_name(host));
+  }
   for (const std::string_view origin : settings.allowed_origins) {
     if (origin == "*") allows_any_origin_ = allows_any_host_ = true;
     origins_.push_back(canonical_origin(origin));
@@ -57,7 +80,8 @@ OriginRules::OriginRules(const ServerSettings& settings, bool is_bound_to_loopba
 bool OriginRules::allows_host(std::string_view host) const {
   if (allows_any_host_ || host.empty()) return true;
   const std::string name = host_name(host);
-  return is_loopback(name) || std::ranges::count(host_names_, name) > 0;
+  return is_loopback_name(name) || (allows_any_address_ && is_address(name)) ||
+         std::ranges::count(host_names_, name) > 0;
 }
 
 bool OriginRules::allows_origin(std::string_view origin, std::string_view host) const {

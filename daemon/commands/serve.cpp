@@ -129,7 +129,7 @@ Supervisor::Seconds patience_from_environment() {
 
 std::string status_of(const Service& service, std::string_view url) {
   const std::size_t streams = service.streams().size();
-  const std::string serving =
+  std::string serving =
       fmt::format("Serving {} stream{} at {}", streams, streams == 1 ? "" : "s", url);
   const std::vector<std::string> problems = service.problems();
   if (problems.empty()) return serving;

@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 import pictures
-from monitoring import Scrape, eventually
+from fake_camera import FakeCamera
+from monitoring import Scrape, eventually, problems
 from protocol import ROOT
 
 STAGE_COUNT = "fovea_stage_latency_seconds_count"
@@ -98,6 +99,18 @@ def test_every_scrape_accounts_for_every_frame(serve):
     assert scrape.total("fovea_frames_published_total") == len(results)
     assert scrape.total("fovea_frames_dropped_total", reason="queue_full") == dropped
     assert scrape.total("fovea_frames_failed_total") == len(losses) - dropped > 0
+
+
+def test_frames_that_the_stages_refuse_are_no_outage(serve):
+    with FakeCamera(size=(64, 48)) as camera:
+        daemon = serve("--source", camera.url, "--stage", "crop:x=100")
+        [problem] = eventually(lambda: problems(daemon))
+        assert "cannot take its camera's frames" in problem and "crop" in problem
+        camera.come_back(size=(160, 120))
+        eventually(lambda: not problems(daemon))
+        scrape = Scrape(daemon)
+    assert scrape.total("fovea_camera_outages_total") == 0
+    assert scrape.total("fovea_frames_failed_total", at="source") > 0
 
 
 def test_the_pools_and_the_process_are_as_they_are_said_to_be(serve):

@@ -12,6 +12,7 @@ import pytest
 
 import pictures
 from driver_shim import Driver
+from fake_camera import FakeCamera
 from monitoring import Scrape, eventually, problems
 from process import TIMEOUT_S
 
@@ -76,8 +77,8 @@ def test_each_state_is_announced_and_an_idle_daemon_is_alive(manager, serve, tmp
     assert manager.next("READY")["STATUS"] == f"Serving 1 stream at {daemon.url}/"
     manager.expect_beats_after(0)
 
-    for text, status in [("nonsense", "the last reload failed"),
-                         ('[streams]\na.source = "push:"\nb.source = "push:"', "Serving 2 streams")]:
+    two_streams = '[streams]\na.source = "push:"\nb.source = "push:"'
+    for text, status in [("nonsense", "the last reload failed"), (two_streams, "2 streams")]:
         (tmp_path / "config0.toml").write_text(text)
         os.kill(daemon.pid, signal.SIGHUP)
         assert int(manager.next("RELOADING")["MONOTONIC_USEC"]) <= time.monotonic() * 1e6
@@ -93,10 +94,8 @@ def test_a_watchdog_for_another_process_is_not_fed(manager, serve):
 
 
 def test_a_camera_that_is_away_is_unhealthy_but_starves_nothing(manager, serve):
-    with socket.socket() as down:
-        down.bind(("127.0.0.1", 0))
-        daemon = serve("--source", f"http://127.0.0.1:{down.getsockname()[1]}/video",
-                       env={**manager.env, "FOVEA_STUCK_SECONDS": "0.5"})
+    with FakeCamera(up=False) as camera:
+        daemon = serve("--source", camera.url, env={**manager.env, "FOVEA_STUCK_SECONDS": "0.5"})
         manager.next("STATUS", "1 unhealthy: stream main is waiting for its camera")
         manager.expect_beats_after(0.7)
         assert "waiting for its camera" in problems(daemon)[0]

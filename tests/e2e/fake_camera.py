@@ -10,6 +10,8 @@ import PIL.Image
 
 HEAD = b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n"
 COLOR = (200, 60, 30)
+# In a log, a camera at this host cannot be taken for the daemon's own address.
+OTHER_HOST = "127.0.0.3"
 
 
 def jpeg(size, color=COLOR, **options):
@@ -30,7 +32,8 @@ class FakeCamera:
     may override head() and frame().
     """
 
-    def __init__(self, size=(160, 120), fps=30, up=True, tls=None):
+    def __init__(self, size=(160, 120), fps=30, up=True, tls=None, host="127.0.0.1"):
+        self.host = host
         self.picture = jpeg(size)
         self.requests = []
         self.connections = 0
@@ -41,7 +44,7 @@ class FakeCamera:
         self._acceptor = None
         self._holder = self._bind(0)
         self.port = self._holder.getsockname()[1]
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}/video"
+        self.url = f"{'https' if tls else 'http'}://{host}:{self.port}/video"
         if up:
             self.come_back()
 
@@ -84,11 +87,10 @@ class FakeCamera:
     def __exit__(self, *exception):
         self.close()
 
-    @staticmethod
-    def _bind(port):
+    def _bind(self, port):
         bound = socket.socket()
         bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        bound.bind(("127.0.0.1", port))
+        bound.bind((self.host, port))
         return bound
 
     @staticmethod

@@ -1,0 +1,1 @@
+fovea_add_test(network SOURCES addresses_test.cpp protocols_test.cpp LIBRARIES fovea_sources)

@@ -1,0 +1,205 @@
+// What cameras send, from bytes to pictures, without sockets.
+#include <gmock/gmock.h>
+
+#include "daemon/sources/network/chunked_body.hpp"
+#include "daemon/sources/network/jpeg_splitter.hpp"
+#include "daemon/sources/network/login.hpp"
+#include "daemon/sources/network/packet_sorter.hpp"
+#include "daemon/sources/network/picture_queue.hpp"
+#include "daemon/sources/network/rtp_assembler.hpp"
+#include "pipeline/frame.hpp"
+
+namespace fovea::network {
+namespace {
+
+using namespace std::literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+struct Pictures : std::vector<CodedPicture> {
+  PictureHandler handler() {
+    return [this](CodedPicture& picture) { push_back(std::exchange(picture, {})); };
+  }
+};
+
+TEST(JpegSplitter, FindsPicturesHoweverTheBytesAreCut) {
+  // A thumbnail's markers in a segment, and a stuffed byte and a restart in the scan.
+  const std::string open = "\xff\xd8\xff\xe1\0\6\xff\xd8\xff\xd9\xff\xda\0\2x\xff\0y\xff\xd0z"s;
+  const std::string jpeg = open + "\xff\xd9";
+  const std::string stream = "--a\r\n\xff" + jpeg + "\xff\xd9junk" + open + jpeg;
+  for (std::size_t piece = 1; piece <= stream.size(); ++piece) {
+    Pictures pictures;
+    JpegSplitter splitter(pictures.handler());
+    for (std::size_t at = 0; at < stream.size(); at += piece)
+      splitter.add(stream.substr(at, piece));
+    ASSERT_EQ(pictures.size(), 3);
+    for (const CodedPicture& picture : pictures) EXPECT_EQ(picture.bytes, jpeg);
+  }
+}
+
+TEST(JpegSplitter, RefusesAnEndlessPicture) {
+  JpegSplitter splitter({});
+  splitter.add("\xff\xd8\xff\xda\0\2x"sv);
+  EXPECT_THROW(splitter.add(std::string(CodedPicture::kMostBytes, 'x')), Error);
+}
+
+TEST(ChunkedBody, GivesTheContentHoweverTheBytesAreCut) {
+  const std::string_view stream = "3\r\na\nb\r\nA;x=y\r\n0123456789\r\n0\r\n";
+  for (std::size_t piece = 1; piece <= stream.size(); ++piece) {
+    ChunkedBody body;
+    std::string content;
+    for (std::size_t at = 0; at < stream.size(); at += piece) {
+      for (std::string_view bytes = stream.substr(at, piece); !bytes.empty();)
+        content += body.take(bytes);
+    }
+    EXPECT_EQ(content, "a\nb0123456789");
+    EXPECT_TRUE(body.has_ended());
+  }
+  std::string_view damaged = "xyz\r\n";
+  EXPECT_THROW(ChunkedBody().take(damaged), Error);
+}
+
+TEST(Reply, IsReadLenientlyAndBounded) {
+  EXPECT_FALSE(parse_reply_head("HT", "HTTP"));
+  EXPECT_FALSE(parse_reply_head("HTTP/1.0 200 OK\r\nA: b\r\n\r", "HTTP"));
+  const auto reply = parse_reply_head("HTTP/1.0 200\nContent-TYPE:a:b \n\nrest", "HTTP");
+  EXPECT_EQ(reply.value().header("content-type"), "a:b");
+  EXPECT_EQ(reply->head_bytes, 32);
+  EXPECT_THROW(parse_reply_head("HTTP/1.1 400 Bad\r\n", "RTSP"), Error);
+  EXPECT_THROW(parse_reply_head("HTTP" + std::string(Reply::kMostHeadBytes, 'x'), "HTTP"), Error);
+}
+
+TEST(Login, PrefersDigestAndDoesNotRepeatARefusedPassword) {
+  const CameraUrl url{.user = "Mufasa", .password = "CircleOfLife"};
+  const Reply challenge{
+      kUnauthorized,
+      {{"www-authenticate", R"(Basic realm="a, b", Digest realm="testrealm@host.com", )"
+                            R"(nonce="dcd98b7102dd2f0e8b11d0f600bfb0c093")"}}};
+  Login login(url);
+  EXPECT_EQ(login.header("GET", "/"), "");
+  EXPECT_TRUE(login.accept_challenge(challenge));
+  // The example of RFC 2069, as corrected.
+  EXPECT_THAT(login.header("GET", "/dir/index.html"),
+              HasSubstr("1949323746fe6a43ef61f9606e7febea"));
+  EXPECT_FALSE(login.accept_challenge(challenge));
+}
+
+TEST(Sdp, GivesTheVideoTrack) {
+  const VideoTrack track = find_video_track(
+      "v=0\r\na=control:*\r\nm=audio 0 RTP/AVP 96\r\na=rtpmap:96 opus/48000\r\na=control:a\r\n"
+      "m=video 0 RTP/AVP 97\na=rtpmap:97 h265/90000\na=fmtp:97 sprop-pps=Yw; sprop-sps=YWI=\n"
+      "a=control:track=1",
+      "rtsp://cam/live?x=1");
+  EXPECT_EQ(track.codec, VideoCodec::h265);
+  EXPECT_EQ(track.payload_type, 97);
+  EXPECT_EQ(track.parameter_sets, "\0\0\0\1ab\0\0\0\1c"s);
+  EXPECT_EQ(track.url, "rtsp://cam/live?x=1/track=1");
+  EXPECT_EQ(track.stream_url, "rtsp://cam/live?x=1");
+  EXPECT_THROW(find_video_track("m=video 0 RTP/AVP 26\n", ""), Error);
+}
+
+// Its sequence number and timestamp wrap around soon after 0.
+std::string rtp(int number, int picture, bool marker, std::string_view payload) {
+  const auto sequence = static_cast<std::uint16_t>(number - 2);
+  const auto time = static_cast<std::uint32_t>((picture - 1) * 3000);
+  std::string bytes{'\x80', marker ? '\xe0' : '\x60'};
+  for (const int shift : {8, 0}) bytes += static_cast<char>(sequence >> shift);
+  for (const int shift : {24, 16, 8, 0}) bytes += static_cast<char>(time >> shift);
+  return bytes.append("ssrc").append(payload);
+}
+
+class H264Packets : public testing::Test {
+ protected:
+  static constexpr std::string_view kKey = "\x65\x88k";
+  static constexpr std::string_view kFirstSlice = "\x41\x9ap";
+  static constexpr std::string_view kLaterSlice = "\x41\x1ap";
+
+  void add(int picture, bool marker, std::string_view payload) {
+    assembler.add(rtp(number++, picture, marker, payload), 0);
+  }
+
+  Pictures pictures;
+  RtpAssembler assembler{{.payload_type = 96}, pictures.handler()};
+  int number = 0;
+};
+
+TEST_F(H264Packets, MakeAPictureAtItsLastPacket) {
+  add(0, true, "\x18\0\2gS\0\2hP"sv);
+  add(0, false, "\x7c\x85\x88x");
+  add(0, true, "\x7c\x45y");
+  add(3, true, kFirstSlice);
+  ASSERT_EQ(pictures.size(), 2);
+  EXPECT_EQ(pictures[0].bytes, "\0\0\0\1gS\0\0\0\1hP\0\0\0\1\x65\x88xy"s);
+  EXPECT_TRUE(pictures[0].is_key);
+  EXPECT_FALSE(pictures.at(1).is_key);
+  EXPECT_EQ(pictures[1].media_time_ns, 100'000'000);
+  EXPECT_EQ(pictures[1].lost_before, 0);
+}
+
+TEST_F(H264Packets, ThatAreMissingCostWholePicturesWhichAreCounted) {
+  add(0, true, kKey);
+  add(1, true, kFirstSlice);
+  add(2, false, kFirstSlice);
+  number += 9;
+  add(6, true, kLaterSlice);
+  add(7, true, kKey);
+  add(8, false, "\x5c\x81\x9ax");
+  ++number;
+  add(8, true, "\x5c\x41y");
+  add(9, true, kFirstSlice);
+  ASSERT_EQ(pictures.size(), 4);
+  EXPECT_EQ(pictures[2].lost_before, 5);
+  EXPECT_EQ(pictures[3].lost_before, 1);
+}
+
+TEST_F(H264Packets, WithAMarkerOnEverySliceOrNoneStillMakeWholePictures) {
+  for (int picture = 0; picture < 4; ++picture) {
+    add(picture, picture < 2, kFirstSlice);
+    add(picture, picture < 2, kLaterSlice);
+  }
+  ASSERT_EQ(pictures.size(), 3);
+  for (const CodedPicture& picture : pictures) {
+    EXPECT_EQ(picture.bytes.size(), 2 * (kStartCode.size() + kFirstSlice.size()));
+  }
+}
+
+TEST(PacketSorter, RestoresTheOrderAndGivesUpOnWhatIsMissing) {
+  std::string order;
+  PacketSorter sorter([&](std::string_view bytes, std::int64_t) { order += bytes.back(); });
+  for (const int number : {0, 2, 1, 1, 3, 5})
+    sorter.add(rtp(number, 0, false, std::to_string(number)), 0);
+  EXPECT_EQ(order, "0123");
+  sorter.add(rtp(6, 0, false, "6"), PacketSorter::kLongestWaitNs);
+  EXPECT_EQ(order, "012356");
+}
+
+// Pictures a minute apart, of which 'K' are key frames. Gives "NUMBER[-SKIPPED][ late]" of those
+// taken.
+std::vector<std::string> taken_of(std::string_view kinds, Backlog allowed) {
+  PictureQueue queue(allowed);
+  for (std::int64_t index = 0; index < std::ssize(kinds); ++index) {
+    CodedPicture picture{std::to_string(index), now_ns(),
+                         index * std::chrono::nanoseconds(1min).count(), kinds[index] == 'K'};
+    queue.push(picture);
+  }
+  queue.close();
+  std::vector<std::string> taken;
+  for (CodedPicture picture; queue.take(picture);) {
+    taken.push_back(picture.bytes +
+                    (picture.skipped_before > 0 ? fmt::format("-{}", picture.skipped_before) : "") +
+                    (picture.is_late ? " late" : ""));
+  }
+  return taken;
+}
+
+TEST(PictureQueue, SkipsToTheNewestKeyFrameOnlyWhenItIsBehind) {
+  EXPECT_THAT(taken_of("KppKpp", {1h, 99}), ElementsAre("0", "1", "2", "3", "4", "5"));
+  EXPECT_THAT(taken_of("KppKpp", {3min, 99}), ElementsAre("3-3", "4", "5"));
+  EXPECT_THAT(taken_of("Kppppp", {3min, 99}), ElementsAre("0 late", "1 late", "2", "3", "4", "5"));
+  EXPECT_THAT(taken_of("KKKKKK", {1h, 4}), ElementsAre("4-4", "5"));
+  const auto flooded = taken_of(std::string(PictureQueue::kMostPictures + 7, 'p'), {3min, 99});
+  EXPECT_EQ(flooded.at(0), "7-7 late");
+}
+
+}  // namespace
+}  // namespace fovea::network

@@ -17,9 +17,9 @@ namespace {
 
 constexpr double kNanosecondsPerSecond = 1e9;
 constexpr double kThreadStartS = 0.1;
-constexpr int kUntimedFrames = 3;
+constexpr int kWarmUpFrames = 3;
 // In levels of 255. Only a gradient's square root may round differently.
-constexpr double kLargestError = 0;
+constexpr double kLargestBankError = 0;
 constexpr double kLargestFloatError = 0.01;
 
 // A frame's id says what it is for.
@@ -111,7 +111,7 @@ class CameraBank::Camera final : private StreamListener {
     if (bank_.output().format == PixelFormat::float32) {
       require_near<float>(result.images.back(), bank_.expected_.view(), kLargestFloatError);
     } else {
-      require_near<std::uint8_t>(result.images.back(), bank_.expected_.view(), kLargestError);
+      require_near<std::uint8_t>(result.images.back(), bank_.expected_.view(), kLargestBankError);
     }
   }
 
@@ -147,13 +147,13 @@ CameraBank::~CameraBank() = default;
 
 BankTimes CameraBank::run_at(double frames_per_second, double seconds) {
   const std::int64_t start_ns = now_ns();
-  const auto frames = kUntimedFrames + std::lround(seconds * frames_per_second);
+  const auto frames = kWarmUpFrames + std::lround(seconds * frames_per_second);
   on_each_camera([&](Camera& camera) {
     for (int frame = 0; frame < frames; ++frame) {
       const double due_s = kThreadStartS + (frame + camera.phase()) / frames_per_second;
       const std::int64_t due_ns = start_ns + std::llround(due_s * kNanosecondsPerSecond);
       std::this_thread::sleep_for(std::chrono::nanoseconds(due_ns - now_ns()));
-      camera.send(frame < kUntimedFrames ? kUntimed : kTimed, due_ns);
+      camera.send(frame < kWarmUpFrames ? kUntimed : kTimed, due_ns);
     }
     camera.drain();
   });

@@ -18,9 +18,9 @@
 namespace fovea::bench {
 namespace {
 
-constexpr std::size_t kWorkingSetBytes = std::size_t{400} << 20;
+constexpr std::size_t kHostWorkingSetBytes = std::size_t{400} << 20;
 // As a share of the image's norm. Peers round in their own ways.
-constexpr double kPeerLargestError = 1e-2;
+constexpr double kCpuPeerLargestError = 1e-2;
 
 // Calls visit(Sample{}) with the type of the format's samples.
 template <typename Visit>
@@ -84,7 +84,7 @@ class Frames {
     layout_ = ImageLayout::padded(spec);
     smooth_ = smooth;
     eye_ = eye;
-    count_ = kWorkingSetBytes / layout_.bytes;
+    count_ = kHostWorkingSetBytes / layout_.bytes;
     paint(layout_.view(memory_.data()), smooth);
     if (eye) make_eye_scene({.scene = {spec.width, spec.height}})->paint(0, layout_.view(at(0)));
     for (std::size_t i = 1; i < count_; ++i) std::memcpy(at(i), at(0), layout_.bytes);
@@ -98,7 +98,7 @@ class Frames {
  private:
   std::byte* at(std::size_t index) const { return memory_.data() + index * layout_.bytes; }
 
-  AlignedBytes memory_{kWorkingSetBytes};
+  AlignedBytes memory_{kHostWorkingSetBytes};
   ImageLayout layout_;
   bool smooth_ = false;
   bool eye_ = false;
@@ -221,7 +221,7 @@ Row time_cpu_case(const CpuCase& one, Device& device, int threads) {
   for (const Peer& peer : peers) {
     std::memset(theirs.host, 0, theirs.bytes);
     peer.run(frames.next(), theirs);
-    require_within(kPeerLargestError, peer.name, output.view(theirs.host), result);
+    require_within(kCpuPeerLargestError, peer.name, output.view(theirs.host), result);
     contenders.emplace_back([&] { peer.run(frames.next(), theirs); });
   }
 

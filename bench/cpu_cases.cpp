@@ -11,13 +11,14 @@ namespace {
 
 using enum PixelFormat;
 
-constexpr std::int64_t kWidth = 1920;
-constexpr std::int64_t kHeight = 1080;
+constexpr std::int64_t kCaseWidth = 1920;
+constexpr std::int64_t kCaseHeight = 1080;
 
 CpuCase full_hd(PixelFormat format, const StageSpec& stage, const std::string& detail = "") {
-  return {fmt::format("{} {}{} {}x{}", stage.type, info(format).name, detail, kWidth, kHeight),
-          {format, kWidth, kHeight},
-          stage};
+  return {
+      fmt::format("{} {}{} {}x{}", stage.type, info(format).name, detail, kCaseWidth, kCaseHeight),
+      {format, kCaseWidth, kCaseHeight},
+      stage};
 }
 
 CpuCase gaussian(PixelFormat format, int taps) {
@@ -27,7 +28,7 @@ CpuCase gaussian(PixelFormat format, int taps) {
 }
 
 CpuCase resize(PixelFormat format, const std::string& method, int from_rows, int to_rows) {
-  const auto width = [](int rows) { return rows * kWidth / kHeight; };
+  const auto width = [](int rows) { return rows * kCaseWidth / kCaseHeight; };
   return {fmt::format("resize {} {} {}p to {}p", info(format).name, method, from_rows, to_rows),
           {format, static_cast<int>(width(from_rows)), from_rows},
           {"resize",
@@ -99,7 +100,7 @@ void add_scaling(std::vector<CpuCase>& cases) {
       cases.back().rival = rival;
     }
   };
-  add("2 threads", Rival::one_thread, kWidth, kHeight);
+  add("2 threads", Rival::one_thread, kCaseWidth, kCaseHeight);
   add("2 threads", Rival::one_thread, 640, 480);
   add("10 times", Rival::small_frames, 6144, 3375);
 }

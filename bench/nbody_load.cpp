@@ -11,11 +11,12 @@ namespace {
 
 constexpr int kBodies = 65536;
 // Enough that the host's turn between two frames leaves the device next to no rest.
-constexpr int kStepsPerFrame = 16;
+constexpr int kLoadStepsPerFrame = 16;
 constexpr double kLargestEnergyDrift = 0.01;
 
 StreamOptions nbody_options() {
-  const std::string uri = fmt::format("nbody:plummer?bodies={}&steps={}", kBodies, kStepsPerFrame);
+  const std::string uri =
+      fmt::format("nbody:plummer?bodies={}&steps={}", kBodies, kLoadStepsPerFrame);
   return {.name = "nbody", .generator = open_source({uri}, SourceMode::batch)->generator()};
 }
 
@@ -34,7 +35,7 @@ double NbodyLoad::finish() {
   source_ = {};
   stream_.drain();
   if (!failure_.empty()) throw Error("n-body: {}", failure_);
-  const double pairs = std::pow(kBodies, 2) * kStepsPerFrame * static_cast<double>(frames_ - 1);
+  const double pairs = std::pow(kBodies, 2) * kLoadStepsPerFrame * static_cast<double>(frames_ - 1);
   return pairs / microseconds_between(first_end_ns_, last_end_ns_) * kMicrosecondsPerSecond;
 }
 

@@ -25,8 +25,8 @@ namespace fs = std::filesystem;
 constexpr int kWidth = 1920;
 constexpr int kHeight = 1080;
 constexpr int kCameras = 64;
-constexpr double kCameraRate = 30;
-constexpr double kPeriodUs = kMicrosecondsPerSecond / kCameraRate;
+constexpr double kVideoRate = 30;
+constexpr double kPeriodUs = kMicrosecondsPerSecond / kVideoRate;
 constexpr int kUnpacedStreams = 16;
 constexpr double kUnpacedRate = 100000;
 constexpr int kPaintedFrames = 60;
@@ -59,7 +59,7 @@ class Clip {
 
  private:
   void paint() const {
-    const auto writer = open_image_writer(path_, {kCameraRate});
+    const auto writer = open_image_writer(path_, {kVideoRate});
     const auto scene = make_eye_scene({.scene = {kWidth, kHeight}});
     Image image(scene->spec());
     for (int id = 0; id < kPaintedFrames; ++id) {
@@ -222,7 +222,7 @@ Load run_load(const Setting& setting, const SourceSpec& source, int count, doubl
 }
 
 void skip_without_nvdec(const Setting& setting, const Clip& clip) try {
-  open_source(clip.source("nvdec", kCameraRate), SourceMode::batch, setting.device);
+  open_source(clip.source("nvdec", kVideoRate), SourceMode::batch, setting.device);
 } catch (const UsageError&) {
   throw;
 } catch (const Error& reason) {
@@ -238,7 +238,7 @@ void require_same(const Load& ours, const Load& software) {
 double lost_frames(const std::vector<FrameTimes>& frames, double seconds) {
   const auto count = static_cast<double>(frames.size());
   // Either end of the time may cut a frame off.
-  const double due = std::floor(seconds * kCameraRate) - 1;
+  const double due = std::floor(seconds * kVideoRate) - 1;
   const double ids = frames.empty() ? 0 : static_cast<double>(frames.back().id - frames[0].id + 1);
   return std::max(due, ids) - count;
 }
@@ -260,7 +260,7 @@ void add_delays(const std::vector<FrameTimes>& frames, std::vector<double>& dela
 Row time_cameras(const Setting& setting) {
   const Clip clip(setting.clip);
   skip_without_nvdec(setting, clip);
-  const Load load = run_load(setting, clip.source("nvdec", kCameraRate), kCameras, setting.seconds,
+  const Load load = run_load(setting, clip.source("nvdec", kVideoRate), kCameras, setting.seconds,
                              WhenFull::drop_oldest);
   require_same(load, run_load(setting, clip.source("cpu", kUnpacedRate), 1, 0, WhenFull::wait));
 

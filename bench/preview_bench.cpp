@@ -9,8 +9,8 @@
 namespace fovea::bench {
 namespace {
 
-constexpr int kWidth = 1920;
-constexpr int kHeight = 1080;
+constexpr int kSourceWidth = 1920;
+constexpr int kSourceHeight = 1080;
 constexpr int kSmallWidth = 640;
 // In levels. Two JPEGs of one picture round differently.
 constexpr double kMostMeanDifference = 2;
@@ -43,7 +43,7 @@ void require_alike(const Image& ours, const Image& peers) {
 }
 
 Image paint(const StageSpec& stage) {
-  const auto scene = make_eye_scene({.scene = {kWidth, kHeight}});
+  const auto scene = make_eye_scene({.scene = {kSourceWidth, kSourceHeight}});
   Image eye(scene->spec());
   scene->paint(0, eye.view());
   return apply_on_host(eye.view(), {stage});
@@ -101,7 +101,7 @@ std::vector<Case> preview_cases(const Setting& setting) {
   std::vector<Case> cases;
   if (info(*setting.device).backend != "cuda") return cases;
   for (const PreviewCase& one :
-       {PreviewCase{"rgb8", {"rgb"}, kWidth}, PreviewCase{"rgb8", {"rgb"}, kSmallWidth},
+       {PreviewCase{"rgb8", {"rgb"}, kSourceWidth}, PreviewCase{"rgb8", {"rgb"}, kSmallWidth},
         PreviewCase{"float32", {"sobel"}, kSmallWidth}}) {
     cases.push_back({fmt::format("preview {} 1080p to a JPEG {} wide", one.format, one.width),
                      [=] { return time_preview(one, setting.device); }});

@@ -17,9 +17,9 @@ namespace {
 
 constexpr const char* kStream = "eye";
 constexpr int kUntimedFrames = 10;
-constexpr std::size_t kFewestFrames = 100;
+constexpr std::size_t kFewestRoundTrips = 100;
 // The daemon's threads go to sleep between frames, as they do behind a camera.
-constexpr std::chrono::milliseconds kPause{1};
+constexpr std::chrono::milliseconds kPushPause{1};
 constexpr int kManyViewers = 100;
 constexpr int kViewedRate = 100;
 
@@ -80,10 +80,10 @@ Row time_push(Waiting waiting, const Setting& setting) {
   std::vector<double> way_back_us;
   std::int64_t start_ns = 0;
   for (std::uint64_t id = 0;
-       whole_us.size() < kFewestFrames ||
+       whole_us.size() < kFewestRoundTrips ||
        microseconds_since(start_ns) < setting.seconds * kMicrosecondsPerSecond;
        ++id) {
-    std::this_thread::sleep_for(kPause);
+    std::this_thread::sleep_for(kPushPause);
     fill_push(*request.mutable_push(), clip, id);
     const std::int64_t sent_ns = now_ns();
     client.send(request);
@@ -104,7 +104,8 @@ Row time_push(Waiting waiting, const Setting& setting) {
     way_back_us.push_back(microseconds_between(result.publish_time_ns(), received_ns));
   }
 
-  const auto echoes_us = loopback_echoes_us(request.ByteSizeLong(), answer.ByteSizeLong(), kPause);
+  const auto echoes_us =
+      loopback_echoes_us(request.ByteSizeLong(), answer.ByteSizeLong(), kPushPause);
   Row row = latency_row(whole_us);
   row.floor_us = median(echoes_us);
   row.figures = {{"way_in_us", median(way_in_us)},

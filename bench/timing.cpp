@@ -1,5 +1,7 @@
 #include "bench/timing.hpp"
 
+#include "bench/samples.hpp"
+
 #include <algorithm>
 #include <chrono>
 #include <vector>
@@ -30,11 +32,6 @@ double elapsed_us(Queue& queue, const std::function<void()>& work) {
     work();
     queue.finish();
   });
-}
-
-double median(std::vector<double> times) {
-  std::ranges::sort(times);
-  return times[times.size() / 2];
 }
 
 }  // namespace

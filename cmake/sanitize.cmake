@@ -40,7 +40,7 @@ function(fovea_tune_sanitized_targets)
   # The kernels are one source for every SIMD target, so one target stands for all: AVX2 on x86.
   target_compile_definitions(fovea_kernels PRIVATE HWY_COMPILE_ONLY_STATIC)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-    fovea_options_for(fovea_kernels "-march=haswell;-maes" */*.cpp)
+    target_compile_options(fovea_kernels PRIVATE -march=haswell -maes)
   endif()
 
   if(FOVEA_SANITIZE STREQUAL "address")

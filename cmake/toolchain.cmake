@@ -31,3 +31,4 @@ endif()
 add_link_options(LINKER:--as-needed)
 
 include(${CMAKE_CURRENT_LIST_DIR}/sanitize.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/unity.cmake)

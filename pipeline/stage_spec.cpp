@@ -1,10 +1,10 @@
 #include "pipeline/stage_spec.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/stage.hpp"
+#include "pipeline/names.hpp"
 
 namespace fovea {
 namespace {
@@ -30,9 +30,8 @@ void resolve(StageSpec& stage, const std::vector<StageSpec>& all,
 
   if (stage.name.empty()) stage.name = free_name(stage.type, all);
   if (!is_valid_name(stage.name)) {
-    throw SettingError("name", fmt::format("'{}' cannot name a stage: use up to 64 letters, "
-                                           "digits, '_' and '-'",
-                                           stage.name));
+    throw SettingError("name",
+                       fmt::format("'{}' cannot name a stage: use {}", stage.name, kNameRule));
   }
   if (contains(earlier, stage.name)) {
     throw SettingError("name", fmt::format("the name '{}' is taken; give this {} stage another",
@@ -63,13 +62,6 @@ std::vector<StageSpec> resolve_stages(std::vector<StageSpec> stages) {
     earlier.push_back(stages[index].name);
   }
   return stages;
-}
-
-bool is_valid_name(std::string_view name) {
-  constexpr std::size_t kLongest = 64;
-  return !name.empty() && name.size() <= kLongest && std::ranges::all_of(name, [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_' || c == '-';
-  });
 }
 
 }  // namespace fovea

@@ -25,7 +25,4 @@ struct StageSpec {
 // Throws SettingError with the stage's index and the key at fault.
 std::vector<StageSpec> resolve_stages(std::vector<StageSpec> stages);
 
-// Whether a stream or stage may be called this: letters, digits, '_' and '-'.
-bool is_valid_name(std::string_view name);
-
 }  // namespace fovea

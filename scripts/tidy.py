@@ -95,9 +95,20 @@ def tool_version() -> str:
     return subprocess.check_output([CLANG_TIDY, "--version"], text=True).strip().splitlines()[0]
 
 
+def files_in(compiled: Path) -> list[Path]:
+    """The file itself, or those that cmake/unity.cmake has joined in it."""
+    if compiled.parent.name != "Unity":
+        return [compiled]
+    return [Path(name).resolve() for name in INCLUDE.findall(read(compiled))]
+
+
 def project_units() -> dict[Path, Unit]:
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    units = [Unit(Path(entry["file"]).resolve(), entry["command"]) for entry in entries]
+    units = [
+        Unit(path, entry["command"])
+        for entry in entries
+        for path in files_in(Path(entry["file"]).resolve())
+    ]
     return {unit.path: unit for unit in units if not unit.path.is_relative_to(BUILD)}
 
 

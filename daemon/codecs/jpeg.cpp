@@ -117,8 +117,18 @@ std::span<const std::byte> JpegEncoder::encode(const ConstImageView& image, int 
   return {output_.get(), size};
 }
 
-JpegDecoder::JpegDecoder() : handle_(tjInitDecompress()) {
+JpegDecoder::JpegDecoder(CameraFlaws flaws) : flaws_(flaws), handle_(tjInitDecompress()) {
   if (!handle_) throw Error("cannot start the JPEG decoder: {}", tjGetErrorStr2(nullptr));
+}
+
+bool JpegDecoder::is_failure(int status) const {
+  if (status == 0) return false;
+  if (flaws_ == CameraFlaws::refused || tjGetErrorCode(handle_.get()) != TJERR_WARNING) return true;
+  constexpr std::array kHarmless{"extraneous bytes before marker", "Invalid SOS parameters",
+                                 "unknown JFIF revision"};
+  const std::string_view warning = tjGetErrorStr2(handle_.get());
+  return std::ranges::none_of(
+      kHarmless, [&](const char* harmless) { return warning.find(harmless) != warning.npos; });
 }
 
 ImageSpec JpegDecoder::read_spec(std::span<const std::byte> jpeg) {
@@ -126,11 +136,11 @@ ImageSpec JpegDecoder::read_spec(std::span<const std::byte> jpeg) {
   ImageSpec spec;
   int sampling = 0;
   int colorspace = 0;
-  if (tjDecompressHeader3(handle_.get(), as_octets(jpeg), jpeg.size(), &spec.width, &spec.height,
-                          &sampling, &colorspace) != 0) {
+  if (is_failure(tjDecompressHeader3(handle_.get(), as_octets(jpeg), jpeg.size(), &spec.width,
+                                     &spec.height, &sampling, &colorspace))) {
     const std::string reason = tjGetErrorStr2(handle_.get());
     // A header that fails half-way leaves the library's parser mid-stream.
-    *this = JpegDecoder();
+    *this = JpegDecoder(flaws_);
     throw Error("damaged JPEG: {}", reason);
   }
   if (spec.width == 0) throw Error("damaged JPEG: it ends before its image begins");
@@ -150,9 +160,10 @@ void JpegDecoder::decode(std::span<const std::byte> jpeg, const ImageView& to) {
   const auto format = interleaved_format(to.spec.format);
   assert(format);
   // The library reports cut-off data as a warning, and a crafted file can hold endless scans.
-  constexpr int kFlags = TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS;
-  if (tjDecompress2(handle_.get(), as_octets(jpeg), jpeg.size(), to.row(0), to.spec.width,
-                    static_cast<int>(to.stride[0]), to.spec.height, *format, kFlags) != 0) {
+  const int flags = TJFLAG_LIMITSCANS | (flaws_ == CameraFlaws::refused ? TJFLAG_STOPONWARNING : 0);
+  if (is_failure(tjDecompress2(handle_.get(), as_octets(jpeg), jpeg.size(), to.row(0),
+                               to.spec.width, static_cast<int>(to.stride[0]), to.spec.height,
+                               *format, flags))) {
     throw Error("damaged JPEG: {}", tjGetErrorStr2(handle_.get()));
   }
 }

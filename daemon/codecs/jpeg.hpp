@@ -33,10 +33,14 @@ class JpegEncoder {
   Image planes_;
 };
 
+// Many cameras put the same harmless flaws in every frame, such as spare bytes before a marker. In
+// a file they are signs of damage. The library reports a JPEG's first flaw only.
+enum class CameraFlaws : bool { refused, forgiven };
+
 // Both calls throw Error for data that is damaged or cut off.
 class JpegDecoder {
  public:
-  JpegDecoder();
+  explicit JpegDecoder(CameraFlaws flaws = CameraFlaws::refused);
 
   // gray8 or rgb8, of a size that passes check_size() and that the data is long enough to hold.
   ImageSpec read_spec(std::span<const std::byte> jpeg);
@@ -44,6 +48,9 @@ class JpegDecoder {
   void decode(std::span<const std::byte> jpeg, const ImageView& to);
 
  private:
+  bool is_failure(int status) const;
+
+  CameraFlaws flaws_;
   std::unique_ptr<void, JpegHandleCloser> handle_;
 };
 

@@ -11,6 +11,7 @@
 #include "daemon/recording/recording_reader.hpp"
 #include "daemon/results/results_writer.hpp"
 #include "pipeline/device_set.hpp"
+#include "pipeline/names.hpp"
 
 namespace fovea {
 namespace {

@@ -103,10 +103,13 @@ Config assemble_config(const ServeArguments& arguments,
 
 // The service would carry on without such a stream, and a user who named a device wants to know
 // now.
-void require_named_devices(const Config& config, DeviceSet& devices) {
+void require_named_devices(const Config& config, DeviceSet& devices) try {
   for (const StreamSettings& stream : config.streams) {
     if (stream.backend.backend != BackendChoice().backend) devices.open(stream.backend);
   }
+} catch (const UsageError& error) {
+  // A GPU may come back, and systemd does not restart a daemon that blames its config.
+  throw Error("{}", error.what());
 }
 
 StreamSettings client_stream_defaults(const ServeArguments& arguments) {

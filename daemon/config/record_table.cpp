@@ -5,7 +5,7 @@
 namespace fovea {
 namespace {
 
-constexpr double kBytesPerMib = 1 << 20;
+constexpr double kMib = 1 << 20;
 constexpr double kMostMib = 1e9;
 constexpr std::string_view kOwner = "record";
 
@@ -21,15 +21,15 @@ std::span<const ParamSpec> record_params() {
       ParamSpec::number("rotate_mib", 0, 0, kMostMib, {}),
       ParamSpec::number("budget_mib", 0, 0, kMostMib, {}),
       ParamSpec::number("pre_roll_s", 0, 0, 3600, {}),
-      ParamSpec::number("buffer_mib", static_cast<double>(defaults.buffer_bytes) / kBytesPerMib, 1,
-                        1e6, {}),
+      ParamSpec::number("buffer_mib", static_cast<double>(defaults.buffer_bytes) / kMib, 1, 1e6,
+                        {}),
   };
   return specs;
 }
 
 RecordSettings to_settings(const Params& params, const std::filesystem::path& base_dir) {
   const auto bytes = [&](std::string_view key) {
-    return static_cast<std::uint64_t>(std::ceil(params.number(key) * kBytesPerMib));
+    return static_cast<std::uint64_t>(std::ceil(params.number(key) * kMib));
   };
   const std::string& path = params.text("path");
   return {.path = path.empty() ? "" : base_dir / path,

@@ -5,6 +5,7 @@
 
 #include "daemon/config/record_table.hpp"
 #include "daemon/config/stage_list.hpp"
+#include "pipeline/names.hpp"
 
 namespace fovea {
 namespace {
@@ -90,8 +91,7 @@ StreamSettings read_stream(const TomlNode& table, StreamSettings stream,
   stream.name = table.key;
   if (!is_valid_name(stream.name)) {
     problems.add(table.line,
-                 fmt::format("'{}' cannot name a stream: use up to 64 letters, digits, '_' and '-'",
-                             stream.name));
+                 fmt::format("'{}' cannot name a stream: use {}", stream.name, kNameRule));
   }
   const SourceType* type = read_uri(table, stream.source, problems);
   read_params(table, type, stream, problems);

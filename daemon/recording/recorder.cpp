@@ -8,6 +8,7 @@
 
 #include "daemon/recording/format.hpp"
 #include "kernels/core/error.hpp"
+#include "pipeline/names.hpp"
 
 namespace fovea::recording {
 namespace {
@@ -34,7 +35,7 @@ Recorder::Recorder(RecordSettings settings, v1::Setup setup, Timing timing)
 
 void Recorder::start(std::string label, std::optional<double> pre_roll_s, Done done) {
   if (!label.empty() && !is_valid_name(label)) {
-    throw UsageError("a recording's label has up to 64 letters, digits, '_' and '-'");
+    throw UsageError("a recording's label has {}", kNameRule);
   }
   const double seconds = pre_roll_s.value_or(settings_.pre_roll_s);
   if (std::isnan(seconds) || seconds < 0 || seconds > settings_.pre_roll_s) {

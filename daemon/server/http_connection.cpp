@@ -24,7 +24,7 @@ constexpr std::chrono::seconds kSnapshotTimeout{5};
 constexpr std::chrono::seconds kChangeTimeout{120};
 constexpr std::uint32_t kMaxHeaderBytes = 32U << 10;
 constexpr std::size_t kMaxBodyBytes = std::size_t{1} << 20;
-constexpr std::size_t kDiscardBytes = std::size_t{4} << 10;
+constexpr std::size_t kDrainBytes = std::size_t{4} << 10;
 constexpr std::string_view kBoundary = "fovea-frame";
 constexpr char kTlsHandshakeRecord = 0x16;
 
@@ -127,6 +127,7 @@ class HttpConnection final : public Connection {
     parser_->body_limit(kMaxBodyBytes);
     keep_alive_ = false;
     wants_body_ = true;
+    page_may_read_ = false;
     count_as_handshake(policy_->settings.max_handshakes);
     after(policy_->settings.handshake_timeout, [this] { abort(); });
   }
@@ -159,7 +160,9 @@ class HttpConnection final : public Connection {
     // Only a change takes a body, so any other's is never read.
     keep_alive_ = request.keep_alive() && !has_body;
 
-    Route chosen = route(summarise(request), site());
+    const HttpRequest summary = summarise(request);
+    page_may_read_ = is_from_allowed_page(summary, *site().policy());
+    Route chosen = route(summary, site());
     if (auto* response = std::get_if<HttpResponse>(&chosen)) return respond(std::move(*response));
     if (auto* images = std::get_if<ImageRoute>(&chosen)) return begin_images(std::move(*images));
     if (auto* change = std::get_if<ChangeRoute>(&chosen)) {
@@ -209,9 +212,13 @@ class HttpConnection final : public Connection {
     end_waits();
     count_as_handshake(policy_->settings.max_handshakes);
     after(kTransferTimeout, [this] { abort(); });
-    write(
-        {response_head(head, body.size(), keep_alive_), wants_body_ ? body : "", std::move(owner)},
-        &HttpConnection::end_response);
+    write({head_of(head, body.size(), keep_alive_), wants_body_ ? body : "", std::move(owner)},
+          &HttpConnection::end_response);
+  }
+
+  std::string head_of(HttpResponse head, std::optional<std::size_t> length, bool keep_alive) const {
+    if (page_may_read_) head.headers += "Access-Control-Allow-Origin: *\r\n";
+    return response_head(head, length, keep_alive);
   }
 
   void end_response() {
@@ -222,7 +229,7 @@ class HttpConnection final : public Connection {
 
   void abort_when_client_leaves() {
     input_.clear();
-    channel_.async_read_some(input_.prepare(kDiscardBytes),
+    channel_.async_read_some(input_.prepare(kDrainBytes),
                              then(&HttpConnection::abort_when_client_leaves));
   }
 
@@ -238,7 +245,7 @@ class HttpConnection final : public Connection {
     }
     abort_when_client_leaves();
     const std::string type = fmt::format("multipart/x-mixed-replace; boundary={}", kBoundary);
-    std::string head = response_head({.content_type = type}, {}, false);
+    std::string head = head_of({.content_type = type}, {}, false);
     after(policy_->settings.idle_timeout, [this] { abort(); });
     if (!wants_body_) return write({std::move(head)}, &HttpConnection::abort);
     write({fmt::format("{}--{}\r\n", head, kBoundary)}, &HttpConnection::write_image);
@@ -291,6 +298,7 @@ class HttpConnection final : public Connection {
   std::optional<http::request_parser<http::string_body>> parser_;
   bool keep_alive_ = false;
   bool wants_body_ = true;
+  bool page_may_read_ = false;
   std::optional<Outgoing> writing_;
   std::optional<ImageRoute> images_;
   std::optional<ImageFeed> feed_;

@@ -4,7 +4,8 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <charconv>
+
+#include "daemon/sources/source_uri.hpp"
 
 namespace fovea {
 namespace {
@@ -76,21 +77,6 @@ std::string response_head(const HttpResponse& response, std::optional<std::size_
       static_cast<int>(response.status), phrase_of(response.status), response.content_type,
       keep_alive ? "keep-alive" : "close", response.headers,
       length ? fmt::format("Content-Length: {}\r\n", *length) : "");
-}
-
-std::string percent_decoded(std::string_view text) {
-  constexpr int kHexadecimal = 16;
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::string_view digits = text.substr(at + 1, 2);
-    std::uint8_t byte = 0;
-    const bool is_escape =
-        text[at] == '%' &&
-        std::from_chars(digits.begin(), digits.end(), byte, kHexadecimal).ptr - digits.begin() == 2;
-    decoded += is_escape ? static_cast<char>(byte) : text[at];
-    if (is_escape) at += 2;
-  }
-  return decoded;
 }
 
 std::pair<std::string_view, std::string_view> split_at(std::string_view text, char separator) {

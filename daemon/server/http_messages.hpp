@@ -58,9 +58,6 @@ HttpResponse refusal(HttpStatus status, std::string_view reason);
 std::string response_head(const HttpResponse& response, std::optional<std::size_t> length,
                           bool keep_alive);
 
-// A '%' that no two hexadecimal digits follow stands for itself.
-std::string percent_decoded(std::string_view text);
-
 // What comes before the first separator, and what comes after it.
 std::pair<std::string_view, std::string_view> split_at(std::string_view text, char separator);
 

@@ -11,6 +11,7 @@
 #include "daemon/server/incoming.hpp"
 #include "daemon/server/metrics.hpp"
 #include "daemon/service/served_stream.hpp"
+#include "daemon/sources/source_uri.hpp"
 #include "fovea/v1/status.pb.h"
 #include "kernels/core/error.hpp"
 
@@ -248,6 +249,14 @@ std::optional<HttpResponse> viewer_file(const Visit& visit, std::string_view pat
                      "Content-Security-Policy", content_security_policy(visit.policy->settings));
 }
 
+// A browser asks this, without a token, before a page of another origin may send one.
+HttpResponse answer_preflight() {
+  return {.content_type = "text/plain",
+          .headers =
+              "Access-Control-Allow-Methods: GET, HEAD, POST, PUT, PATCH, DELETE\r\n"
+              "Access-Control-Allow-Headers: Authorization, Content-Type\r\n"};
+}
+
 // For a visitor who may at least view.
 Route guarded_route(const Visit& visit, std::string_view path) {
   if (path.starts_with(kApiStreamsPrefix)) {
@@ -292,10 +301,16 @@ HttpResponse to_response(ControlReply reply) {
   return refusal(HttpStatus::unavailable, reply.text);
 }
 
+bool is_from_allowed_page(const HttpRequest& request, const Policy& policy) {
+  return !request.origin.empty() && policy.allows_host(request.host) &&
+         policy.origins.allows_origin(request.origin, request.host);
+}
+
 Route route(const HttpRequest& request, Site& site) {
   const Visit visit{request, site};
   if (auto refused = refuse_strangers(visit)) return std::move(*refused);
   const std::string_view path = request.path();
+  if (request.method == "OPTIONS" && !request.origin.empty()) return answer_preflight();
   if (visit.is_reading()) {
     if (path == "/healthz") return health(visit);
     if (auto file = viewer_file(visit, path)) return std::move(*file);

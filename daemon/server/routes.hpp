@@ -39,4 +39,7 @@ Route route(const HttpRequest& request, Site& site);
 
 HttpResponse to_response(ControlReply reply);
 
+// Whether the browser may let the page that sent the request read the response.
+bool is_from_allowed_page(const HttpRequest& request, const Policy& policy);
+
 }  // namespace fovea

@@ -272,8 +272,10 @@ std::optional<StreamMonitor::Clock::duration> ServedStream::patience() const {
   // A file may be waiting for its first client.
   const bool has_begun = source_->traits().live || counters().submitted > 0;
   if (!has_begun && !publisher_.has_takers()) return std::nullopt;
-  const double rate = source_->traits().frames_per_second.value_or(0);
-  const double seconds = std::max(kPatienceS, rate > 0 ? kPatiencePeriods / rate : 0);
+  const SourceTraits traits = source_->traits();
+  const double rate = traits.frames_per_second.value_or(0);
+  const double seconds =
+      std::max({kPatienceS, rate > 0 ? kPatiencePeriods / rate : 0, traits.timeout_s});
   return std::chrono::duration_cast<StreamMonitor::Clock::duration>(
       std::chrono::duration<double>(seconds));
 }

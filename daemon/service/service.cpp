@@ -35,7 +35,11 @@ void refuse_to_lose_recording(const ServedStream& old, const StreamSettings& bef
                               const StreamSettings& wanted) {
   const auto recorded = old.recording_status();
   if (!recorded || recorded->frames == 0 || !before.record || !wanted.record) return;
-  if (!wanted.record->is_one_file() || wanted.record->path != before.record->path) return;
+  std::error_code missing;
+  if (!wanted.record->is_one_file() ||
+      !std::filesystem::equivalent(wanted.record->path, before.record->path, missing)) {
+    return;
+  }
   throw UsageError(
       "stream {} would start afresh and replace its recording '{}'; give it another file, or a "
       "folder",

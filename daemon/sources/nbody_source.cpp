@@ -1,6 +1,8 @@
 #include "daemon/sources/nbody_source.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <cmath>
 
 #include "daemon/sources/nbody_csv.hpp"
@@ -13,6 +15,10 @@ namespace {
 
 constexpr int kUsualBodies = 2048;
 constexpr double kSmallestExtent = 1e-6;
+// How long a served stream that is stopped may take to finish its frames.
+constexpr std::chrono::seconds kTimeToFinish{1};
+
+using Deadline = std::atomic<std::chrono::steady_clock::time_point>;
 
 // Anything that looks like a path is one; any other name is a model's.
 bool names_file(const SourceRequest& request) {
@@ -65,7 +71,8 @@ double fitting_peak(const NbodySettings& settings, std::size_t count) {
                     kBrightest);
 }
 
-std::shared_ptr<Operation> make_generator(const SourceRequest& request) {
+std::shared_ptr<Operation> make_generator(const SourceRequest& request,
+                                          std::shared_ptr<const Deadline> deadline) {
   const Params& params = request.params;
   std::vector<Body> bodies = initial_bodies(request);
   NbodySettings settings{.dt = params.number("dt"),
@@ -76,6 +83,11 @@ std::shared_ptr<Operation> make_generator(const SourceRequest& request) {
                          .extent = params.number("extent"),
                          .spot_sigma = params.number("spot_sigma"),
                          .spot_peak = params.number("spot_peak")};
+  if (request.mode == SourceMode::served) {
+    settings.gives_up = [deadline = std::move(deadline)] {
+      return std::chrono::steady_clock::now() > deadline->load();
+    };
+  }
   if (settings.extent == 0) settings.extent = fitting_extent(bodies);
   if (settings.spot_peak == 0) settings.spot_peak = fitting_peak(settings, bodies.size());
   return make_nbody(settings, std::move(bodies));
@@ -85,13 +97,20 @@ std::shared_ptr<Operation> make_generator(const SourceRequest& request) {
 class NbodySource : public ClockedSource {
  public:
   explicit NbodySource(const SourceRequest& request)
-      : ClockedSource(request, false), generator_(make_generator(request)) {}
+      : ClockedSource(request, false), generator_(make_generator(request, deadline_)) {}
 
   std::shared_ptr<Operation> generator() const override { return generator_; }
+
+  void stop() override {
+    *deadline_ = std::chrono::steady_clock::now() + kTimeToFinish;
+    ClockedSource::stop();
+  }
 
  private:
   Frame acquire(FrameSink& sink) override { return sink.acquire_tick(); }
 
+  const std::shared_ptr<Deadline> deadline_ =
+      std::make_shared<Deadline>(Deadline::value_type::max());
   std::shared_ptr<Operation> generator_;
 };
 

@@ -35,6 +35,7 @@ struct SourceTraits {
   bool live = false;  // It cannot wait, so the stream drops the oldest frame when it is full.
   std::optional<double> frames_per_second;
   std::optional<std::uint64_t> frame_count;
+  double timeout_s = 0;  // How long a camera may be silent before it counts as away.
 };
 
 // A source's view of its stream.

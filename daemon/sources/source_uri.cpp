@@ -14,7 +14,7 @@ namespace fovea {
 namespace {
 
 namespace fs = std::filesystem;
-constexpr std::size_t kNone = std::string_view::npos;
+constexpr std::size_t kAbsent = std::string_view::npos;
 
 template <typename Number, typename... Base>
 std::optional<Number> parse_number(std::string_view text, Base... base) {
@@ -25,7 +25,7 @@ std::optional<Number> parse_number(std::string_view text, Base... base) {
   return error == std::errc{} && end == last ? std::optional(number) : std::nullopt;
 }
 
-std::string_view trimmed(std::string_view text) {
+std::string_view without_spaces(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);
   return text;
@@ -38,8 +38,9 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     std::size_t end = text.find(separator);
     const std::size_t quote = text.find_first_of("\"'");
     if (quote < end) end = text.find(separator, std::max(text.find(text[quote], quote + 1), quote));
-    if (const auto piece = trimmed(text.substr(0, end)); !piece.empty()) pieces.push_back(piece);
-    text = end == kNone ? std::string_view{} : text.substr(end + 1);
+    if (const auto piece = without_spaces(text.substr(0, end)); !piece.empty())
+      pieces.push_back(piece);
+    text = end == kAbsent ? std::string_view{} : text.substr(end + 1);
   }
   return pieces;
 }
@@ -83,27 +84,27 @@ std::string_view scheme_of(std::string_view uri) {
 SourceUri path_uri(std::string_view text, std::size_t question_mark, const fs::path& base_dir) {
   const std::string path(text.substr(0, question_mark));
   return {"", path == "-" || path.empty() ? path : (base_dir / path).string(),
-          std::string(question_mark == kNone ? "" : text.substr(question_mark + 1))};
+          std::string(question_mark == kAbsent ? "" : text.substr(question_mark + 1))};
 }
 
 // The longest reading of `text` as an existing path with or without a query.
 std::optional<SourceUri> existing_path(std::string_view text, const fs::path& base_dir) {
-  std::size_t question_mark = kNone;
+  std::size_t question_mark = kAbsent;
   do {
     const SourceUri uri = path_uri(text, question_mark, base_dir);
     std::error_code unreadable;
     if (fs::exists(uri.name, unreadable)) return uri;
     question_mark = text.substr(0, question_mark).rfind('?');
-  } while (question_mark != kNone);
+  } while (question_mark != kAbsent);
   return std::nullopt;
 }
 
 // The query is the camera's, so ours follows a '#'. A password may hold one too.
 SourceUri network_uri(std::string_view scheme, std::string_view rest) {
   const std::size_t at = user_info_end(rest.substr(2));
-  const std::size_t hash = rest.find('#', at == kNone ? 0 : at + 2);
+  const std::size_t hash = rest.find('#', at == kAbsent ? 0 : at + 2);
   return {lower_case(scheme), std::string(rest.substr(0, hash)),
-          std::string(hash == kNone ? "" : rest.substr(hash + 1))};
+          std::string(hash == kAbsent ? "" : rest.substr(hash + 1))};
 }
 
 }  // namespace
@@ -150,12 +151,13 @@ ParamMap parse_query(std::string_view query, std::span<const ParamSpec> specs) {
   ParamMap params;
   for (const std::string_view pair : split(query, '&')) {
     const std::size_t equals = pair.find('=');
-    const std::string key(trimmed(pair.substr(0, equals)));
+    const std::string key(without_spaces(pair.substr(0, equals)));
     const auto spec = std::ranges::find(specs, key, &ParamSpec::name);
     const bool is_text =
         spec != specs.end() && (spec->type == ParamType::text || spec->type == ParamType::choice);
-    const ParamValue value =
-        equals == kNone ? ParamValue(true) : parse_value(trimmed(pair.substr(equals + 1)), is_text);
+    const ParamValue value = equals == kAbsent
+                                 ? ParamValue(true)
+                                 : parse_value(without_spaces(pair.substr(equals + 1)), is_text);
     if (!params.emplace(key, value).second) throw UsageError("'{}' is given twice", key);
   }
   return params;

@@ -96,7 +96,13 @@ class Nbody : public Operation {
       started_ = true;
       return;
     }
-    for (int i = 1; i < settings_.steps; ++i) take_step(NbodyPass::step);
+    for (int i = 1; i < settings_.steps; ++i) {
+      if (settings_.gives_up && settings_.gives_up()) {
+        throw Error("the simulation was stopped after {} of a frame's {} steps", i - 1,
+                    settings_.steps);
+      }
+      take_step(NbodyPass::step);
+    }
     take_step(wanted.findings ? NbodyPass::step_with_energy : NbodyPass::step);
     steps_taken_ += settings_.steps;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -29,6 +30,8 @@ struct NbodySettings {
   double dt = 0.01;
   double softening = 0.05;
   int steps = 1;  // Per frame.
+  // If given, it is asked between a frame's steps. When it agrees, that frame fails.
+  std::function<bool()> gives_up;
 
   // The picture looks along z, with the origin at its centre and y pointing down.
   int width = 640;

@@ -127,13 +127,13 @@ float nesting(const Candidate& pupil, const Candidate& iris) {
 
 // Among bright things, a small one in a clear outline is a reflection on the pupil.
 Candidates without_glints(Candidates candidates) {
-  constexpr float kLargestGlintShare = 0.27F;
+  constexpr float kLargestInnerShare = 0.27F;
   constexpr float kClearSupport = 0.7F;
   Candidates kept;
   for (const Candidate& inner : candidates) {
     const auto holds_it = [&](const Candidate& outer) {
       return outer.on_level.support >= kClearSupport &&
-             inner.ellipse.radius() < kLargestGlintShare * outer.ellipse.radius() &&
+             inner.ellipse.radius() < kLargestInnerShare * outer.ellipse.radius() &&
              inner.ellipse.distance_to(outer.ellipse) < outer.ellipse.a;
     };
     if (std::ranges::none_of(candidates, holds_it)) kept.add(inner);

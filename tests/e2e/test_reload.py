@@ -158,7 +158,10 @@ def test_a_stream_from_flags_is_left_alone(serve, tmp_path):
 def test_a_config_saved_on_windows_changes_nothing(serve, fovea, tmp_path):
     fovea("run", BARS + "&frames=5", "--stage=gray", "--output=vidéo été.y4m")
     config = table("main", "vidéo été.y4m", more='record = "données"')
+    config = config.replace("streams.main", 'streams."caméra"')
     daemon = serve(config=config)
+    assert daemon.get("/streams/cam%C3%A9ra/snapshot.jpg").status == 200
+    assert list(tmp_path.glob("données/caméra*"))
     for encoding in ("utf-8-sig", "utf-16"):
         (tmp_path / "config0.toml").write_text(config, encoding, newline="\r\n")
         assert reload_by_signal(daemon) == "reloaded: no stream changed"

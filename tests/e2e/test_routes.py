@@ -86,6 +86,12 @@ def test_a_config_may_allow_an_origin(serve):
     assert daemon.connect(origin="https://lab.example").hello.session_id
     with pytest.raises(InvalidStatusCode):
         daemon.connect(origin="http://lab.example")
+    for origin, verdict in (("https://lab.example", "*"), ("http://lab.example", None)):
+        for method, path in (("OPTIONS", "/api/streams/main"), ("GET", "/streams/main/mjpeg"),
+                             ("POST", "/api/reload")):
+            with daemon.get(path, headers={"Origin": origin}, method=method) as response:
+                assert response.status == (200 if verdict else 403)
+                assert response.headers["Access-Control-Allow-Origin"] == verdict
 
 
 def test_foreign_pages_change_nothing(daemon):

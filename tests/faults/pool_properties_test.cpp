@@ -9,7 +9,7 @@
 namespace fovea::test {
 namespace {
 
-constexpr int kCases = 100;
+constexpr int kPoolCases = 100;
 constexpr int kSteps = 200;
 constexpr int kMostSlots = 8;
 
@@ -51,7 +51,7 @@ class PoolProperties : public ::testing::Test {
 };
 
 TEST_F(PoolProperties, NoSlotIsLeasedTwiceOrLost) {
-  for (int index = 0; index < kCases && !HasFailure(); ++index) {
+  for (int index = 0; index < kPoolCases && !HasFailure(); ++index) {
     std::vector<Frame> held;  // These outlive the pointer to their pool.
     const auto pool = make_pool(1 + static_cast<int>(below(kMostSlots)));
     const auto closing_step = static_cast<int>(below(2 * kSteps));

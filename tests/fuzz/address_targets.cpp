@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/messages/utf8.hpp"
 #include "daemon/sources/camera_url.hpp"
 #include "daemon/sources/credentials.hpp"
 #include "daemon/sources/source.hpp"
@@ -53,12 +54,37 @@ Inputs camera_url_seeds() {
           "http://[::1]:8080?action=stream", "https://me@127.0.0.1/a%20b"};
 }
 
+// The input is a password, between two marks that it cannot imitate.
+void run_password(std::string_view input) {
+  constexpr std::string_view kMark = "Zq7";
+  if (input.find(kMark) != input.npos) return;
+  const auto hides_it = [&](std::string_view text) { return text.find(kMark) == text.npos; };
+  const std::string url = fmt::format("rtsp://me:{0}{1}{0}@camera.example/live", kMark, input);
+  require(hides_it(without_credentials(url)), "an address is shown without its password");
+  require(hides_it(refusal_of([&] {
+                     check_source({url, {}, scratch_folder()});
+                   }).value_or("")),
+          "a refusal does not quote the password");
+
+  // Escapes that would not give text are taken to be the password itself.
+  const auto is_control = [](unsigned char byte) { return byte < ' '; };
+  if (valid_utf8(input) != input || std::ranges::any_of(input, is_control)) return;
+  std::string escaped;
+  for (const unsigned char byte : input) escaped += fmt::format("%{:02x}", byte);
+  CameraUrl parsed;
+  refusal_of([&] { parsed = parse_camera_url("rtsp://me:" + escaped + "@camera.example"); });
+  require(parsed.host.empty() || parsed.password == input, "an escaped password arrives whole");
+}
+
+Inputs password_seeds() { return {"secret", "p@ss/w:rd#1?a=b", "100%", "http://é"}; }
+
 }  // namespace
 
 Targets address_targets() {
   return {{"source_uri", run_source_uri, source_uri_seeds},
           {"query", run_query, query_seeds},
-          {"camera_url", run_camera_url, camera_url_seeds}};
+          {"camera_url", run_camera_url, camera_url_seeds},
+          {"password", run_password, password_seeds}};
 }
 
 }  // namespace fovea::fuzz

@@ -11,6 +11,7 @@
 #include "daemon/config/stage_list.hpp"
 #include "daemon/config/stream_table.hpp"
 #include "daemon/messages/utf8.hpp"
+#include "pipeline/names.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace fovea::fuzz {

@@ -28,6 +28,7 @@ struct Target {
 using Targets = std::vector<Target>;
 
 Targets address_targets();
+Targets camera_targets();
 Targets config_targets();
 Targets image_targets();
 Targets network_targets();

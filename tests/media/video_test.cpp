@@ -47,6 +47,16 @@ TEST_F(Video, GivesTheSamePlanesAsFfmpegWithTagsAndTimes) {
   EXPECT_EQ(difference(looped.frames.at(50).image, sink.frames[0].image), 0);
 }
 
+TEST_F(Video, OpensNoFileThatItLists) {
+  ffmpeg(kClip + "-f hls list.m3u8");
+  ffmpeg(kClip + "-f dash list.mpd");
+  write_file("list.mp4", "ffconcat version 1.0\nfile list0.ts\n");
+  EXPECT_EQ(play("list0.ts").frames.size(), 50);
+  for (const std::string list : {"list.m3u8", "list.mpd", "list.mp4"}) {
+    EXPECT_TRUE(has(error_of([&] { play(list); }), "is a list of other files or addresses"));
+  }
+}
+
 std::unique_ptr<FrameReader> looping_reader(const std::string& name) {
   return open_video_reader({.path = name,
                             .decoder = std::make_shared<DecoderChoice>(Decoder::cpu, nullptr, name),

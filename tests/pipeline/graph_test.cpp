@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "kernels/core/error.hpp"
+#include "pipeline/names.hpp"
 
 namespace fovea {
 namespace {
@@ -73,6 +74,12 @@ TEST(StageSpecs, ErrorsNameTheStageTheKeyAndTheFix) {
   EXPECT_THAT(refusal({{.type = "gray", .name = "source"}}),
               HasSubstr("0 name: the name 'source' is taken"));
   EXPECT_THAT(refusal({{.type = "gray", .name = "a/b"}}), HasSubstr("cannot name a stage"));
+  for (const char* name : {"caméra", "came\u0301ra", "Größe_2", "眼", "камера", "5µm"}) {
+    EXPECT_TRUE(is_valid_name(name)) << name;
+  }
+  for (const char* name : {"a\u00a0b", "a\u202eb", "a\uff0fb", "\xe9", "\xc1\xa1", "a\xe7\x9c"}) {
+    EXPECT_FALSE(is_valid_name(name)) << name;
+  }
   EXPECT_THAT(refusal(std::vector<StageSpec>(kMaxStages + 1, {"gray"})),
               HasSubstr("at most 63 stages"));
 }

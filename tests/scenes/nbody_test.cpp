@@ -61,7 +61,7 @@ double level_at(const KeptResult& result, const NbodySettings& settings, int x, 
 
 class Nbody : public test::TargetTest {
  protected:
-  static constexpr NbodySettings kSmall{.width = 75, .height = 49};
+  static inline const NbodySettings kSmall{.width = 75, .height = 49};
 
   std::vector<KeptResult> simulate(const NbodySettings& settings, std::vector<Body> bodies,
                                    int frames,

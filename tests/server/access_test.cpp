@@ -13,9 +13,9 @@ constexpr std::string_view kView = "view-0123456789abcdef";
 constexpr std::string_view kControl = "c0ntrol+/#=0123456789";
 
 TEST(Tokens, AFileMayBeSavedByAnyEditor) {
-  const Tokens tokens(
-      fmt::format("\xEF\xBB\xBFview {}\r\n\r\n# caf\xC3\xA9\r\n\tcontrol  {} # Ann", kView, kControl),
-      "tokens");
+  const Tokens tokens(fmt::format("\xEF\xBB\xBFview {}\r\n\r\n# caf\xC3\xA9\r\n\tcontrol  {} # Ann",
+                                  kView, kControl),
+                      "tokens");
   EXPECT_EQ(tokens.role_of(digest_of(kView)), Role::view);
   EXPECT_EQ(tokens.role_of(digest_of(kControl)), Role::control);
   for (const std::string_view wrong : {kView.substr(0, 0), kView.substr(1), kView.substr(0, 20)}) {

@@ -122,7 +122,8 @@ TEST_F(ServerTest, RefusedRequestsSayWhy) {
 }
 
 TEST_F(ServerTest, WithoutAControllerTheStreamsAreFixed) {
-  EXPECT_TRUE(answers(route({"DELETE", "/api/streams/main"}, site), HttpStatus::forbidden, "fixed"));
+  EXPECT_TRUE(
+      answers(route({"DELETE", "/api/streams/main"}, site), HttpStatus::forbidden, "fixed"));
 }
 
 TEST(PendingReply, AReplyThatComesTooLateWakesNobody) {

@@ -33,6 +33,7 @@ void FrameOutlet::submit(Frame frame, std::int64_t arrival_ns, std::int64_t medi
 
 void FrameOutlet::lose(std::uint64_t count, std::string_view reason) {
   if (count == 0) return;
+  last_loss_ = reason;
   for (; count > 0 && has_delivered(); --count) {
     sink_.report_loss({.id = next_id_++, .capture_time_ns = now_ns()}, reason);
   }

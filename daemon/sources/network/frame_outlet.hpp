@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "daemon/sources/network/coded_picture.hpp"
@@ -21,6 +22,7 @@ class FrameOutlet {
 
   std::int64_t most_pixels() const { return most_pixels_; }
   bool has_delivered() const { return next_id_ > 0; }
+  const std::string& last_loss() const { return last_loss_; }
 
   // An empty frame once the stream has stopped. If its info() is `blank`, it needs no pixels.
   // Throws Error for a size beyond the limit.
@@ -39,6 +41,7 @@ class FrameOutlet {
   std::uint64_t next_id_ = 0;
   std::optional<Clock::time_point> losing_since_;
   bool has_reported_outage_ = false;
+  std::string last_loss_ = "none came";
 };
 
 }  // namespace fovea::network

@@ -5,6 +5,7 @@ namespace {
 
 // More than reordering and threads hold back. Any older picture is one that gives no frame.
 constexpr std::size_t kMostPending = 40;
+constexpr std::string_view kGaveNoFrame = "the decoder could make no whole frame of it";
 
 }  // namespace
 
@@ -42,14 +43,26 @@ void LiveDecoder::send(CodedPicture& picture) {
   packet_->size = static_cast<int>(size);
   packet_->pts = next_serial_++;
   pending_[packet_->pts] = {picture.arrival_ns, picture.media_time_ns, decide_to_show(picture)};
-  if (pending_.size() > kMostPending) pending_.erase(pending_.begin());
+  if (pending_.size() > kMostPending) {
+    pending_.erase(pending_.begin());
+    outlet_.lose(1, kGaveNoFrame);
+  }
+  feed(packet_.get());
+}
 
-  int status = decoder_.send(packet_.get());
+void LiveDecoder::finish() {
+  if (needs_key_) return;
+  feed(nullptr);
+  outlet_.lose(std::exchange(pending_, {}).size(), kGaveNoFrame);
+}
+
+void LiveDecoder::feed(const AVPacket* packet) {
+  int status = decoder_.send(packet);
   while (status >= 0 && (status = decoder_.receive()) >= 0) {
     if (decoder_.is_damaged()) return break_off("the camera's video is damaged");
     deliver();
   }
-  if (status == AVERROR(EAGAIN)) return;
+  if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) return;
   break_off(fmt::format("the video is damaged, or larger than max_megapixels: {}",
                         av_error_text(status)));
 }

@@ -15,10 +15,12 @@ namespace fovea::network {
 // it.
 class LiveDecoder {
  public:
-  // `choice` and `outlet` outlive this. Both calls throw Error.
+  // `choice` and `outlet` outlive this. All calls throw Error.
   LiveDecoder(const VideoTrack& track, DecoderChoice& choice, int threads, FrameOutlet& outlet);
 
   void decode(CodedPicture& picture);
+  // Delivers the pictures that the decoder still holds. None may follow.
+  void finish();
 
  private:
   // Of a picture that is inside the decoder.
@@ -29,6 +31,7 @@ class LiveDecoder {
   };
 
   void send(CodedPicture& picture);
+  void feed(const AVPacket* packet);
   bool decide_to_show(const CodedPicture& picture);
   void deliver();
   void break_off(std::string_view reason);

@@ -29,11 +29,6 @@ void require_mjpeg(const Reply& reply) {
               contains(type, "html") ? "a web page" : "something other than MJPEG");
 }
 
-// libjpeg says this after the last row, of the padding that many cameras add.
-bool is_only_padding(const Error& error) {
-  return contains(error.what(), "extraneous bytes before marker 0xd9");
-}
-
 class MjpegCamera final : public NetworkCamera {
  public:
   MjpegCamera(const SourceRequest& request, const CameraUrl& url)
@@ -124,7 +119,6 @@ class MjpegCamera::MjpegSession final : public Session {
     try {
       step();
     } catch (const Error& error) {
-      if (is_only_padding(error)) return true;
       around_.outlet.lose(1, error.what());
       return false;
     }
@@ -136,7 +130,7 @@ class MjpegCamera::MjpegSession final : public Session {
   std::optional<ChunkedBody> chunks_;
   JpegSplitter splitter_;
   std::optional<Clock::time_point> first_arrival_;
-  JpegDecoder decoder_;
+  JpegDecoder decoder_{CameraFlaws::forgiven};
 };
 
 std::unique_ptr<NetworkCamera::Session> MjpegCamera::connect(const Surroundings& surroundings) {

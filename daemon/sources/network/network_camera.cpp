@@ -67,7 +67,10 @@ void NetworkCamera::capture(FrameSink& sink, const std::stop_token& stop) {
   try {
     std::rethrow_exception(ending);
   } catch (const StreamEnded&) {
-    if (!outlet.has_delivered()) throw Error("the camera ended its stream before a usable picture");
+    session->finish();
+    if (!outlet.has_delivered()) {
+      throw Error("the camera ended its stream before a usable picture: {}", outlet.last_loss());
+    }
   }
 }
 

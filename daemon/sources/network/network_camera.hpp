@@ -15,11 +15,11 @@ namespace fovea::network {
 // and the source's thread decodes, so that a backlog lies where it can be seen and skipped.
 class NetworkCamera : public CameraSource {
  public:
-  SourceTraits traits() const final { return {.live = true}; }
+  SourceTraits traits() const final { return {.live = true, .timeout_s = timeout_.count()}; }
 
  protected:
-  // One connection. decode() is for the source's thread, the rest for the receiver. All throw
-  // Error.
+  // One connection. receive() and wait() are for the receiver, the rest for the source's thread.
+  // All throw Error.
   class Session {
    public:
     virtual ~Session() = default;
@@ -27,6 +27,8 @@ class NetworkCamera : public CameraSource {
     virtual bool receive() = 0;
     virtual void wait() = 0;
     virtual void decode(CodedPicture& picture) = 0;
+    // After the last picture of a stream that the camera has ended.
+    virtual void finish() {}
   };
 
   // All of it outlives the session.

@@ -24,15 +24,19 @@ void RtpAssembler::add(std::string_view bytes, std::int64_t arrival_ns) {
     has_loss_ = true;
     if (unit_.has_picture() || is_same_time) unit_.mark_damaged();
   }
-  if (!is_same_time && unit_.has_picture()) finish();
+  if (!is_same_time && unit_.has_picture()) {
+    if (markers_ == Markers::untried && unit_.is_whole()) markers_ = Markers::end_pictures;
+    finish();
+  }
 
+  const bool follows_marker = is_same_time && !follows_gap && last_packet_->has_marker;
+  const bool had_picture = unit_.has_picture();
   unit_.add(std::exchange(packet->payload, {}));
-  // Some cameras mark the end of every slice. Then only a new timestamp ends a picture.
-  if (is_same_time && !follows_gap && last_packet_->has_marker && unit_.lacks_start())
-    trusts_markers_ = false;
+  if (follows_marker && (had_picture || unit_.lacks_start())) markers_ = Markers::mislead;
   last_packet_ = packet;
   arrival_ns_ = arrival_ns;
-  if (packet->has_marker && trusts_markers_ && unit_.has_picture() && !unit_.is_in_fragments())
+  if (packet->has_marker && markers_ == Markers::end_pictures && unit_.has_picture() &&
+      !unit_.is_in_fragments())
     finish();
 }
 

@@ -8,9 +8,9 @@
 
 namespace fovea::network {
 
-// Turns one track's RTP packets, which come in order, into whole pictures. A picture is passed on
-// at its last packet, without waiting for the next one to begin, and says how many were lost before
-// it.
+// Turns one track's RTP packets, which come in order, into whole pictures. After the first, each is
+// passed on at its last packet, without waiting for the next one to begin, and says how many were
+// lost before it.
 class RtpAssembler {
  public:
   RtpAssembler(const VideoTrack& track, PictureHandler on_picture)
@@ -20,6 +20,9 @@ class RtpAssembler {
   void add(std::string_view bytes, std::int64_t arrival_ns);
 
  private:
+  // Some cameras mark the end of every slice. Then only a new timestamp ends a picture.
+  enum class Markers : std::uint8_t { untried, end_pictures, mislead };
+
   void finish();
   std::uint64_t estimate_lost(std::int64_t step_ticks) const;
 
@@ -28,7 +31,7 @@ class RtpAssembler {
   AccessUnit unit_;
   std::optional<RtpPacket> last_packet_;  // Without its payload.
   std::int64_t arrival_ns_ = 0;
-  bool trusts_markers_ = true;
+  Markers markers_ = Markers::untried;
   bool has_loss_ = false;  // Since the last whole picture.
 
   std::optional<std::uint32_t> last_timestamp_;  // Of that picture.

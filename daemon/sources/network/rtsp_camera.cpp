@@ -25,6 +25,7 @@ class RtspCamera final : public NetworkCamera {
     bool receive() override { return receiver_.receive(); }
     void wait() override { receiver_.wait(); }
     void decode(CodedPicture& picture) override { decoder_.decode(picture); }
+    void finish() override { decoder_.finish(); }
 
    private:
     RtspReceiver receiver_;

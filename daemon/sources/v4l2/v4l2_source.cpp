@@ -26,7 +26,7 @@ V4l2Source::V4l2Source(CameraSettings settings, SourceMode mode, std::shared_ptr
 }
 
 SourceTraits V4l2Source::traits() const {
-  SourceTraits traits{.live = true};
+  SourceTraits traits{.live = true, .timeout_s = timeout_s()};
   if (const double rate = frames_per_second_; rate > 0) traits.frames_per_second = rate;
   if (is_batch_) traits.frame_count = settings_.batch_frames;
   return traits;

@@ -1,0 +1,157 @@
+// What network cameras send, without the sockets.
+
+#include <algorithm>
+
+#include "daemon/sources/network/chunked_body.hpp"
+#include "daemon/sources/network/jpeg_splitter.hpp"
+#include "daemon/sources/network/login.hpp"
+#include "daemon/sources/network/packet_sorter.hpp"
+#include "daemon/sources/network/rtp_assembler.hpp"
+#include "tests/fuzz/fuzz.hpp"
+#include "tests/fuzz/stills.hpp"
+
+namespace fovea::fuzz {
+namespace {
+
+using namespace std::string_literals;
+using network::CodedPicture;
+
+constexpr std::size_t kSmallPiece = 3;
+
+void in_pieces(std::string_view input, std::size_t size,
+               const std::function<void(std::string_view)>& take) {
+  for (std::size_t at = 0; at < input.size(); at += size) take(input.substr(at, size));
+}
+
+void run_mjpeg(std::string_view input) {
+  const auto split = [&](std::size_t piece_size) {
+    Inputs pictures;
+    network::JpegSplitter splitter([&](CodedPicture& picture) {
+      require(picture.bytes.starts_with("\xff\xd8") && picture.bytes.ends_with("\xff\xd9"),
+              "a picture has both its markers");
+      pictures.push_back(std::exchange(picture, {}).bytes);
+    });
+    in_pieces(input, piece_size, [&](std::string_view piece) { splitter.add(piece); });
+    return pictures;
+  };
+  const Inputs pictures = split(input.size());
+  require(split(kSmallPiece) == pictures, "it does not matter how the bytes are cut");
+  if (pictures.empty()) throw Error("there is no picture");
+}
+
+Inputs mjpeg_seeds() {
+  const std::string head = "\r\n--part\r\nContent-Type: image/jpeg\r\n\r\n";
+  return {head + jpeg_of({PixelFormat::gray8, 8, 8}),
+          head + "\xff\xd8\xff\xe1\0\4\xff\xd9\xff\xda\0\2a\xff\0\xff\xd0"s + head +
+              "\xff\xd8\xff\xff\xd9"};
+}
+
+void run_chunked_body(std::string_view input) {
+  const auto join = [&](std::size_t piece_size) {
+    std::string content;
+    network::ChunkedBody body;
+    in_pieces(input, piece_size, [&](std::string_view piece) {
+      while (!piece.empty() && !body.has_ended()) content += body.take(piece);
+    });
+    return content;
+  };
+  const std::string content = join(input.size());
+  std::string again;
+  refusal_of([&] { again = join(kSmallPiece); });
+  require(again == content, "it does not matter how the bytes are cut");
+}
+
+Inputs chunked_body_seeds() { return {"3\r\nabc\r\nA;x=y\r\n0123456789\r\n0\r\n\r\n", "1\na\n"}; }
+
+void run_camera_reply(std::string_view input) {
+  constexpr std::string_view kPassword = "Zq7";
+  const CameraUrl url = parse_camera_url(fmt::format("rtsp://me:{}@camera.example/a/b", kPassword));
+  const auto reply = network::parse_reply_head(input, "RTSP");
+  if (!reply) throw Error("it is incomplete");
+  require(reply->head_bytes <= input.size(), "the head lies within the bytes");
+  network::header_parameter(reply->header("transport"), "server_port");
+  if (reply->is_redirect()) {
+    const std::string target = network::redirected_target(*reply, url, url.target);
+    require(target.starts_with('/') && target.find_first_of(" \r\n") == std::string::npos,
+            "a redirect cannot break out of a request line");
+  }
+  network::Login login(url);
+  if (!login.accept_challenge(*reply)) return;
+  const std::string header = login.header("DESCRIBE", url.target);
+  require(header.find('\n') == header.size() - 1, "a challenge is answered in one line");
+  require(header.find(kPassword) == header.npos || input.find(kPassword) != input.npos,
+          "the password is never sent as it is");
+}
+
+Inputs camera_reply_seeds() {
+  return {
+      "RTSP/1.0 200 OK\r\nCSeq: 1\r\nTransport: RTP/AVP;server_port=5-6\r\n\r\n",
+      "RTSP/1.0 302 Moved\nLocation: c?d=1\n\n",
+      "RTSP/1.0 301 Moved\nLocation: rtsp://camera.example:554/c\n\n",
+      "RTSP/1.0 401 No\r\nWWW-Authenticate: Basic realm=a, Digest realm=\"a\\\"b\", nonce=\"1\", "
+      "qop=\"auth\", opaque=c, stale=true, algorithm=SHA-256-sess\r\n\r\n"};
+}
+
+void run_sdp(std::string_view input) {
+  const network::VideoTrack track = network::find_video_track(input, "rtsp://camera.example/a");
+  require((track.url + track.stream_url).find('\n') == std::string::npos,
+          "a track's address cannot end a request line");
+  require(track.parameter_sets.empty() || track.parameter_sets.starts_with(network::kStartCode),
+          "parameters have start codes");
+}
+
+Inputs sdp_seeds() {
+  return {
+      "v=0\r\na=control:*\r\nm=audio 0 RTP/AVP 0\r\nm=video 0 RTP/AVP 96\r\na=control:track=1\r\n"
+      "a=rtpmap:96 H264/90000\r\na=fmtp:96 x=1; sprop-parameter-sets=Z2QACg==,aM4\r\n",
+      "m=video 0\na=rtpmap:97 H265/90000\na=fmtp:97 sprop-vps=QAE=\na=control:rtsp://a.example/\n"};
+}
+
+constexpr std::uint8_t kPayloadType = 96;
+
+// The input is packets, each behind its length in one byte. They arrive a millisecond apart.
+void run_rtp(std::string_view input) {
+  constexpr std::int64_t kIntervalNs = 1'000'000;
+  int pictures = 0;
+  for (const auto codec : {network::VideoCodec::h264, network::VideoCodec::h265}) {
+    network::RtpAssembler assembler({codec, kPayloadType}, [&](CodedPicture& picture) {
+      require(std::exchange(picture, {}).bytes.starts_with(network::kStartCode),
+              "a picture begins with a start code");
+      ++pictures;
+    });
+    network::PacketSorter sorter(
+        [&](std::string_view bytes, std::int64_t time_ns) { assembler.add(bytes, time_ns); });
+    std::int64_t time_ns = 0;
+    for (std::string_view rest = input; !rest.empty();) {
+      const std::string_view packet = rest.substr(1, static_cast<std::uint8_t>(rest[0]));
+      rest.remove_prefix(1 + packet.size());
+      sorter.add(packet, time_ns += kIntervalNs);
+    }
+  }
+  if (pictures == 0) throw Error("there is no picture");
+}
+
+Inputs rtp_seeds() {
+  const auto packet = [](char sequence, char time, bool is_last, const std::string& payload) {
+    const auto type = static_cast<char>(kPayloadType | (is_last ? 0x80 : 0));
+    const std::string bytes =
+        std::string{'\x80', type, 0, sequence, 0, 0, time, 0, 0, 0, 0, 1} + payload;
+    return static_cast<char>(bytes.size()) + bytes;
+  };
+  return {packet(1, 0, false, "\x18\0\2\x67x\0\2\x68y"s) + packet(3, 0, true, "\x7c\x45z") +
+              packet(2, 0, false, "\x7c\x85\x88") + packet(4, 9, true, "\x41\x9a"),
+          packet(1, 0, false, "\x60\1\0\3\x40\1x"s) + packet(2, 0, false, "\x62\1\x93\xaf") +
+              packet(3, 0, true, "\x62\1\x53z") + packet(4, 9, true, "\2\1\xd0")};
+}
+
+}  // namespace
+
+Targets camera_targets() {
+  return {{"mjpeg", run_mjpeg, mjpeg_seeds},
+          {"chunked_body", run_chunked_body, chunked_body_seeds},
+          {"camera_reply", run_camera_reply, camera_reply_seeds},
+          {"sdp", run_sdp, sdp_seeds},
+          {"rtp", run_rtp, rtp_seeds}};
+}
+
+}  // namespace fovea::fuzz

@@ -24,7 +24,7 @@ class Daemon(Process):
         self._clients = []
 
     def wait_until_listening(self):
-        match = self.wait_for_output(r"https?://127\.0\.0\.1:(\d+)")
+        match = self.wait_for_output(r"(?<=viewer is at )https?://127\.0\.0\.1:(\d+)(?=/)")
         self.url, self.port = match[0], int(match[1])
 
     def get(self, path, token=None, headers=None, **request):

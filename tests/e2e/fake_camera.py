@@ -10,8 +10,6 @@ import PIL.Image
 
 HEAD = b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n"
 COLOR = (200, 60, 30)
-# In a log, a camera at this host cannot be taken for the daemon's own address.
-OTHER_HOST = "127.0.0.3"
 
 
 def jpeg(size, color=COLOR, **options):

@@ -83,7 +83,7 @@ def test_the_view_role_changes_nothing(daemon):
     viewer.subscribe_images()
     assert viewer.next_image().width == 64
     for request in (
-        {"set_params": {"stream": "main", "stage": "gaussian", "params": SIGMA}},
+        {"set_params": {"stream": "main", "stage": "gaussian", "params": {}}},
         {"push": pictures.raw_frame(pictures.noise(8, 8), 1, stream="pushed")},
         {"push": pictures.raw_frame(pictures.noise(600, 800), 2, stream="pushed")},
         {"start_recording": {"stream": "main"}},

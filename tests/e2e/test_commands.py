@@ -215,7 +215,7 @@ def test_serve_keeps_systemd_informed_and_ends_cleanly(start, number):
         assert manager.recv(4096).startswith(b"READY=1\n")
         assert re.search(r"http://127\.0\.0\.1:[1-9]\d*/", process.stdout.readline())
         process.send_signal(number)
-        assert manager.recv(4096) == b"STOPPING=1"
+        assert manager.recv(4096).startswith(b"STOPPING=1\n")
     assert process.wait(TIMEOUT_S) == 0
 
 

@@ -13,7 +13,7 @@ import urllib.request
 import numpy as np
 import pytest
 
-from fake_camera import COLOR, HEAD, OTHER_HOST, FakeCamera, jpeg, part
+from fake_camera import COLOR, HEAD, FakeCamera, jpeg, part
 from fake_camera_rtsp import make_certificate
 from fake_camera_watch import (PATIENT, check_that_a_pause_is_skipped, next_image_of, running,
                                wait_until, waiting, watch)
@@ -41,7 +41,7 @@ def count_frames(fovea, url, **options):
 
 
 def test_outages_are_visible_and_end(serve):
-    with FakeCamera(SIZE, up=False, host=OTHER_HOST) as camera:
+    with FakeCamera(SIZE, up=False) as camera:
         daemon = serve("--source", camera.url + "#timeout_s=0.5")
         client = watch(daemon)
         waiting(client, "Connection refused")
@@ -183,12 +183,12 @@ def test_tls_needs_a_trusted_or_pinned_certificate(fovea, tmp_path):
 
 
 def test_a_pause_is_skipped(serve):
-    with FakeCamera(host=OTHER_HOST) as camera:
+    with FakeCamera() as camera:
         check_that_a_pause_is_skipped(serve("--source", camera.url + PATIENT))
 
 
 def test_a_silent_camera_does_not_hold_up_a_stop(serve):
-    with FakeCamera(host=OTHER_HOST) as camera:
+    with FakeCamera() as camera:
         camera.go_silent()
         daemon = serve("--source", camera.url + "#timeout_s=3600")
         wait_until(lambda: camera.requests)
@@ -208,7 +208,7 @@ def test_reconnecting_leaves_nothing_behind(serve):
     def in_use():
         return [len(os.listdir(f"/proc/{daemon.pid}/{kind}")) for kind in ["fd", "task"]]
 
-    with Scripted(host=OTHER_HOST) as camera:
+    with Scripted() as camera:
         daemon = serve(config="".join(
             f'[streams.s{number}]\nsource = "{camera.url}{PATIENT}"\n' for number in range(8)))
 

@@ -7,7 +7,7 @@ import urllib.request
 
 import pytest
 
-from fake_camera import HEAD, OTHER_HOST, FakeCamera, part
+from fake_camera import HEAD, FakeCamera, part
 from fake_camera_watch import PATIENT, running, wait_until, waiting
 from process import TIMEOUT_S
 
@@ -45,7 +45,7 @@ def put_stream(daemon, source):
 
 
 def test_a_daemon_shows_none(serve, mcap, tmp_path):
-    with Telltale(host=OTHER_HOST) as camera:
+    with Telltale() as camera:
         host = f"{camera.host}:{camera.port}"
         sources = {f"{scheme}{number}": f"{scheme}:{address.replace('HOST', host)}{PATIENT}"
                    for scheme in ["http", "rtsp"] for number, address in enumerate(ADDRESSES)}

@@ -17,7 +17,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parent.parent / "e2e"))
 
 from conftest import binary, serve, tool  # noqa: E402, F401
-from fake_camera import OTHER_HOST, FakeCamera  # noqa: E402
+from fake_camera import FakeCamera  # noqa: E402
 from fake_camera_rtsp import ENCODERS, Clip, Relay, RtspServer  # noqa: E402
 from fake_camera_watch import running, waiting  # noqa: E402
 from pictures import planes  # noqa: E402
@@ -99,7 +99,7 @@ def test_delay(serve, server, codec, transport):  # noqa: F811
 def test_recovery(serve, server, tmp_path, kind, outage):  # noqa: F811
     if kind == "rtsp":
         server.publish("clip", Clip(shutil.which("ffmpeg"), tmp_path, "h264", (WIDTH, HEIGHT)))
-    with Relay(server, "clip") if kind == "rtsp" else FakeCamera(host=OTHER_HOST) as camera:
+    with Relay(server, "clip") if kind == "rtsp" else FakeCamera() as camera:
         client = serve("--source", camera.url).connect()
         running(client)
         times_s = []

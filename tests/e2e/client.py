@@ -72,7 +72,9 @@ class WebSocket:
         if receive_buffer:
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
         connection.connect(("127.0.0.1", port))
-        scheme = "wss" if options.get("ssl") else "ws"
+        scheme = "ws"
+        if options.get("ssl"):
+            scheme, options["server_hostname"] = "wss", "127.0.0.1"
 
         async def connect():
             return await websockets.connect(

@@ -9,7 +9,7 @@ import time
 import PIL.Image
 
 HEAD = b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n"
-COLOR = (200, 60, 30)
+COLOR = (200, 30, 90)
 
 
 def jpeg(size, color=COLOR, **options):

@@ -161,7 +161,9 @@ def test_a_config_saved_on_windows_changes_nothing(serve, fovea, tmp_path):
     config = config.replace("streams.main", 'streams."caméra"')
     daemon = serve(config=config)
     assert daemon.get("/streams/cam%C3%A9ra/snapshot.jpg").status == 200
-    assert list(tmp_path.glob("données/caméra*"))
     for encoding in ("utf-8-sig", "utf-16"):
         (tmp_path / "config0.toml").write_text(config, encoding, newline="\r\n")
         assert reload_by_signal(daemon) == "reloaded: no stream changed"
+    daemon.connect().stream_info("caméra", lambda info: info.recording.frames > 0)
+    daemon.stop()
+    assert list(tmp_path.glob("données/caméra-*.mcap"))

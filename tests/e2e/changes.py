@@ -3,7 +3,6 @@
 import http.client
 import json
 import os
-import re
 import signal
 
 from process import TIMEOUT_S
@@ -13,9 +12,9 @@ RELOAD_LINE = r"(?:reloaded: |the config was not reloaded).*"
 
 def reload_by_signal(daemon):
     """Sends SIGHUP, and returns the line that the daemon logs about it."""
-    before = len(re.findall(RELOAD_LINE, daemon.output))
+    before = len(daemon.output)
     os.kill(daemon.pid, signal.SIGHUP)
-    return daemon.wait_for_output(rf"\A(?:[\s\S]*?({RELOAD_LINE})(?=\n)){{{before + 1}}}")[1]
+    return daemon.wait_for_output(RELOAD_LINE, before)[0]
 
 
 def call(daemon, method, path, body=None):

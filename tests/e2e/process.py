@@ -24,12 +24,12 @@ class Process:
         self.pid = self._process.pid
         threading.Thread(target=self._collect, daemon=True).start()
 
-    def wait_for_output(self, pattern):
-        """Returns the first match of a regular expression."""
+    def wait_for_output(self, pattern, start=0):
+        """Returns the first match of a regular expression in `output`, from an index on."""
+        search = re.compile(pattern).search
         with self._changed:
-            self._changed.wait_for(
-                lambda: self._ended or re.search(pattern, self.output), TIMEOUT_S)
-            match = re.search(pattern, self.output)
+            self._changed.wait_for(lambda: self._ended or search(self.output, start), TIMEOUT_S)
+            match = search(self.output, start)
         assert match, f"no {pattern!r} in the output:\n{self.output}"
         return match
 

@@ -74,7 +74,13 @@ TomlNode parse_toml(std::string_view text) {
   try {
     return convert(toml::parse(text));
   } catch (const toml::parse_error& error) {
-    throw SyntaxError(static_cast<int>(error.source().begin.line), error.description());
+    std::string message(error.description());
+    const bool saw_accent =
+        std::ranges::any_of(message, [](unsigned char byte) { return byte > '~'; });
+    if (saw_accent && message.find("table header") != std::string::npos) {
+      message += R"(; put such a name in quotes, as in [streams."caméra"])";
+    }
+    throw SyntaxError(static_cast<int>(error.source().begin.line), message);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/control/controller.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -82,6 +83,8 @@ void Controller::submit(ControlRequest request, Done done) {
     started_.wait();
     --waiting_;
     done(answer(request));
+    // Or what streams and clients have freed would pile up in the arenas of threads that are gone.
+    malloc_trim(0);
   });
   if (!is_posted) done({Outcome::unavailable, "the daemon is stopping"});
 }

@@ -135,6 +135,7 @@ TEST(Config, EachMistakeGetsItsLineAndItsFix) {
       {"[server]\nallowed_origins = [\n'https://a.example/']", 3, "with no path"},
       {"[devices]\nmemory_fraction = 80", 2, "to 1, not 80"},
       {"[devices]\nthreads = 2", 2, "did you mean 'cpu_threads'?"},
+      {"[streams.caméra]\nsource = 'push:'", 1, "put such a name in quotes"},
       {"[streams.'a b']\nsource = 'push:'", 1, "'a b' cannot name a stream"},
       {"\n[streams.eye]\nfps = 1", 2, "stream 'eye' has no 'source'"},
       {"[streams.eye]\nsource = 0", 2, "'source' must be a string, not 0"},

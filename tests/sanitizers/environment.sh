@@ -14,6 +14,8 @@ build_sanitized() {
 
 # With allocator_may_return_null, a request that is too large fails as it does without a sanitizer.
 export ASAN_OPTIONS=allocator_may_return_null=1:handle_abort=1:quarantine_size_mb=64
+# The LLVM in PoCL replaces a thread's signal stack, which ASan would later try to unmap.
+ASAN_OPTIONS+=:use_sigaltstack=0
 export LSAN_OPTIONS="suppressions='$PWD/tests/sanitizers/leak.supp':print_suppressions=0"
 export UBSAN_OPTIONS=print_stacktrace=1
 export TSAN_OPTIONS="suppressions='$PWD/tests/sanitizers/thread.supp':allocator_may_return_null=1"

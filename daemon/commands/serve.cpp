@@ -14,6 +14,7 @@
 #include "daemon/config/listen_address.hpp"
 #include "daemon/config/stage_list.hpp"
 #include "daemon/control/controller.hpp"
+#include "daemon/control/heap.hpp"
 #include "daemon/control/overwrite_guard.hpp"
 #include "daemon/results/line_output.hpp"
 #include "daemon/server/server.hpp"
@@ -148,6 +149,7 @@ void wait_for(const std::stop_token& stop) {
 }  // namespace
 
 void serve_command(const ServeArguments& arguments, const std::stop_token& stop) {
+  keep_heap_lean();
   const std::optional<StreamSettings> from_flags = stream_from_flags(arguments);
   const Config config = assemble_config(arguments, from_flags);
   const Supervisor::Seconds patience = patience_from_environment();

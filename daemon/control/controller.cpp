@@ -1,7 +1,6 @@
 #include "daemon/control/controller.hpp"
 
 #include <fmt/format.h>
-#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include "daemon/config/json_node.hpp"
 #include "daemon/config/stream_table.hpp"
 #include "daemon/control/api_reach.hpp"
+#include "daemon/control/heap.hpp"
 #include "daemon/control/overwrite_guard.hpp"
 #include "daemon/messages/json.hpp"
 #include "daemon/messages/utf8.hpp"
@@ -83,8 +83,7 @@ void Controller::submit(ControlRequest request, Done done) {
     started_.wait();
     --waiting_;
     done(answer(request));
-    // Or what streams and clients have freed would pile up in the arenas of threads that are gone.
-    malloc_trim(0);
+    trim_heap();
   });
   if (!is_posted) done({Outcome::unavailable, "the daemon is stopping"});
 }

@@ -13,8 +13,8 @@ template <typename Buffer>
 class BufferShelf {
  public:
   static constexpr std::size_t kMaxSpares = 2;
-  // An idle client would hold on to them, so larger ones are freed. A 1080p frame fits.
-  static constexpr std::size_t kLargestSpareBytes = std::size_t{16} << 20;
+  // An idle client would hold on to them, so larger ones are freed. A 4K frame fits.
+  static constexpr std::size_t kLargestSpareBytes = std::size_t{36} << 20;
 
   // An empty one.
   std::shared_ptr<Buffer> lend() {

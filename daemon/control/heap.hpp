@@ -1,0 +1,12 @@
+// Keeps the process's memory from creeping up as streams and clients come and go. Left to itself,
+// glibc keeps freed images in the arena of the thread that made them, and there are dozens.
+#pragma once
+
+namespace fovea {
+
+// Once, at the start: large blocks then go back to the system as they are freed.
+void keep_heap_lean();
+// Gives back the free pages between smaller blocks. It may take milliseconds, so it is for changes.
+void trim_heap();
+
+}  // namespace fovea

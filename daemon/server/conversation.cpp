@@ -28,7 +28,15 @@ bool is_idle(const ServedStream& stream) {
 }
 
 bool is_answered_later(const v1::ClientMessage& message) {
-  return message.has_set_params() || message.has_start_recording() || message.has_stop_recording();
+  return message.has_set_params() || message.has_set_stages() || message.has_start_recording() ||
+         message.has_stop_recording();
+}
+
+ServedStream::ChangeDone reply_with_revision(std::shared_ptr<Outbox> outbox,
+                                             std::uint32_t request_id) {
+  return [outbox = std::move(outbox), request_id](std::uint64_t revision, std::string_view error) {
+    if (request_id != 0 || !error.empty()) outbox->reply(request_id, error, revision);
+  };
 }
 
 recording::Recorder::Done reply_with_path(std::shared_ptr<Outbox> outbox,
@@ -90,6 +98,9 @@ void Conversation::carry_out(const Incoming& incoming, std::shared_ptr<const voi
     case v1::ClientMessage::kSetParams:
       require_control("changing parameters");
       return set_params(message.request_id(), message.set_params());
+    case v1::ClientMessage::kSetStages:
+      require_control("changing stages");
+      return set_stages(message.request_id(), message.set_stages());
     case v1::ClientMessage::kPush:
       return push(message.push(), incoming.pushed_data, std::move(owner));
     case v1::ClientMessage::kStartRecording:
@@ -102,7 +113,8 @@ void Conversation::carry_out(const Incoming& incoming, std::shared_ptr<const voi
     case v1::ClientMessage::KIND_NOT_SET:
       throw UsageError(
           "the message asks for nothing that this daemon knows. Allowed: subscribe_results, "
-          "subscribe_images, unsubscribe, acknowledge, set_params, push, start_recording, "
+          "subscribe_images, unsubscribe, acknowledge, set_params, set_stages, push, "
+          "start_recording, "
           "stop_recording");
   }
 }
@@ -175,11 +187,16 @@ void Conversation::set_params(std::uint32_t request_id, const v1::SetParams& req
       throw UsageError("{}: {}", entry.first, error.what());
     }
   }
-  stream->change_params(
-      request.stage(), std::move(params),
-      [outbox = outbox_, request_id](std::uint64_t revision, std::string_view error) {
-        if (request_id != 0 || !error.empty()) outbox->reply(request_id, error, revision);
-      });
+  stream->change_params(request.stage(), std::move(params),
+                        reply_with_revision(outbox_, request_id));
+}
+
+void Conversation::set_stages(std::uint32_t request_id, const v1::SetStages& request) {
+  std::vector<StageSpec> stages;
+  for (const v1::Stage& stage : request.stages()) stages.push_back(from_message(stage));
+  site_.service.find(request.stream())
+      ->change_stages(std::move(stages), request.if_revision(),
+                      reply_with_revision(outbox_, request_id));
 }
 
 void Conversation::start_recording(std::uint32_t request_id, const v1::StartRecording& request) {

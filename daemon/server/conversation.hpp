@@ -58,6 +58,7 @@ class Conversation {
   void end(std::uint32_t id, const Subscription& subscription);
   void forget_removed_streams();
   void set_params(std::uint32_t request_id, const v1::SetParams& request);
+  void set_stages(std::uint32_t request_id, const v1::SetStages& request);
   void start_recording(std::uint32_t request_id, const v1::StartRecording& request);
   void push(const v1::Image& image, std::string_view data, std::shared_ptr<const void> owner);
 

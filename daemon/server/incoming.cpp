@@ -180,7 +180,7 @@ ImageRequest to_image_request(const v1::SubscribeImages& request) {
   ImageForm form{checked_encoding(request.encoding()), clamped_to_int(request.max_width()),
                  clamped_to_int(request.max_height())};
   if (request.quality() != 0) form.quality = static_cast<int>(request.quality());
-  return {request.stage(), form, checked_rate(request.max_rate())};
+  return {request.stage(), form, checked_rate(request.max_rate()), request.with_result()};
 }
 
 double checked_rate(double max_rate) {

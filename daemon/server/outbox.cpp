@@ -22,14 +22,22 @@ std::string field_start(int field, std::size_t bytes) {
   return {start.data(), end};
 }
 
+// A ServerMessage that holds a Result is that one field, so only its tag must change.
+void append_result(std::string& delivery, std::string_view server_message) {
+  constexpr auto kTag = wire_tag(v1::ImageDelivery::kResultFieldNumber, WireType::sized);
+  delivery += static_cast<char>(kTag);
+  delivery += server_message.substr(1);
+}
+
 // All of a ServerMessage but the image's data, which is its very end and so is never copied.
 std::string delivery_head(std::uint32_t subscription, const EncodedImage& image) {
   const std::size_t data_bytes = image.data.size();
   v1::ImageDelivery delivery;
   delivery.set_subscription(subscription);
   std::string head = image.fields + field_start(v1::Image::kDataFieldNumber, data_bytes);
-  head = delivery.SerializeAsString() +
-         field_start(v1::ImageDelivery::kImageFieldNumber, head.size() + data_bytes) + head;
+  std::string start = delivery.SerializeAsString();
+  if (image.result) append_result(start, *image.result);
+  head = start + field_start(v1::ImageDelivery::kImageFieldNumber, head.size() + data_bytes) + head;
   return field_start(v1::ServerMessage::kImageFieldNumber, head.size() + data_bytes) + head;
 }
 

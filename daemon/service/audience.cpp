@@ -18,7 +18,7 @@ void erase_all_of(Subscriptions& subscriptions, std::uint64_t subscriber) {
 
 Demand Booking::demand() const {
   Demand demand;
-  demand.findings = !result_subscribers.empty();
+  demand.findings = needs_result();
   for (const ImageOrder& order : images) demand.images.set(order.output);
   return demand;
 }
@@ -95,6 +95,7 @@ Booking Audience::book(const PlanInfo& plan, const FrameInfo& frame,
       continue;
     }
     if (!is_due(key, subscription, now)) continue;
+    booking.has_images_with_result |= subscription.request.with_result;
     booking.images.push_back({{key.first, key.second, subscription.serial},
                               static_cast<std::size_t>(output - plan.outputs.begin()),
                               subscription.request.form});
@@ -115,13 +116,19 @@ void Audience::send_outcome(const FrameInfo& frame, std::span<const std::uint64_
   }
 }
 
-void Audience::send_image(std::span<const Recipient> recipients, const EncodedImage& image) {
+void Audience::send_image(std::span<const Recipient> recipients, const EncodedImage& image,
+                          const SharedMessage& result) {
   const std::lock_guard lock(mutex_);
   for (const Recipient& recipient : recipients) {
     ImageSubscription* subscription = find(recipient);
     if (subscription == nullptr) continue;
     subscription->is_failing = false;
-    members_.at(recipient.subscriber)->on_image(recipient.subscription, image);
+    Subscriber& member = *members_.at(recipient.subscriber);
+    if (!subscription->request.with_result) {
+      member.on_image(recipient.subscription, image);
+    } else if (result) {
+      member.on_image(recipient.subscription, {image.fields, image.data, image.owner, result});
+    }
   }
 }
 

@@ -34,7 +34,9 @@ struct ImageOrder {
 struct Booking {
   std::vector<std::uint64_t> result_subscribers;  // Each once.
   std::vector<ImageOrder> images;
+  bool has_images_with_result = false;
 
+  bool needs_result() const { return !result_subscribers.empty() || has_images_with_result; }
   Demand demand() const;
 };
 
@@ -68,7 +70,8 @@ class Audience {
   // To the frame's sender, and to those of `subscribers` that still subscribe; to nobody twice.
   void send_outcome(const FrameInfo& frame, std::span<const std::uint64_t> subscribers,
                     const SharedMessage& message);
-  void send_image(std::span<const Recipient> recipients, const EncodedImage& image);
+  void send_image(std::span<const Recipient> recipients, const EncodedImage& image,
+                  const SharedMessage& result);
   void send_image_error(std::span<const Recipient> recipients, std::string_view reason);
   void send_stream_info(const SharedMessage& message);
 

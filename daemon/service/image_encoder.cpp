@@ -59,7 +59,7 @@ std::vector<DeviceCapture> ImageEncoder::divert(std::span<const ImageOrder> orde
 }
 
 void ImageEncoder::fill(std::span<const ImageOrder> orders, std::span<DeviceCapture> captures,
-                        const FrameResult& result) {
+                        const FrameResult& result, const SharedMessage& message) {
   std::map<Key, std::vector<Recipient>> groups;
   for (const ImageOrder& order : orders) {
     const auto target = ImageTarget::fit(result.plan.outputs[order.output].spec, order.form);
@@ -69,7 +69,7 @@ void ImageEncoder::fill(std::span<const ImageOrder> orders, std::span<DeviceCapt
   std::map<std::size_t, std::shared_ptr<const PackedPixels>> copies;
   for (const auto& [key, recipients] : groups) {
     const auto& [output, target] = key;
-    Job job{describe(result, output), recipients};
+    Job job{describe(result, output), recipients, message};
     try {
       if (DeviceCapture* capture = find_capture(captures, output, target)) {
         job.on_device = std::move(*capture);
@@ -158,7 +158,7 @@ void ImageEncoder::run(const Job& job, const Key& key) {
                                      ? encode_on_device(job)
                                      : host_preview(key, job.image.spec)->encode(job.image);
     ++(target.encoding == ImageEncoding::jpeg ? jpeg_count_ : raw_count_);
-    audience_.send_image(job.recipients, encoded);
+    audience_.send_image(job.recipients, encoded, job.result);
   } catch (const std::exception& error) {
     audience_.send_image_error(job.recipients, error.what());
   }

@@ -40,9 +40,10 @@ class ImageEncoder {
   // the device where it can. Keep what it returns until the frame has ended.
   std::vector<DeviceCapture> divert(std::span<const ImageOrder> orders, const PlanInfo& plan,
                                     Demand& demand);
-  // For the stream's thread. It copies each output that was downloaded, once.
+  // For the stream's thread. It copies each output that was downloaded, once. `message` is the
+  // frame's Result, if that was made.
   void fill(std::span<const ImageOrder> orders, std::span<DeviceCapture> captures,
-            const FrameResult& result);
+            const FrameResult& result, const SharedMessage& message);
 
   // Any thread may call these.
   void trim_memory();
@@ -59,7 +60,8 @@ class ImageEncoder {
   struct Job {
     CapturedImage image;
     std::vector<Recipient> recipients;  // Sorted.
-    DeviceCapture on_device;            // Its preview is null if the pixels are in `image`.
+    SharedMessage result;
+    DeviceCapture on_device;  // Its preview is null if the pixels are in `image`.
   };
 
   struct KeptPreview {

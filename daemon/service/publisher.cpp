@@ -56,12 +56,16 @@ void Publisher::on_result(const FrameResult& result) {
 void Publisher::publish(const FrameResult& result) {
   BookedFrame booked = take_booking(result.frame);
   const Booking& booking = booked.booking;
-  if (!booking.result_subscribers.empty()) {
+  SharedMessage message;
+  if (booking.needs_result()) {
     fill_result(*result_message_.mutable_result(), audience_.stream(), result);
-    audience_.send_outcome(result.frame, booking.result_subscribers, serialise(result_message_));
+    message = serialise(result_message_);
+  }
+  if (!booking.result_subscribers.empty()) {
+    audience_.send_outcome(result.frame, booking.result_subscribers, message);
   }
   monitor_.frame_published(static_cast<double>(now_ns() - result.frame.ready_time_ns) * 1e-9);
-  encoder_.fill(booking.images, booked.captures, result);
+  encoder_.fill(booking.images, booked.captures, result, message);
 }
 
 void Publisher::on_failed(const FrameInfo& frame, std::string_view reason) {

@@ -247,6 +247,11 @@ void ServedStream::describe(v1::StreamInfo& info) const {
   stats.set_failed(counted.failed + status.lost_at_source);
   stats.set_frames_per_second(status.frames_per_second);
   stats.set_latency_ms(status.latency_ms);
+  for (const auto& [step, time_s] : publisher_.step_histograms().recent_means_s()) {
+    v1::StepTime& time = *stats.add_steps();
+    time.set_name(step);
+    time.set_time_ms(time_s * 1e3);
+  }
   if (recorder_) fill(*info.mutable_recording(), recorder_->status());
 }
 
@@ -262,7 +267,7 @@ void ServedStream::announce() {
 void ServedStream::tick() {
   monitor_.sample(StreamMonitor::Clock::now(), counters().published, patience());
   encoder_.trim_memory();
-  if (stream_) publisher_.step_histograms().keep_only(stream_->step_names());
+  if (stream_) publisher_.step_histograms().end_period(stream_->step_names());
   announce();
 }
 
@@ -291,21 +296,47 @@ std::string ServedStream::find_output(std::string_view stage) const {
 }
 
 void ServedStream::change_params(std::string stage, ParamMap params, ChangeDone done) {
+  post_change(
+      [this, stage = std::move(stage), params = std::move(params)](const PlanInfo& present) {
+        auto stages = present.stages;
+        const auto changed = std::ranges::find(stages, stage, &StageSpec::name);
+        if (changed == stages.end()) {
+          throw UsageError("stream {}: {}", name(),
+                           unknown_name_message("stage", stage, stage_names(present)));
+        }
+        for (const auto& [key, value] : params) changed->params[key] = value;
+        return stages;
+      },
+      std::move(done));
+}
+
+void ServedStream::change_stages(std::vector<StageSpec> stages, std::uint64_t if_revision,
+                                 ChangeDone done) {
+  post_change(
+      [this, stages = std::move(stages), if_revision](const PlanInfo& present) {
+        if (if_revision == 0 || if_revision == present.revision) return stages;
+        throw UsageError(
+            "stream {} has changed from revision {} to {}; look again, and repeat the change",
+            name(), if_revision, present.revision);
+      },
+      std::move(done));
+}
+
+void ServedStream::post_change(StageEdit edit, ChangeDone done) {
   if (!stream_) throw Error("stream {} did not start: {}", name(), monitor_.status().reason);
   try {
     if (++waiting_changes_ > kMaxWaitingChanges) {
       throw Error("stream {} has {} changes waiting; wait for their replies", name(),
                   kMaxWaitingChanges);
     }
-    const bool is_posted = control_.post(
-        [this, stage = std::move(stage), params = std::move(params), done = std::move(done)] {
-          --waiting_changes_;
-          try {
-            done(reconfigure(stage, params), {});
-          } catch (const std::exception& error) {
-            done(0, error.what());
-          }
-        });
+    const bool is_posted = control_.post([this, edit = std::move(edit), done = std::move(done)] {
+      --waiting_changes_;
+      try {
+        done(reconfigure(edit), {});
+      } catch (const std::exception& error) {
+        done(0, error.what());
+      }
+    });
     if (!is_posted) throw Error("stream {} is stopping", name());
   } catch (const Error&) {
     --waiting_changes_;
@@ -313,18 +344,10 @@ void ServedStream::change_params(std::string stage, ParamMap params, ChangeDone 
   }
 }
 
-std::uint64_t ServedStream::reconfigure(const std::string& stage, const ParamMap& params) {
+std::uint64_t ServedStream::reconfigure(const StageEdit& edit) {
   if (stopping_.stop_requested()) throw Error("stream {} is stopping", name());
   const std::lock_guard lock(stages_mutex_);
-  const auto current = plan();
-  auto stages = current->stages;
-  const auto changed = std::ranges::find(stages, stage, &StageSpec::name);
-  if (changed == stages.end()) {
-    throw UsageError("stream {}: {}", name(),
-                     unknown_name_message("stage", stage, stage_names(*current)));
-  }
-  for (const auto& [key, value] : params) changed->params[key] = value;
-  const std::uint64_t revision = stream_->reconfigure(std::move(stages));
+  const std::uint64_t revision = stream_->reconfigure(edit(*plan()));
   announce();
   return revision;
 }

@@ -84,6 +84,8 @@ class ServedStream {
   // Changes some of one stage's parameters on this stream's control thread, which then calls
   // `done`. Throws Error when the stream has no pipeline, or too many changes are waiting.
   void change_params(std::string stage, ParamMap params, ChangeDone done);
+  // The same for the whole list. Unless it is 0, `if_revision` must be the present one.
+  void change_stages(std::vector<StageSpec> stages, std::uint64_t if_revision, ChangeDone done);
   // Swaps all the stages between two frames, and returns those it had. If it throws, they stay.
   std::vector<StageSpec> replace_stages(std::vector<StageSpec> stages);
   // The sender, a member of the audience, gets one Result or FrameLost. Throws Error instead if the
@@ -104,11 +106,14 @@ class ServedStream {
   void tick();
 
  private:
+  using StageEdit = std::function<std::vector<StageSpec>(const PlanInfo& present)>;
+
   void open(DeviceSet& devices);
   void run_source();
   recording::Recorder& recorder();
   std::shared_ptr<const PlanInfo> plan() const;
-  std::uint64_t reconfigure(const std::string& stage, const ParamMap& params);
+  void post_change(StageEdit edit, ChangeDone done);
+  std::uint64_t reconfigure(const StageEdit& edit);
   std::optional<StreamMonitor::Clock::duration> patience() const;
   void announce();
 

@@ -29,6 +29,7 @@ struct ImageRequest {
   std::string stage;  // A stage's name or "source"; empty for the last stage.
   ImageForm form;
   double max_rate = 0;  // Per second; 0 for no limit.
+  bool with_result = false;
 };
 
 // One image, shared by every client that asked for it in this form.
@@ -36,6 +37,7 @@ struct EncodedImage {
   std::string fields;     // A serialised v1::Image without its data.
   std::string_view data;  // Lives as long as `owner`.
   std::shared_ptr<const void> owner;
+  SharedMessage result;  // Of its frame, for a subscription that asked for it.
 };
 
 // Stream and encoder threads call this while they hold the audience's lock, so a call must not

@@ -126,3 +126,31 @@ def test_a_client_that_stops_reading_delays_no_one_and_learns_its_gap(serve):
         assert (gap.stream, gap.count) == ("main", gap.last_frame_id - gap.first_frame_id + 1)
         accounted += range(gap.first_frame_id, gap.last_frame_id + 1)
     assert sorted(accounted) == list(range(count))
+
+
+def test_an_image_may_come_with_its_own_result(serve):
+    client = serve("--source", "synthetic:eye?width=320&height=240", "--stage", "pupil").connect()
+    plain = client.subscribe_images(encoding=pb.ENCODING_JPEG, window=8)
+    marked = client.subscribe_images(encoding=pb.ENCODING_JPEG, window=8, with_result=True)
+    deliveries = client.take("image", 16)
+    assert not any(each.HasField("result") for each in deliveries if each.subscription == plain)
+    pairs = [each for each in deliveries if each.subscription == marked]
+    assert [each.result.frame_id for each in pairs] == [each.image.frame_id for each in pairs]
+    assert any(each.result.pupil.a > 0 for each in pairs)
+    assert not client.inbox["result"]
+
+
+def test_a_client_replaces_the_stages_unless_another_came_first(serve):
+    client = serve("--source", "synthetic:bars?width=64&height=48", "--stage", "gray").connect()
+    client.subscribe_images()
+
+    def set_stages(*types, **more):
+        stages = [pb.Stage(type=each) for each in types]
+        return client.request(set_stages=pb.SetStages(stream="main", stages=stages, **more))
+
+    assert "did you mean 'sobel'" in set_stages("gray", "sobl").error
+    assert set_stages("sobel", "gray", if_revision=1).revision == 2
+    assert "revision 1 to 2" in set_stages("gray", if_revision=1).error
+    info = client.stream_info("main", lambda info: any(
+        step.name == "sobel" and step.time_ms > 0 for step in info.stats.steps))
+    assert [stage.input for stage in info.stages] == ["source", "sobel"]

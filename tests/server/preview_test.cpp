@@ -169,7 +169,7 @@ class Previews : public TargetTest, StreamListener, Subscriber {
     return wanted;
   }
   void on_result(const FrameResult& result) override {
-    encoder.fill(booking_.images, captures_, result);
+    encoder.fill(booking_.images, captures_, result, nullptr);
   }
   void on_failed(const FrameInfo& /*frame*/, std::string_view reason) override {
     ADD_FAILURE() << reason;

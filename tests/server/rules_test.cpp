@@ -137,7 +137,7 @@ TEST_F(AudienceTest, ALateImageDoesNotReachTheSubscriptionThatTookOverItsId) {
   const std::vector old{book(0ms).images.at(0).recipient};
   audience.unsubscribe(member, 1);
   audience.subscribe_images(member, 1, {.stage = "edges"});
-  audience.send_image(old, {});
+  audience.send_image(old, {}, nullptr);
   EXPECT_EQ(member.images, 0);
 }
 
@@ -146,7 +146,7 @@ TEST_F(AudienceTest, ARunOfImageErrorsIsReportedOnce) {
   const std::vector recipients{book(0ms).images.at(0).recipient};
   audience.send_image_error(recipients, "no");
   audience.send_image_error(recipients, "no");
-  audience.send_image(recipients, {});
+  audience.send_image(recipients, {}, nullptr);
   audience.send_image_error(recipients, "no");
   EXPECT_EQ(member.errors, 2);
 }

@@ -23,10 +23,12 @@ bool is_plain(std::string_view text, std::string_view punctuation) {
 bool is_host(std::string_view text) { return text == "*" || is_plain(text, "-._:[]"); }
 
 // A browser sends SCHEME://HOST[:PORT] and nothing after it, so anything else would never match.
+// A desktop app whose pages are files sends no host.
 bool is_origin(std::string_view text) {
   constexpr std::string_view kSeparator = "://";
   const std::size_t separator = text.find(kSeparator);
   if (separator == std::string_view::npos) return text == "*" || text == "null";
+  if (text == "file://") return true;
   const std::string_view host = text.substr(separator + kSeparator.size());
   return is_plain(text.substr(0, separator), "+-.") && host != "*" && is_host(host);
 }

@@ -174,4 +174,16 @@ std::string to_json(const Message& message) {
   return json;
 }
 
+std::string to_json_string(std::string_view text) {
+  std::string json;
+  append_string(json, text);
+  return json;
+}
+
+std::string to_json_base64(std::string_view bytes) {
+  std::string json;
+  append_base64(json, bytes);
+  return json;
+}
+
 }  // namespace fovea

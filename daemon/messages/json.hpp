@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace google::protobuf {
 class Message;
@@ -15,5 +16,9 @@ namespace fovea {
 // that are absent are left out. Enums are their names, maps are objects in key order, and bytes are
 // base64.
 std::string to_json(const google::protobuf::Message& message);
+
+// A JSON string, with its quotes.
+std::string to_json_string(std::string_view text);
+std::string to_json_base64(std::string_view bytes);
 
 }  // namespace fovea

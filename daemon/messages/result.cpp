@@ -66,13 +66,30 @@ std::vector<Spot> to_spots(const google::protobuf::RepeatedPtrField<v1::Spot>& m
   return spots;
 }
 
-}  // namespace
-
-Findings from_message(const v1::Truth& truth) {
-  Findings findings{.reflections = to_spots(truth.reflections()), .spots = to_spots(truth.spots())};
-  if (const v1::Pupil& pupil = truth.pupil(); truth.has_pupil()) {
+template <typename Message>
+Findings read_shapes(const Message& message) {
+  Findings findings{.reflections = to_spots(message.reflections()),
+                    .spots = to_spots(message.spots())};
+  if (const v1::Pupil& pupil = message.pupil(); message.has_pupil()) {
     findings.pupil = {pupil.x(), pupil.y(),         pupil.a(),
                       pupil.b(), pupil.angle_deg(), pupil.confidence()};
+  }
+  return findings;
+}
+
+Extremum to_extremum(const v1::Extremum& message) {
+  return {message.x(), message.y(), message.value()};
+}
+
+}  // namespace
+
+Findings from_message(const v1::Truth& truth) { return read_shapes(truth); }
+
+Findings shapes_of(const v1::Result& result) {
+  Findings findings = read_shapes(result);
+  for (const v1::Extrema& extrema : result.extrema()) {
+    findings.extrema.push_back(
+        {extrema.stage(), to_extremum(extrema.minimum()), to_extremum(extrema.maximum())});
   }
   return findings;
 }

@@ -1,6 +1,5 @@
 #include "daemon/recording/format.hpp"
 
-#include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/io/coded_stream.h>
 #define XXH_STATIC_LINKING_ONLY  // For a state on the stack.
 #include <xxhash.h>
@@ -9,6 +8,7 @@
 #include <cmath>
 
 #include "daemon/messages/catalog.hpp"
+#include "daemon/messages/descriptors.hpp"
 #include "daemon/messages/image_format.hpp"
 #include "fovea/v1/result.pb.h"
 #include "kernels/core/error.hpp"
@@ -19,16 +19,6 @@ namespace {
 namespace pb = google::protobuf;
 
 constexpr std::string_view kProtobuf = "protobuf";
-
-// NOLINTNEXTLINE(misc-no-recursion): imports have no cycles.
-void add_with_imports(const pb::FileDescriptor& file, pb::FileDescriptorSet& files) {
-  const auto is_same = [&](const auto& added) { return added.name() == file.name(); };
-  if (std::any_of(files.file().begin(), files.file().end(), is_same)) return;
-  for (int index = 0; index < file.dependency_count(); ++index) {
-    add_with_imports(*file.dependency(index), files);
-  }
-  file.CopyTo(files.add_file());
-}
 
 // In as few pieces as the image's padding allows.
 template <typename Visit>
@@ -65,10 +55,8 @@ mcap::Preamble make_preamble(std::string_view stream, mcap::TextMap metadata) {
   mcap::Preamble preamble{"fovea " FOVEA_VERSION,
                           {std::string(kMetadataName), std::move(metadata)}};
   const auto add = [&](ChannelId id, std::string_view topic, const pb::Descriptor& type) {
-    pb::FileDescriptorSet files;
-    add_with_imports(*type.file(), files);
     preamble.schemas.push_back(
-        {id, type.full_name(), std::string(kProtobuf), files.SerializeAsString()});
+        {id, type.full_name(), std::string(kProtobuf), descriptor_set(type)});
     preamble.channels.push_back(
         {id, id, fmt::format("/{}/{}", stream, topic), std::string(kProtobuf)});
   };

@@ -4,9 +4,10 @@
 #include <google/protobuf/unknown_field_set.h>
 
 #include <algorithm>
-#include <map>
+#include <array>
 
 #include "daemon/messages/utf8.hpp"
+#include "foxglove/schemas.pb.h"
 #include "kernels/core/error.hpp"
 
 namespace fovea::recording {
@@ -14,17 +15,36 @@ namespace {
 
 namespace pb = google::protobuf;
 
-// The field numbers of Foxglove's schemas.
-constexpr int kTimestamp = 1;
-constexpr int kSeconds = 1;
-constexpr int kNanos = 2;
-constexpr int kRawWidth = 2;
-constexpr int kRawHeight = 3;
-constexpr int kRawEncoding = 4;
-constexpr int kRawStep = 5;
-constexpr int kRawData = 6;
-constexpr int kCompressedData = 2;
-constexpr int kCompressedFormat = 3;
+using RawSchema = ::foxglove::RawImage;
+using CompressedSchema = ::foxglove::CompressedImage;
+
+struct RawEncoding {
+  std::string_view name;
+  PixelFormat format;
+};
+
+// A format's usual name comes before its others.
+constexpr auto kRawEncodings = std::to_array<RawEncoding>({
+    {"mono8", PixelFormat::gray8},
+    {"8UC1", PixelFormat::gray8},
+    {"mono16", PixelFormat::gray16},
+    {"16UC1", PixelFormat::gray16},
+    {"32FC1", PixelFormat::float32},
+    {"rgb8", PixelFormat::rgb8},
+    {"bgr8", PixelFormat::bgr8},
+    {"8UC3", PixelFormat::bgr8},
+    {"rgba8", PixelFormat::rgba8},
+    {"bgra8", PixelFormat::bgra8},
+    {"yuyv", PixelFormat::yuyv},
+    {"yuv422_yuy2", PixelFormat::yuyv},
+    {"uyvy", PixelFormat::uyvy},
+    {"yuv422", PixelFormat::uyvy},
+    {"nv12", PixelFormat::nv12},
+    {"bayer_rggb8", PixelFormat::bayer_rggb8},
+    {"bayer_bggr8", PixelFormat::bayer_bggr8},
+    {"bayer_grbg8", PixelFormat::bayer_grbg8},
+    {"bayer_gbrg8", PixelFormat::bayer_gbrg8},
+});
 
 // A message read by field numbers alone. A field that is absent is 0, or empty.
 class Fields {
@@ -62,31 +82,12 @@ class Fields {
 };
 
 PixelFormat raw_format(const std::string& encoding) {
-  using enum PixelFormat;
-  static const std::map<std::string, PixelFormat> formats{{"mono8", gray8},
-                                                          {"8UC1", gray8},
-                                                          {"mono16", gray16},
-                                                          {"16UC1", gray16},
-                                                          {"32FC1", float32},
-                                                          {"rgb8", rgb8},
-                                                          {"bgr8", bgr8},
-                                                          {"8UC3", bgr8},
-                                                          {"rgba8", rgba8},
-                                                          {"bgra8", bgra8},
-                                                          {"yuyv", yuyv},
-                                                          {"yuv422_yuy2", yuyv},
-                                                          {"uyvy", uyvy},
-                                                          {"yuv422", uyvy},
-                                                          {"nv12", nv12},
-                                                          {"bayer_rggb8", bayer_rggb8},
-                                                          {"bayer_bggr8", bayer_bggr8},
-                                                          {"bayer_grbg8", bayer_grbg8},
-                                                          {"bayer_gbrg8", bayer_gbrg8}};
-  const auto found = formats.find(encoding);
-  if (found != formats.end()) return found->second;
   std::vector<std::string> names;
-  names.reserve(formats.size());
-  for (const auto& format : formats) names.push_back(format.first);
+  for (const auto& [name, format] : kRawEncodings) {
+    if (name == encoding) return format;
+    names.emplace_back(name);
+  }
+  std::ranges::sort(names);
   throw Error("{}", unknown_name_message("encoding", encoding, names));
 }
 
@@ -98,11 +99,12 @@ class RawImage final : public StillDecoder {
     const auto side = [&](int id) {
       return static_cast<int>(std::min<std::uint64_t>(fields_->number(id), INT32_MAX));
     };
-    const ImageSpec spec{raw_format(fields_->text(kRawEncoding)), side(kRawWidth),
-                         side(kRawHeight)};
+    const ImageSpec spec{raw_format(fields_->text(RawSchema::kEncodingFieldNumber)),
+                         side(RawSchema::kWidthFieldNumber), side(RawSchema::kHeightFieldNumber)};
     check_size(spec);
-    const std::string_view data = fields_->bytes(kRawData);
-    const std::size_t step = side(kRawStep) != 0 ? side(kRawStep) : spec.row_bytes();
+    const std::string_view data = fields_->bytes(RawSchema::kDataFieldNumber);
+    const int given_step = side(RawSchema::kStepFieldNumber);
+    const std::size_t step = given_step != 0 ? given_step : spec.row_bytes();
     pixels_.spec = spec;
     std::size_t offset = 0;
     for (int plane = 0; plane < info(spec.format).planes; ++plane) {
@@ -126,18 +128,26 @@ class RawImage final : public StillDecoder {
 };
 
 std::unique_ptr<StillDecoder> open_compressed(const Fields& fields) {
-  const auto data = std::as_bytes(std::span(fields.bytes(kCompressedData)));
+  const auto data = std::as_bytes(std::span(fields.bytes(CompressedSchema::kDataFieldNumber)));
   if (auto decoder = open_png_or_jpeg({data.begin(), data.end()})) return decoder;
-  throw Error("its data, given as '{}', is neither JPEG nor PNG", fields.text(kCompressedFormat));
+  throw Error("its data, given as '{}', is neither JPEG nor PNG",
+              fields.text(CompressedSchema::kFormatFieldNumber));
 }
 
 }  // namespace
 
+std::string_view raw_encoding(PixelFormat format) {
+  const auto found = std::ranges::find(kRawEncodings, format, &RawEncoding::format);
+  return found != kRawEncodings.end() ? found->name : std::string_view();
+}
+
 FoxgloveImage open_foxglove_image(std::string_view schema, std::string_view message) {
   auto fields = std::make_unique<Fields>(message);
-  const Fields time(fields->bytes(kTimestamp));
-  FoxgloveImage image{.time_ns = static_cast<std::int64_t>(time.number(kSeconds) * 1'000'000'000 +
-                                                           time.number(kNanos))};
+  static_assert(int{RawSchema::kTimestampFieldNumber} == CompressedSchema::kTimestampFieldNumber);
+  const Fields time(fields->bytes(RawSchema::kTimestampFieldNumber));
+  FoxgloveImage image{.time_ns = static_cast<std::int64_t>(
+                          time.number(pb::Timestamp::kSecondsFieldNumber) * 1'000'000'000 +
+                          time.number(pb::Timestamp::kNanosFieldNumber))};
   image.decoder = schema == kRawImageSchema ? std::make_unique<RawImage>(std::move(fields))
                                             : open_compressed(*fields);
   image.spec = image.decoder->next_page().value();

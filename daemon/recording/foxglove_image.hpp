@@ -18,6 +18,9 @@ struct FoxgloveImage {
   std::unique_ptr<StillDecoder> decoder;
 };
 
+// What a RawImage calls this format. It has no name for I420.
+std::string_view raw_encoding(PixelFormat format);
+
 // Throws Error for one that is damaged or unsupported.
 FoxgloveImage open_foxglove_image(std::string_view schema, std::string_view message);
 

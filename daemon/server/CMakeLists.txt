@@ -8,7 +8,7 @@ add_library(fovea_access STATIC ${sources})
 target_link_libraries(fovea_access PUBLIC fovea_kernels PRIVATE OpenSSL::SSL)
 target_link_libraries(fovea_config PRIVATE fovea_access)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp foxglove/*.cpp)
 add_library(fovea_server STATIC ${sources})
 # Boost 1.74's coroutine support, which we do not use, does not compile as C++20.
 target_compile_definitions(fovea_server PRIVATE FOVEA_VERSION="${PROJECT_VERSION}"

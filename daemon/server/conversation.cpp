@@ -74,6 +74,18 @@ void Conversation::receive(std::string_view bytes, std::shared_ptr<const void> o
   }
 }
 
+void Conversation::receive_text(std::string_view /*text*/) {
+  refuse(0, "text messages mean nothing here: send a binary fovea.v1.ClientMessage");
+}
+
+void Conversation::refuse_too_large(std::string_view start, std::size_t bytes, std::size_t limit) {
+  refuse(leading_request_id(start),
+         fmt::format("a message of {} bytes or more is too large: the limit is {} bytes, {}", bytes,
+                     limit,
+                     takes_frames() ? "set by max_message_mib under [server]"
+                                    : "since pushing frames needs a token with the control role"));
+}
+
 void Conversation::refuse(std::uint32_t request_id, std::string_view reason) {
   ++site_.refused_messages;
   outbox_->reply(request_id, reason);

@@ -8,6 +8,7 @@
 #include <set>
 #include <string_view>
 
+#include "daemon/server/dialogue.hpp"
 #include "daemon/server/incoming.hpp"
 #include "daemon/server/outbox.hpp"
 #include "daemon/server/site.hpp"
@@ -16,9 +17,8 @@ namespace fovea {
 
 class Audience;
 
-// The fovea.v1 protocol with one client, without the socket. One network thread calls it, and it
-// never waits for a device. Its outbox starts with the Hello.
-class Conversation {
+// The fovea.v1 protocol with one client. Its outbox starts with the Hello.
+class Conversation final : public Dialogue {
  public:
   static constexpr std::size_t kMaxSubscriptions = 256;
   static constexpr int kDefaultWindow = 2;
@@ -26,20 +26,19 @@ class Conversation {
 
   // `wake` is the outbox's.
   Conversation(Site& site, std::function<void()> wake, Role role);
-  ~Conversation();
-  Conversation(const Conversation&) = delete;
-  Conversation& operator=(const Conversation&) = delete;
+  ~Conversation() override;
 
-  Outbox& outbox() { return *outbox_; }
+  std::optional<Outgoing> take() override { return outbox_->take(); }
+  bool is_full() const override { return outbox_->is_full(); }
 
-  Role role() const { return role_; }
-  void set_role(Role role) { role_ = role; }
+  void receive(std::string_view bytes, std::shared_ptr<const void> owner) override;
+  void receive_text(std::string_view text) override;
 
-  // One binary message. A pushed frame holds on to `owner` for as long as it needs `bytes`.
-  void receive(std::string_view bytes, std::shared_ptr<const void> owner);
-  void refuse(std::uint32_t request_id, std::string_view reason);
-  // Whether the thread should stay awake, for the answer to a pushed frame or for the next frame.
-  bool wants_polling() const { return std::chrono::steady_clock::now() < poll_until_; }
+  bool takes_frames() const override { return role_ == Role::control; }
+  void refuse_too_large(std::string_view start, std::size_t bytes, std::size_t limit) override;
+
+  void set_role(Role role) override { role_ = role; }
+  bool wants_polling() const override { return std::chrono::steady_clock::now() < poll_until_; }
 
  private:
   struct Subscription {
@@ -49,6 +48,7 @@ class Conversation {
     bool operator==(const Subscription&) const = default;
   };
 
+  void refuse(std::uint32_t request_id, std::string_view reason);
   void require_control(std::string_view action) const;
   void carry_out(const Incoming& incoming, std::shared_ptr<const void> owner);
   void subscribe(const v1::SubscribeResults& request);

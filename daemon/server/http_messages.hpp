@@ -1,6 +1,8 @@
 // HTTP requests and responses as plain data.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,8 +13,15 @@
 namespace fovea {
 
 constexpr std::string_view kSubprotocol = "fovea.v1";
+// Two names of one protocol.
+constexpr std::array<std::string_view, 2> kFoxgloveSubprotocols{"foxglove.sdk.v1",
+                                                                "foxglove.websocket.v1"};
 // A browser's WebSocket can set no header but this one, so its token follows this, percent-encoded.
 constexpr std::string_view kTokenSubprotocol = "fovea.token.";
+
+inline bool is_foxglove_subprotocol(std::string_view name) {
+  return std::ranges::count(kFoxgloveSubprotocols, name) > 0;
+}
 
 // Headers that are absent are empty.
 struct HttpRequest {

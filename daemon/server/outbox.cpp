@@ -1,9 +1,7 @@
 #include "daemon/server/outbox.hpp"
 
 #include <fmt/core.h>
-#include <google/protobuf/io/coded_stream.h>
 
-#include <array>
 #include <utility>
 
 #include "daemon/messages/utf8.hpp"
@@ -12,15 +10,6 @@
 
 namespace fovea {
 namespace {
-
-// The tag and length that begin a field of `bytes` bytes.
-std::string field_start(int field, std::size_t bytes) {
-  using google::protobuf::io::CodedOutputStream;
-  std::array<std::uint8_t, 16> start{};
-  auto* end = CodedOutputStream::WriteTagToArray(wire_tag(field, WireType::sized), start.data());
-  end = CodedOutputStream::WriteVarint64ToArray(bytes, end);
-  return {start.data(), end};
-}
 
 // A ServerMessage that holds a Result is that one field, so only its tag must change.
 void append_result(std::string& delivery, std::string_view server_message) {
@@ -48,7 +37,7 @@ void Outbox::close() {
   wake_ = nullptr;
 }
 
-std::optional<Outgoing> Outbox::take() {
+std::optional<Outbox::Item> Outbox::take_item() {
   const std::lock_guard lock(mutex_);
   const auto image = next_ready_image();
   const bool has_image = image != images_.end();
@@ -60,9 +49,20 @@ std::optional<Outgoing> Outbox::take() {
     is_writer_asleep_ = true;
     return std::nullopt;
   }
-  const SharedMessage message = notices_.empty() ? results_.pop() : take_notice();
+  SharedMessage message = notices_.empty() ? results_.pop() : take_notice();
   bytes_ahead_of_image_ = has_image ? bytes_ahead_of_image_ + message->size() : 0;
-  return Outgoing{{}, *message, message};
+  return message;
+}
+
+std::optional<Outgoing> Outbox::take() {
+  auto item = take_item();
+  if (!item) return std::nullopt;
+  if (auto* message = std::get_if<SharedMessage>(&*item)) {
+    const std::string_view bytes = **message;
+    return Outgoing{{}, bytes, std::move(*message)};
+  }
+  auto& [subscription, image] = std::get<Delivery>(*item);
+  return Outgoing{delivery_head(subscription, image), image.data, std::move(image.owner)};
 }
 
 bool Outbox::is_full() const {
@@ -166,12 +166,11 @@ Outbox::ImageSlots::iterator Outbox::next_ready_image() {
   return next;
 }
 
-Outgoing Outbox::take_image(ImageSlots::iterator position) {
+Outbox::Delivery Outbox::take_image(ImageSlots::iterator position) {
   auto& [subscription, slot] = *position;
-  const EncodedImage image = slot.pending.take();
   ++slot.unacknowledged;
   bytes_ahead_of_image_ = 0;
-  return {delivery_head(subscription, image), image.data, image.owner};
+  return {subscription, slot.pending.take()};
 }
 
 SharedMessage Outbox::take_notice() {

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <variant>
 
 #include "daemon/server/pending_image.hpp"
 #include "daemon/server/result_queue.hpp"
@@ -20,6 +21,9 @@ struct Outgoing {
   std::string head;
   std::string_view body;  // Lives as long as `owner`.
   std::shared_ptr<const void> owner;
+  bool is_text = false;
+  // Unless it is 0, a ping with this number follows, whose pong shows that the client has read it.
+  std::uint64_t receipt = 0;
 };
 
 // All that waits to be written to one WebSocket client, in bounded memory. Replies and stream infos
@@ -32,6 +36,12 @@ class Outbox final : public Subscriber {
   static constexpr std::size_t kMaxNotices = 1024;
   static constexpr std::size_t kMaxErrorBytes = 2048;
 
+  struct Delivery {
+    std::uint32_t subscription = 0;
+    EncodedImage image;
+  };
+  using Item = std::variant<SharedMessage, Delivery>;
+
   // `wake` is called, from any thread, when there may be something to take() after take() gave
   // nothing. It must not block or call back. `skipped_results` is added to until close().
   Outbox(std::function<void()> wake, std::atomic<std::uint64_t>& skipped_results)
@@ -39,6 +49,8 @@ class Outbox final : public Subscriber {
 
   // Once this returns, `wake` is not called again.
   void close();
+  std::optional<Item> take_item();
+  // The same, as a ServerMessage.
   std::optional<Outgoing> take();
   // While this is true, take no more requests from the client: replies are never dropped.
   bool is_full() const;
@@ -77,7 +89,7 @@ class Outbox final : public Subscriber {
   using ImageSlots = std::map<std::uint32_t, ImageSlot>;
 
   ImageSlots::iterator next_ready_image();
-  Outgoing take_image(ImageSlots::iterator position);
+  Delivery take_image(ImageSlots::iterator position);
   SharedMessage take_notice();
   void wake();
 

@@ -1,5 +1,7 @@
 #include "daemon/server/routes.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -7,6 +9,7 @@
 #include <utility>
 
 #include "daemon/messages/json.hpp"
+#include "daemon/messages/utf8.hpp"
 #include "daemon/server/image_feed.hpp"
 #include "daemon/server/incoming.hpp"
 #include "daemon/server/metrics.hpp"
@@ -25,6 +28,8 @@ namespace {
 constexpr std::string_view kJson = "application/json";
 constexpr std::string_view kStreamsPrefix = "/streams/";
 constexpr std::string_view kApiStreamsPrefix = "/api/streams/";
+constexpr std::int64_t kLoggedRefusalsApartNs = 10'000'000'000;
+constexpr std::size_t kMaxLoggedRefusalBytes = 300;
 
 // A request, with the policy that it is judged by and what that allows it.
 struct Visit {
@@ -151,6 +156,25 @@ HttpResponse too_many_clients(const Visit& visit) {
                              visit.policy->settings.max_clients));
 }
 
+std::string_view choose_subprotocol(const std::vector<std::string_view>& offered) {
+  if (std::ranges::count(offered, kSubprotocol) > 0) return kSubprotocol;
+  const auto found = std::ranges::find_first_of(kFoxgloveSubprotocols, offered);
+  return found != kFoxgloveSubprotocols.end() ? *found : std::string_view();
+}
+
+// Foxglove's apps cannot show why a WebSocket was refused, so their user must find it in the log.
+HttpResponse turn_down(const Visit& visit, HttpResponse response) {
+  if (std::ranges::none_of(visit.request.subprotocols, is_foxglove_subprotocol)) return response;
+  if (const std::int64_t now = now_ns();
+      std::abs(now - visit.site.logged_refusal_ns) >= kLoggedRefusalsApartNs) {
+    visit.site.logged_refusal_ns = now;
+    const std::string_view reason = split_at(response.body, '\n').first;
+    spdlog::warn("a Foxglove client was refused: {}",
+                 valid_utf8(reason.substr(0, kMaxLoggedRefusalBytes)));
+  }
+  return response;
+}
+
 Route session(const Visit& visit) {
   const HttpRequest& request = visit.request;
   if (!request.is_upgrade) {
@@ -158,14 +182,15 @@ Route session(const Visit& visit) {
         refusal(HttpStatus::upgrade_required, "/ws takes WebSocket connections only"), "Upgrade",
         "websocket");
   }
-  const bool is_offered = std::ranges::count(request.subprotocols, kSubprotocol) > 0;
-  if (!is_offered && !request.subprotocols.empty()) {
+  const std::string_view subprotocol = choose_subprotocol(request.subprotocols);
+  if (subprotocol.empty() && !request.subprotocols.empty()) {
     return refusal(HttpStatus::bad_request,
-                   fmt::format("offer the subprotocol {}, or none", kSubprotocol));
+                   fmt::format("offer the subprotocol {}, {} or {}, or none", kSubprotocol,
+                               kFoxgloveSubprotocols[0], kFoxgloveSubprotocols[1]));
   }
   auto ticket = admit(visit, ClientKind::websocket);
-  if (!ticket) return too_many_clients(visit);
-  return WebSocketRoute{std::move(ticket), visit.pass, is_offered};
+  if (!ticket) return turn_down(visit, too_many_clients(visit));
+  return WebSocketRoute{std::move(ticket), visit.pass, subprotocol};
 }
 
 template <typename Number>
@@ -308,14 +333,16 @@ bool is_from_allowed_page(const HttpRequest& request, const Policy& policy) {
 
 Route route(const HttpRequest& request, Site& site) {
   const Visit visit{request, site};
-  if (auto refused = refuse_strangers(visit)) return std::move(*refused);
-  const std::string_view path = request.path();
+  if (auto refused = refuse_strangers(visit)) return turn_down(visit, std::move(*refused));
+  // Foxglove's apps are given an address without a path.
+  const std::string_view path =
+      request.is_upgrade && request.path() == "/" ? "/ws" : request.path();
   if (request.method == "OPTIONS" && !request.origin.empty()) return answer_preflight();
   if (visit.is_reading()) {
     if (path == "/healthz") return health(visit);
     if (auto file = viewer_file(visit, path)) return std::move(*file);
   }
-  if (visit.role == Role::none) return unauthorized(request);
+  if (visit.role == Role::none) return turn_down(visit, unauthorized(request));
   return guarded_route(visit, path);
 }
 

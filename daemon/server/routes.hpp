@@ -14,7 +14,7 @@ class Audience;
 struct WebSocketRoute {
   ClientCount::Ticket ticket;
   Pass pass;
-  bool names_subprotocol = false;
+  std::string_view subprotocol;  // One of the constants, or empty if the client offered none.
 };
 
 // A snapshot or an MJPEG stream.

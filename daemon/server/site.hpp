@@ -63,6 +63,7 @@ class Site {
   std::atomic<int> handshakes = 0;
   std::atomic<std::uint64_t> skipped_results = 0;
   std::atomic<std::uint64_t> refused_messages = 0;
+  std::atomic<std::int64_t> logged_refusal_ns = 0;  // When the last one was logged.
 
  private:
   mutable std::mutex mutex_;

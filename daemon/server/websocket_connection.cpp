@@ -1,12 +1,12 @@
 #include "daemon/server/websocket_connection.hpp"
 
-#include <fmt/core.h>
-
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/websocket.hpp>
+#include <charconv>
 
 #include "daemon/server/buffer_shelf.hpp"
 #include "daemon/server/conversation.hpp"
+#include "daemon/server/foxglove/session.hpp"
 #include "daemon/server/idle_watch.hpp"
 
 namespace fovea {
@@ -27,15 +27,17 @@ class WebSocketConnection final : public Connection {
         stream_(std::move(channel)) {}
 
   void accept(const ParsedRequest& request) {
-    stream_.binary(true);
     stream_.auto_fragment(false);
     // Beast's own limit would close the connection without telling the client what the limit is.
     stream_.read_message_max(0);
-    stream_.control_callback([this](websocket::frame_type, beast::string_view) { idle_.heard(); });
+    stream_.control_callback([this](websocket::frame_type type, beast::string_view payload) {
+      idle_.heard();
+      if (type == websocket::frame_type::pong) on_pong(payload);
+    });
     stream_.set_option(websocket::stream_base::decorator(
-        [is_named = route_.names_subprotocol](websocket::response_type& response) {
+        [name = route_.subprotocol](websocket::response_type& response) {
           response.set(http::field::server, "fovea");
-          if (is_named) response.set(http::field::sec_websocket_protocol, kSubprotocol.data());
+          if (!name.empty()) response.set(http::field::sec_websocket_protocol, std::string(name));
         }));
     after(policy_->settings.handshake_timeout, [this] { abort(); });
     stream_.async_accept(request, [self = shared(this)](error_code error) {
@@ -69,7 +71,10 @@ class WebSocketConnection final : public Connection {
   void begin() {
     const Role role = policy_->role_of(route_.pass);
     if (role == Role::none || !stream_.next_layer().socket().is_open()) return abort();
-    conversation_.emplace(site(), waker([this] { write_next(); }), role);
+    auto wake = waker([this] { write_next(); });
+    conversation_ = is_foxglove_subprotocol(route_.subprotocol)
+                        ? foxglove::make_session(site(), std::move(wake))
+                        : std::make_unique<Conversation>(site(), std::move(wake), role);
     watch_idleness();
     write_next();
     read_more();
@@ -87,17 +92,31 @@ class WebSocketConnection final : public Connection {
     after(timeout / IdleWatch::kChecksPerTimeout, [this] {
       const IdleWatch::Verdict verdict = idle_.check(writing_.has_value());
       if (verdict == IdleWatch::Verdict::let_go) return abort();
-      if (verdict == IdleWatch::Verdict::ping && !std::exchange(is_pinging_, true)) {
-        stream_.async_ping({}, [self = shared(this)](error_code) { self->is_pinging_ = false; });
-      }
+      if (verdict == IdleWatch::Verdict::ping) ping();
       watch_idleness();
     });
   }
 
+  // Beast writes one ping at a time, so one may stand for several receipts.
+  void ping() {
+    if (!conversation_ || std::exchange(is_pinging_, true)) return;
+    const std::string payload = std::to_string(last_receipt_);
+    stream_.async_ping(websocket::ping_data(payload.data(), payload.size()),
+                       [self = shared(this), receipt = last_receipt_](error_code error) {
+                         self->is_pinging_ = false;
+                         if (!error && receipt != self->last_receipt_) self->ping();
+                       });
+  }
+
+  void on_pong(beast::string_view payload) {
+    std::uint64_t receipt = 0;
+    std::from_chars(payload.data(), payload.data() + payload.size(), receipt);
+    if (conversation_) conversation_->confirm(receipt);
+  }
+
   // Only a pushed frame is larger than a request.
-  std::size_t message_limit(const Conversation& conversation) const {
-    return conversation.role() == Role::control ? policy_->settings.max_message_bytes
-                                                : kMaxRequestBytes;
+  std::size_t message_limit(const Dialogue& conversation) const {
+    return conversation.takes_frames() ? policy_->settings.max_message_bytes : kMaxRequestBytes;
   }
 
   // Beast reads little of a frame at first, and then makes room for all that its header announced.
@@ -120,7 +139,7 @@ class WebSocketConnection final : public Connection {
     } else if (stream_.is_message_done()) {
       deliver(*conversation_);
     }
-    is_reading_paused_ = conversation_->outbox().is_full();
+    is_reading_paused_ = conversation_->is_full();
     if (!is_reading_paused_) read_more();
     if (!is_polling_) poll();
   }
@@ -129,7 +148,7 @@ class WebSocketConnection final : public Connection {
     return {static_cast<const char*>(message_->data().data()), message_->size()};
   }
 
-  void refuse_if_too_large(Conversation& conversation) {
+  void refuse_if_too_large(Dialogue& conversation) {
     // The hint is what remains of the frame, or 1 if nothing does.
     const std::size_t hint = stream_.read_size_hint(1);
     const std::size_t announced = hint > 1 ? std::min(hint, SIZE_MAX - message_->size()) : 0;
@@ -137,13 +156,7 @@ class WebSocketConnection final : public Connection {
     const std::size_t limit = message_limit(conversation);
     if (bytes <= limit) return;
     is_discarding_ = true;
-    conversation.refuse(
-        leading_request_id(received()),
-        fmt::format("a message of {} bytes or more is too large: the limit is {} bytes, {}", bytes,
-                    limit,
-                    conversation.role() == Role::control
-                        ? "set by max_message_mib under [server]"
-                        : "since pushing frames needs a token with the control role"));
+    conversation.refuse_too_large(received(), bytes, limit);
   }
 
   // While a handler is queued, the thread looks at its sockets and its queue without sleeping.
@@ -153,12 +166,11 @@ class WebSocketConnection final : public Connection {
     boost::asio::post(stream_.get_executor(), [self = shared(this)] { self->poll(); });
   }
 
-  void deliver(Conversation& conversation) {
+  void deliver(Dialogue& conversation) {
     const std::string_view bytes = received();
     auto message = std::exchange(message_, nullptr);
     if (stream_.got_text()) {
-      conversation.refuse(0,
-                          "text messages mean nothing here: send a binary fovea.v1.ClientMessage");
+      conversation.receive_text(bytes);
     } else {
       conversation.receive(bytes, std::move(message));
     }
@@ -166,34 +178,41 @@ class WebSocketConnection final : public Connection {
 
   void write_next() {
     if (!conversation_ || writing_) return;
-    writing_ = conversation_->outbox().take();
-    if (is_reading_paused_ && !conversation_->outbox().is_full()) {
+    writing_ = conversation_->take();
+    if (is_reading_paused_ && !conversation_->is_full()) {
       is_reading_paused_ = false;
       read_more();
     }
     if (!writing_) return;
+    stream_.text(writing_->is_text);
     stream_.async_write(
         buffers_of(*writing_),
         [self = shared(this)](error_code error, std::size_t) { self->on_written(error); });
   }
 
   void on_written(error_code error) {
+    const std::uint64_t receipt = writing_->receipt;
     writing_.reset();
     if (error && is_reading_paused_) return abort();
     // A pending read or close sees the rest of the story through.
     if (error) return conversation_.reset();
     idle_.wrote();
+    if (receipt != 0) {
+      last_receipt_ = receipt;
+      ping();
+    }
     write_next();
   }
 
   std::shared_ptr<const Policy> policy_ = site().policy();
   WebSocketRoute route_;
   websocket::stream<Channel, false> stream_;
-  std::optional<Conversation> conversation_;
+  std::unique_ptr<Dialogue> conversation_;
   std::optional<Outgoing> writing_;
   BufferShelf<beast::flat_buffer> buffers_;
   std::shared_ptr<beast::flat_buffer> message_;
   IdleWatch idle_;
+  std::uint64_t last_receipt_ = 0;
   bool is_discarding_ = false;
   bool is_reading_paused_ = false;
   bool is_polling_ = false;

@@ -1,7 +1,10 @@
 // The little of Protobuf's encoding that it takes to pass pixels by without copying them.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <string>
+#include <string_view>
 
 namespace fovea {
 
@@ -16,5 +19,12 @@ constexpr std::uint32_t wire_tag(int field, WireType type) {
 constexpr WireType wire_type(std::uint32_t tag) {
   return static_cast<WireType>(tag & ((1U << kWireTypeBits) - 1));
 }
+
+// The tag and length that begin a field of `bytes` bytes.
+std::string field_start(int field, std::size_t bytes);
+
+// These two read a message that the daemon itself has serialised. An absent field is empty, or 0.
+std::string_view sized_field(std::string_view message, int field);
+std::uint64_t varint_field(std::string_view message, int field);
 
 }  // namespace fovea

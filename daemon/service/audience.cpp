@@ -19,7 +19,9 @@ void erase_all_of(Subscriptions& subscriptions, std::uint64_t subscriber) {
 Demand Booking::demand() const {
   Demand demand;
   demand.findings = needs_result();
-  for (const ImageOrder& order : images) demand.images.set(order.output);
+  for (const ImageOrder& order : images) {
+    if (order.form.encoding != ImageEncoding::none) demand.images.set(order.output);
+  }
   return demand;
 }
 

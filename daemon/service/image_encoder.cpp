@@ -39,6 +39,7 @@ std::vector<DeviceCapture> ImageEncoder::divert(std::span<const ImageOrder> orde
   std::vector<DeviceCapture> captures;
   if (!previews_) return captures;
   for (const ImageOrder& order : orders) {
+    if (order.form.encoding == ImageEncoding::none) continue;
     const ImageSpec& spec = plan.outputs[order.output].spec;
     const auto target = ImageTarget::fit(spec, order.form);
     if (find_capture(captures, order.output, target) != nullptr) continue;
@@ -69,6 +70,10 @@ void ImageEncoder::fill(std::span<const ImageOrder> orders, std::span<DeviceCapt
   std::map<std::size_t, std::shared_ptr<const PackedPixels>> copies;
   for (const auto& [key, recipients] : groups) {
     const auto& [output, target] = key;
+    if (target.encoding == ImageEncoding::none) {
+      audience_.send_image(recipients, without_pixels(describe(result, output)), message);
+      continue;
+    }
     Job job{describe(result, output), recipients, message};
     try {
       if (DeviceCapture* capture = find_capture(captures, output, target)) {

@@ -39,6 +39,14 @@ EncodedImage as_raw(v1::Image message, const std::shared_ptr<const PackedPixels>
           pixels};
 }
 
+bool is_plain(const ImageSpec& image) {
+  constexpr int kChannelsWithAlpha = 4;
+  const FormatInfo& format = info(image.format);
+  if (format.model == ColorModel::bayer) return image.width % 2 == 0 && image.height % 2 == 0;
+  if (image.format == PixelFormat::float32) return image.float_white == 1;
+  return format.model != ColorModel::yuv && format.channels != kChannelsWithAlpha;
+}
+
 }  // namespace
 
 ImageTarget ImageTarget::fit(const ImageSpec& image, const ImageForm& form) {
@@ -50,7 +58,8 @@ ImageTarget ImageTarget::fit(const ImageSpec& image, const ImageForm& form) {
   const auto scaled = [&](int side) {
     return std::max(1, static_cast<int>(std::lround(side * factor)));
   };
-  return {form.encoding, scaled(image.width), scaled(image.height),
+  const bool is_raw = form.encoding == ImageEncoding::plain && is_plain(image);
+  return {is_raw ? ImageEncoding::raw : form.encoding, scaled(image.width), scaled(image.height),
           form.encoding == ImageEncoding::jpeg ? form.quality : 0};
 }
 
@@ -80,6 +89,12 @@ EncodedImage as_message(const CapturedImage& image, Jpeg jpeg) {
   return {message.SerializeAsString(), *data, data};
 }
 
+EncodedImage without_pixels(const CapturedImage& image) {
+  // An image without an owner stands for none at all.
+  static const auto owner = std::make_shared<const char>();
+  return {describe(image, image.spec).SerializeAsString(), {}, owner};
+}
+
 EncodedImage HostPreview::encode(const CapturedImage& image) {
   ConstImageView pixels = image.pixels->view();
   if (target_.is_verbatim(input_)) return as_raw(describe(image, input_), image.pixels);
@@ -89,7 +104,26 @@ EncodedImage HostPreview::encode(const CapturedImage& image) {
     pixels = scaling_->apply(pixels).view();
   }
   if (target_.encoding == ImageEncoding::jpeg) return as_message(image, compress(pixels));
+  if (target_.encoding == ImageEncoding::plain) pixels = make_plain(pixels);
   return as_raw(describe(image, pixels.spec), raw_pixels_.copy(pixels));
+}
+
+ConstImageView HostPreview::make_plain(const ConstImageView& pixels) {
+  const ImageSpec& spec = pixels.spec;
+  if (spec.format != PixelFormat::float32) return to_rgb(pixels);
+  if (!displayed_) displayed_.emplace(ImageSpec{spec.format, spec.width, spec.height});
+  const ImageView scaled = displayed_->view();
+  for (int y = 0; y < spec.height; ++y) {
+    const float* row = pixels.row<float>(y);
+    std::transform(row, row + spec.width, scaled.row<float>(y),
+                   [white = spec.float_white](float value) { return value / white; });
+  }
+  return scaled;
+}
+
+ConstImageView HostPreview::to_rgb(const ConstImageView& pixels) {
+  if (!to_rgb_) to_rgb_.emplace(pixels.spec, std::vector<StageSpec>{{.type = "rgb"}});
+  return to_rgb_->apply(pixels).view();
 }
 
 Jpeg HostPreview::compress(ConstImageView pixels) {
@@ -101,8 +135,7 @@ Jpeg HostPreview::compress(ConstImageView pixels) {
     display(pixels, *jpeg.range, displayed_->view());
     pixels = displayed_->view();
   } else if (!JpegEncoder::accepts(spec)) {
-    if (!to_rgb_) to_rgb_.emplace(spec, std::vector<StageSpec>{{.type = "rgb"}});
-    pixels = to_rgb_->apply(pixels).view();
+    pixels = to_rgb(pixels);
   }
   thread_local JpegEncoder encoder;
   const auto bytes = encoder.encode(pixels, target_.quality);

@@ -51,6 +51,7 @@ struct Jpeg {
 };
 
 EncodedImage as_message(const CapturedImage& image, Jpeg jpeg);
+EncodedImage without_pixels(const CapturedImage& image);
 
 // Makes one target from images of one spec on the host, in memory that it uses again. One thread at
 // a time may call it.
@@ -64,6 +65,8 @@ class HostPreview {
 
  private:
   Jpeg compress(ConstImageView pixels);
+  ConstImageView make_plain(const ConstImageView& pixels);
+  ConstImageView to_rgb(const ConstImageView& pixels);
 
   const ImageSpec input_;
   const ImageTarget target_;

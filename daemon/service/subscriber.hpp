@@ -12,7 +12,15 @@ namespace fovea {
 // A serialised v1::ServerMessage, shared by every client that gets it.
 using SharedMessage = std::shared_ptr<const std::string>;
 
-enum class ImageEncoding : std::uint8_t { raw, jpeg };
+enum class ImageEncoding : std::uint8_t {
+  raw,
+  jpeg,
+  // Raw pixels that other programs show correctly. YUV, pixels with alpha and a Bayer mosaic of odd
+  // size become RGB, and floats are scaled so that white is 1.
+  plain,
+  // No pixels: only the image's size and transform, for which its stage need not run.
+  none,
+};
 
 // The form in which an image is wanted.
 struct ImageForm {
@@ -23,6 +31,8 @@ struct ImageForm {
   int max_width = 0;  // 0 for no limit.
   int max_height = 0;
   int quality = kDefaultQuality;
+
+  bool operator==(const ImageForm&) const = default;
 };
 
 struct ImageRequest {
@@ -30,6 +40,8 @@ struct ImageRequest {
   ImageForm form;
   double max_rate = 0;  // Per second; 0 for no limit.
   bool with_result = false;
+
+  bool operator==(const ImageRequest&) const = default;
 };
 
 // One image, shared by every client that asked for it in this form.

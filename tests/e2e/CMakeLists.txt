@@ -8,15 +8,19 @@ add_test(NAME e2e COMMAND ${FOVEA_PYTHON} -m pytest -ra --numprocesses=2 --dist=
 set_tests_properties(e2e PROPERTIES ENVIRONMENT FOVEA_BINARY=${PROJECT_BINARY_DIR}/fovea)
 
 find_program(FOVEA_NPM npm REQUIRED)
-foreach(file package.json package-lock.json tool.js)
-  configure_file(mcap/${file} mcap/${file} COPYONLY)
+# Each is a script on another project's own library, which shares no code with the daemon.
+foreach(tool mcap foxglove)
+  foreach(file package.json package-lock.json tool.js)
+    configure_file(${tool}/${file} ${tool}/${file} COPYONLY)
+  endforeach()
+  add_custom_command(
+    OUTPUT ${tool}/installed.stamp
+    COMMAND ${FOVEA_NPM} ci --ignore-scripts --prefer-offline --no-audit --no-fund
+            --no-update-notifier
+    COMMAND ${CMAKE_COMMAND} -E touch installed.stamp
+    DEPENDS ${tool}/package-lock.json
+    WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${tool}
+    COMMENT "Installing the npm packages of tests/e2e/${tool}"
+    VERBATIM)
+  add_custom_target(${tool}_tool ALL DEPENDS ${tool}/installed.stamp)
 endforeach()
-add_custom_command(
-  OUTPUT mcap/installed.stamp
-  COMMAND ${FOVEA_NPM} ci --ignore-scripts --prefer-offline --no-audit --no-fund --no-update-notifier
-  COMMAND ${CMAKE_COMMAND} -E touch installed.stamp
-  DEPENDS mcap/package-lock.json
-  WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mcap
-  COMMENT "Installing @mcap/core for the tests"
-  VERBATIM)
-add_custom_target(mcap_tool ALL DEPENDS mcap/installed.stamp)

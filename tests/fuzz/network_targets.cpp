@@ -1,7 +1,10 @@
 // What clients and cameras send, without the sockets.
 
+#include <fmt/format.h>
 #include <google/protobuf/text_format.h>
 
+#include "daemon/messages/utf8.hpp"
+#include "daemon/server/foxglove/requests.hpp"
 #include "daemon/server/incoming.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #ifdef FOVEA_FFMPEG
@@ -59,6 +62,33 @@ Inputs client_message_seeds() {
   return seeds;
 }
 
+std::string request_text(const foxglove::Request& request) {
+  std::vector<std::string> entries;
+  for (const auto& [id, channel] : request.subscribe) {
+    entries.push_back(fmt::format(R"({{"id":{},"channelId":{}}})", id, channel));
+  }
+  return fmt::format(R"({{"op":"{}","subscriptions":[{}],"subscriptionIds":[{}]}})",
+                     entries.empty() ? "unsubscribe" : "subscribe", fmt::join(entries, ","),
+                     fmt::join(request.unsubscribe, ","));
+}
+
+void run_foxglove_request(std::string_view input) {
+  std::string text;
+  if (const auto reason =
+          refusal_of([&] { text = request_text(foxglove::parse_request(input)); })) {
+    require(valid_utf8(*reason) == *reason, "a refusal can be sent as text");
+    throw UsageError("{}", *reason);
+  }
+  std::string again;
+  refusal_of([&] { again = request_text(foxglove::parse_request(text)); });
+  require(again == text, "a request that is written out reads the same");
+}
+
+Inputs foxglove_request_seeds() {
+  return {R"({"op":"subscribe","subscriptions":[{"id":0,"channelId":3},{"id":7,"channelId":1e2}]})",
+          R"( {"subscriptionIds": [0, 4294967295], "op": "unsubscribe", "x": [null, "\u00e9"]})"};
+}
+
 #ifdef FOVEA_FFMPEG
 // The input is the length of the stream's parameters in one byte, those, and a packet.
 void run_nal_headers(std::string_view input) {
@@ -91,7 +121,8 @@ Inputs nal_headers_seeds() {
 }  // namespace
 
 Targets network_targets() {
-  Targets targets{{"client_message", run_client_message, client_message_seeds}};
+  Targets targets{{"client_message", run_client_message, client_message_seeds},
+                  {"foxglove_request", run_foxglove_request, foxglove_request_seeds}};
 #ifdef FOVEA_FFMPEG
   targets.push_back({"nal_headers", run_nal_headers, nal_headers_seeds});
 #endif

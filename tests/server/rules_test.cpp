@@ -57,6 +57,9 @@ TEST(OriginRules, AnAllowedOriginPassesAndSoDoesItsName) {
   EXPECT_TRUE(rules.allows_host("lab.example:8750"));
   EXPECT_FALSE(rules.allows_host("other.example"));
   EXPECT_TRUE(OriginRules({.allowed_origins = {"*"}}, true).allows_origin("null", "localhost"));
+  const OriginRules desktop({.allowed_origins = {"file://"}}, true);
+  EXPECT_TRUE(desktop.allows_origin("file://", "localhost"));
+  EXPECT_FALSE(desktop.allows_origin("null", "localhost"));
 }
 
 // Of ten seconds' frames at 50 a second, every other one 4 ms late.

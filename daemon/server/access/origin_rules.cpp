@@ -23,7 +23,7 @@ std::string lower_case(std::string_view text) {
 // As a browser writes an origin: in lower case, with no final slash and no default port.
 std::string canonical_origin(std::string_view text) {
   std::string origin = lower_case(text);
-  if (origin.ends_with('/')) origin.pop_back();
+  if (origin.ends_with('/') && !origin.ends_with(kSchemeEnd)) origin.pop_back();
   if ((origin.starts_with("http:") && origin.ends_with(":80")) ||
       (origin.starts_with("https:") && origin.ends_with(":443"))) {
     origin.erase(origin.rfind(':'));
@@ -71,7 +71,8 @@ OriginRules::OriginRules(const ServerSettings& settings, bool is_bound_to_loopba
   for (const std::string_view origin : settings.allowed_origins) {
     if (origin == "*") allows_any_origin_ = allows_any_host_ = true;
     origins_.push_back(canonical_origin(origin));
-    if (const auto end = origin.find(kSchemeEnd); end != std::string::npos) {
+    if (const auto end = origin.find(kSchemeEnd);
+        end != std::string::npos && !origin.ends_with(kSchemeEnd)) {
       host_names_.push_back(host_name(origins_.back().substr(end + kSchemeEnd.size())));
     }
   }

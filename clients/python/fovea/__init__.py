@@ -1,0 +1,25 @@
+"""A client for Fovea, the real-time image processing daemon.
+
+    with fovea.Client("127.0.0.1:8750") as client:
+        for result in client.results("main"):
+            print(result.frame_id, result.pupil.x)
+
+The manual is docs/python.md in Fovea's repository.
+"""
+
+from fovea._client import Client
+from fovea._errors import (AccessError, ConnectError, Error, FrameLostError, RecordingError,
+                           RecordingWarning, RefusedError, StreamError, TimedOutError)
+from fovea._gaps import Gap
+from fovea._image import Image
+from fovea._recording import iter_results, load_results
+from fovea._subscription import Subscription
+from fovea._table import table
+from fovea.v1.catalog_pb2 import StreamInfo, StreamState
+from fovea.v1.result_pb2 import Result
+
+__all__ = [
+    "AccessError", "Client", "ConnectError", "Error", "FrameLostError", "Gap", "Image",
+    "RecordingError", "RecordingWarning", "RefusedError", "Result", "StreamError", "StreamInfo",
+    "StreamState", "Subscription", "TimedOutError", "iter_results", "load_results", "table",
+]

@@ -1,0 +1,91 @@
+"""The results in recordings. They need no daemon."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from fovea._errors import DecodeError, RecordingError, RecordingWarning
+from fovea._mcap import MAGIC, McapReader
+from fovea.v1.recording_pb2 import Setup
+from fovea.v1.result_pb2 import Result
+
+FORMAT_VERSION = 1
+RESULT, SETUP = Result.DESCRIPTOR.full_name, Setup.DESCRIPTOR.full_name
+
+
+def load_results(path: str | os.PathLike[str], stream: str | None = None) -> list[Result]:
+    """The results of a .mcap file, or of those in a folder in the order of their names.
+
+    `stream` picks one from a folder that several share. What is cut off or damaged is skipped,
+    with a RecordingWarning.
+    """
+    return list(iter_results(path, stream))
+
+
+def iter_results(path: str | os.PathLike[str], stream: str | None = None) -> Iterator[Result]:
+    """As load_results(), but with only one chunk in memory at a time."""
+    others = set()
+    is_found = False
+    for file in _files(Path(path)):
+        for result in _read(file):
+            if stream in (None, result.stream):
+                is_found = True
+                yield result
+            else:
+                others.add(result.stream)
+    if others and not is_found:
+        raise RecordingError(
+            f"'{path}' has no results of stream '{stream}', only of {', '.join(sorted(others))}")
+
+
+def _warn(path: Path, problem: str) -> None:
+    warnings.warn(f"'{path}': {problem}", RecordingWarning)
+
+
+def _files(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+        return
+    files = sorted(file for file in path.glob("[!.]*.mcap") if not file.is_dir())
+    if not files:
+        raise RecordingError(f"the folder '{path}' holds no .mcap file")
+    for file in files:
+        # A daemon may be at work in the folder, and one bad file must not cost the others.
+        try:
+            with file.open("rb") as opened:
+                is_mcap = opened.read(len(MAGIC)) == MAGIC
+        except FileNotFoundError:
+            _warn(file, "skipped, since it has been deleted")
+            continue
+        if is_mcap:
+            yield file
+        else:
+            _warn(file, "skipped, since it is empty or not an MCAP file")
+
+
+def _read(path: Path) -> Iterator[Result]:
+    with path.open("rb") as file:
+        reader = McapReader(file, lambda problem: _warn(path, problem))
+        has_messages = False
+        for schema, data in reader.messages():
+            has_messages = True
+            try:
+                if schema == RESULT:
+                    yield Result.FromString(bytes(data))
+                elif schema == SETUP:
+                    _check_version(path, Setup.FromString(bytes(data)))
+            except DecodeError:
+                _warn(path, f"skipped a damaged {schema}")
+        if has_messages and RESULT not in reader.schemas():
+            raise RecordingError(f"'{path}' holds no results of Fovea's; to find some in its "
+                                 "images, use `fovea run` with --record")
+
+
+def _check_version(path: Path, setup: Setup) -> None:
+    if setup.format_version > FORMAT_VERSION:
+        raise RecordingError(
+            f"'{path}' has format version {setup.format_version}, and this client reads up to "
+            f"{FORMAT_VERSION}; use that of Fovea {setup.fovea_version} or later")

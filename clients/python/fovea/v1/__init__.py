@@ -1,0 +1,1 @@
+"""The messages of proto/fovea/v1."""

@@ -1,0 +1,140 @@
+# Generated from proto/fovea/v1/result.proto by clients/python/update_messages.py. Do not edit.
+# flake8: noqa
+# mypy: ignore-errors
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from google.protobuf.internal import containers as _containers
+    from google.protobuf import descriptor as _descriptor
+    from google.protobuf import message as _message
+    from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+    DESCRIPTOR: _descriptor.FileDescriptor
+    class Bodies(_message.Message):
+        __slots__ = ["count", "pixels_per_unit", "positions", "step", "time", "total_energy"]
+        COUNT_FIELD_NUMBER: _ClassVar[int]
+        PIXELS_PER_UNIT_FIELD_NUMBER: _ClassVar[int]
+        POSITIONS_FIELD_NUMBER: _ClassVar[int]
+        STEP_FIELD_NUMBER: _ClassVar[int]
+        TIME_FIELD_NUMBER: _ClassVar[int]
+        TOTAL_ENERGY_FIELD_NUMBER: _ClassVar[int]
+        count: int
+        pixels_per_unit: float
+        positions: _containers.RepeatedScalarFieldContainer[float]
+        step: int
+        time: float
+        total_energy: float
+        def __init__(self, count: _Optional[int] = ..., positions: _Optional[_Iterable[float]] = ..., total_energy: _Optional[float] = ..., time: _Optional[float] = ..., step: _Optional[int] = ..., pixels_per_unit: _Optional[float] = ...) -> None: ...
+    class Extrema(_message.Message):
+        __slots__ = ["maximum", "minimum", "stage"]
+        MAXIMUM_FIELD_NUMBER: _ClassVar[int]
+        MINIMUM_FIELD_NUMBER: _ClassVar[int]
+        STAGE_FIELD_NUMBER: _ClassVar[int]
+        maximum: Extremum
+        minimum: Extremum
+        stage: str
+        def __init__(self, stage: _Optional[str] = ..., minimum: _Optional[_Union[Extremum, _Mapping]] = ..., maximum: _Optional[_Union[Extremum, _Mapping]] = ...) -> None: ...
+    class Extremum(_message.Message):
+        __slots__ = ["value", "x", "y"]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        X_FIELD_NUMBER: _ClassVar[int]
+        Y_FIELD_NUMBER: _ClassVar[int]
+        value: float
+        x: float
+        y: float
+        def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ..., value: _Optional[float] = ...) -> None: ...
+    class Pupil(_message.Message):
+        __slots__ = ["a", "angle_deg", "b", "confidence", "x", "y"]
+        ANGLE_DEG_FIELD_NUMBER: _ClassVar[int]
+        A_FIELD_NUMBER: _ClassVar[int]
+        B_FIELD_NUMBER: _ClassVar[int]
+        CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+        X_FIELD_NUMBER: _ClassVar[int]
+        Y_FIELD_NUMBER: _ClassVar[int]
+        a: float
+        angle_deg: float
+        b: float
+        confidence: float
+        x: float
+        y: float
+        def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ..., a: _Optional[float] = ..., b: _Optional[float] = ..., angle_deg: _Optional[float] = ..., confidence: _Optional[float] = ...) -> None: ...
+    class Result(_message.Message):
+        __slots__ = ["bodies", "capture_time_ns", "extrema", "frame_id", "frame_name", "media_time_ns", "publish_time_ns", "pupil", "ready_time_ns", "reflections", "revision", "spots", "spots_truncated", "stream", "truth"]
+        BODIES_FIELD_NUMBER: _ClassVar[int]
+        CAPTURE_TIME_NS_FIELD_NUMBER: _ClassVar[int]
+        EXTREMA_FIELD_NUMBER: _ClassVar[int]
+        FRAME_ID_FIELD_NUMBER: _ClassVar[int]
+        FRAME_NAME_FIELD_NUMBER: _ClassVar[int]
+        MEDIA_TIME_NS_FIELD_NUMBER: _ClassVar[int]
+        PUBLISH_TIME_NS_FIELD_NUMBER: _ClassVar[int]
+        PUPIL_FIELD_NUMBER: _ClassVar[int]
+        READY_TIME_NS_FIELD_NUMBER: _ClassVar[int]
+        REFLECTIONS_FIELD_NUMBER: _ClassVar[int]
+        REVISION_FIELD_NUMBER: _ClassVar[int]
+        SPOTS_FIELD_NUMBER: _ClassVar[int]
+        SPOTS_TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+        STREAM_FIELD_NUMBER: _ClassVar[int]
+        TRUTH_FIELD_NUMBER: _ClassVar[int]
+        bodies: Bodies
+        capture_time_ns: int
+        extrema: _containers.RepeatedCompositeFieldContainer[Extrema]
+        frame_id: int
+        frame_name: str
+        media_time_ns: int
+        publish_time_ns: int
+        pupil: Pupil
+        ready_time_ns: int
+        reflections: _containers.RepeatedCompositeFieldContainer[Spot]
+        revision: int
+        spots: _containers.RepeatedCompositeFieldContainer[Spot]
+        spots_truncated: bool
+        stream: str
+        truth: Truth
+        def __init__(self, stream: _Optional[str] = ..., frame_id: _Optional[int] = ..., frame_name: _Optional[str] = ..., capture_time_ns: _Optional[int] = ..., ready_time_ns: _Optional[int] = ..., publish_time_ns: _Optional[int] = ..., media_time_ns: _Optional[int] = ..., revision: _Optional[int] = ..., pupil: _Optional[_Union[Pupil, _Mapping]] = ..., reflections: _Optional[_Iterable[_Union[Spot, _Mapping]]] = ..., spots: _Optional[_Iterable[_Union[Spot, _Mapping]]] = ..., extrema: _Optional[_Iterable[_Union[Extrema, _Mapping]]] = ..., bodies: _Optional[_Union[Bodies, _Mapping]] = ..., truth: _Optional[_Union[Truth, _Mapping]] = ..., spots_truncated: bool = ...) -> None: ...
+    class Spot(_message.Message):
+        __slots__ = ["id", "radius", "score", "x", "y"]
+        ID_FIELD_NUMBER: _ClassVar[int]
+        RADIUS_FIELD_NUMBER: _ClassVar[int]
+        SCORE_FIELD_NUMBER: _ClassVar[int]
+        X_FIELD_NUMBER: _ClassVar[int]
+        Y_FIELD_NUMBER: _ClassVar[int]
+        id: int
+        radius: float
+        score: float
+        x: float
+        y: float
+        def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ..., radius: _Optional[float] = ..., score: _Optional[float] = ..., id: _Optional[int] = ...) -> None: ...
+    class Truth(_message.Message):
+        __slots__ = ["pupil", "reflections", "spots"]
+        PUPIL_FIELD_NUMBER: _ClassVar[int]
+        REFLECTIONS_FIELD_NUMBER: _ClassVar[int]
+        SPOTS_FIELD_NUMBER: _ClassVar[int]
+        pupil: Pupil
+        reflections: _containers.RepeatedCompositeFieldContainer[Spot]
+        spots: _containers.RepeatedCompositeFieldContainer[Spot]
+        def __init__(self, pupil: _Optional[_Union[Pupil, _Mapping]] = ..., reflections: _Optional[_Iterable[_Union[Spot, _Mapping]]] = ..., spots: _Optional[_Iterable[_Union[Spot, _Mapping]]] = ...) -> None: ...
+else:
+    """Generated protocol buffer code."""
+    from google.protobuf.internal import builder as _builder
+    from google.protobuf import descriptor as _descriptor
+    from google.protobuf import descriptor_pool as _descriptor_pool
+    from google.protobuf import symbol_database as _symbol_database
+    _sym_db = _symbol_database.Default()
+    DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x66ovea/v1/result.proto\x12\x08\x66ovea.v1\"\x93\x03\n\x06Result\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x10\n\x08\x66rame_id\x18\x02 \x01(\x04\x12\x12\n\nframe_name\x18\x03 \x01(\t\x12\x17\n\x0f\x63\x61pture_time_ns\x18\x04 \x01(\x03\x12\x15\n\rready_time_ns\x18\x05 \x01(\x03\x12\x17\n\x0fpublish_time_ns\x18\x06 \x01(\x03\x12\x15\n\rmedia_time_ns\x18\x07 \x01(\x03\x12\x10\n\x08revision\x18\x08 \x01(\x04\x12\x1e\n\x05pupil\x18\t \x01(\x0b\x32\x0f.fovea.v1.Pupil\x12#\n\x0breflections\x18\n \x03(\x0b\x32\x0e.fovea.v1.Spot\x12\x1d\n\x05spots\x18\x0b \x03(\x0b\x32\x0e.fovea.v1.Spot\x12\"\n\x07\x65xtrema\x18\x0c \x03(\x0b\x32\x11.fovea.v1.Extrema\x12 \n\x06\x62odies\x18\r \x01(\x0b\x32\x10.fovea.v1.Bodies\x12\x1e\n\x05truth\x18\x0e \x01(\x0b\x32\x0f.fovea.v1.Truth\x12\x17\n\x0fspots_truncated\x18\x0f \x01(\x08\"Z\n\x05Pupil\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\x12\t\n\x01\x61\x18\x03 \x01(\x01\x12\t\n\x01\x62\x18\x04 \x01(\x01\x12\x11\n\tangle_deg\x18\x05 \x01(\x01\x12\x12\n\nconfidence\x18\x06 \x01(\x01\"G\n\x04Spot\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\x12\x0e\n\x06radius\x18\x03 \x01(\x01\x12\r\n\x05score\x18\x04 \x01(\x01\x12\n\n\x02id\x18\x05 \x01(\x04\"b\n\x07\x45xtrema\x12\r\n\x05stage\x18\x01 \x01(\t\x12#\n\x07minimum\x18\x02 \x01(\x0b\x32\x12.fovea.v1.Extremum\x12#\n\x07maximum\x18\x03 \x01(\x0b\x32\x12.fovea.v1.Extremum\"/\n\x08\x45xtremum\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\x12\r\n\x05value\x18\x03 \x01(\x01\"u\n\x06\x42odies\x12\r\n\x05\x63ount\x18\x01 \x01(\r\x12\x11\n\tpositions\x18\x02 \x03(\x02\x12\x14\n\x0ctotal_energy\x18\x03 \x01(\x01\x12\x0c\n\x04time\x18\x04 \x01(\x01\x12\x0c\n\x04step\x18\x05 \x01(\x04\x12\x17\n\x0fpixels_per_unit\x18\x06 \x01(\x01\"k\n\x05Truth\x12\x1e\n\x05pupil\x18\x01 \x01(\x0b\x32\x0f.fovea.v1.Pupil\x12#\n\x0breflections\x18\x02 \x03(\x0b\x32\x0e.fovea.v1.Spot\x12\x1d\n\x05spots\x18\x03 \x03(\x0b\x32\x0e.fovea.v1.Spotb\x06proto3')
+    _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
+    _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'fovea.v1.result_pb2', globals())
+    if _descriptor._USE_C_DESCRIPTORS == False:
+      DESCRIPTOR._options = None
+      _RESULT._serialized_start=36
+      _RESULT._serialized_end=439
+      _PUPIL._serialized_start=441
+      _PUPIL._serialized_end=531
+      _SPOT._serialized_start=533
+      _SPOT._serialized_end=604
+      _EXTREMA._serialized_start=606
+      _EXTREMA._serialized_end=704
+      _EXTREMUM._serialized_start=706
+      _EXTREMUM._serialized_end=753
+      _BODIES._serialized_start=755
+      _BODIES._serialized_end=872
+      _TRUTH._serialized_start=874
+      _TRUTH._serialized_end=981

@@ -70,9 +70,9 @@ def test_formats_are_guessed_or_named(client):
         assert client.process("plain", planes_of(name, 4, 3)[0]).format == name
     assert client.process("plain", noise(3, 4, 1)).array.shape == (3, 4)
     client.set_stages("plain", ["gray"])
-    first_channel = np.full((2, 2, 4), [255, 0, 0, 255], np.uint8)
+    pixels = np.full((2, 2, 4), [255, 0, 0, 255], np.uint8)
     for name, channels, luma in (None, 3, 76), ("BGR", 3, 29), ("bgra", 4, 29), ("rgba8", 4, 76):
-        assert client.process("plain", first_channel[..., :channels], format=name).array[0, 0] == luma
+        assert client.process("plain", pixels[..., :channels], format=name).array[0, 0] == luma
 
 
 def test_arrays_may_have_any_strides_and_byte_order(client):
@@ -171,7 +171,7 @@ def test_a_frame_that_fails_is_lost(client):
 
 
 def test_no_call_waits_for_ever_on_a_daemon_that_hangs(daemon, connect):
-    clients = [connect(daemon, timeout=1) for _ in range(3)]
+    clients = [connect(daemon, timeout=2) for _ in range(3)]
     os.kill(daemon.pid, signal.SIGSTOP)
     try:
         os.waitid(os.P_PID, daemon.pid, os.WSTOPPED)

@@ -1,18 +1,23 @@
 """The Python client's connection: outages, pings, tokens and TLS."""
 
+import base64
 import contextlib
+import hashlib
 import os
+import re
 import signal
 import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import numpy as np
 import pytest
 
 from changes import reload_by_signal
 from process import TIMEOUT_S
+from protocol import pb
 from test_python_package import connect_fixture, fovea  # noqa: F401
 from test_tls import make_certificate
 
@@ -28,12 +33,16 @@ VIEW, CONTROL = "view-0123456789abcdef", "control+/=0123456789"
 
 
 class Relay:
-    """Carries connections to a daemon in pieces of a few bytes, and can cut them."""
+    """Carries connections to a daemon in pieces of a few bytes, and can cut them.
+
+    New ones wait while `barrier` is held.
+    """
 
     def __init__(self, port):
         self._port = port
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = []
+        self.barrier = threading.Lock()
         self.url = f"127.0.0.1:{self._listener.getsockname()[1]}"
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -52,7 +61,8 @@ class Relay:
         with contextlib.suppress(OSError):
             while near := self._listener.accept()[0]:
                 near.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                far = socket.create_connection(("127.0.0.1", self._port))
+                with self.barrier:
+                    far = socket.create_connection(("127.0.0.1", self._port))
                 self._sockets += [near, far]
                 for ends in (near, far, 1 << 16), (far, near, 7):
                     threading.Thread(target=self._carry, args=ends, daemon=True).start()
@@ -66,25 +76,49 @@ class Relay:
 
 def read_until_gap(loop, cause):
     """The frame ids up to the first after such a gap."""
-    ids = []
+    ids, deadline = [], time.monotonic() + TIMEOUT_S
     while not any(gap.cause == cause for gap in loop.gaps):
+        assert time.monotonic() < deadline
         ids.append(next(loop).frame_id)
     return ids
 
 
 def test_a_broken_connection_is_resumed_and_its_gap_counted(serve, connect, caplog):
-    with contextlib.closing(Relay(serve(config=STREAMS).port)) as relay:
+    daemon = serve(config=STREAMS)
+    with contextlib.closing(Relay(daemon.port)) as relay:
         client = connect(relay)
         results = client.results("main", timeout=TIMEOUT_S)
         images = client.images("main", max_width=8, timeout=TIMEOUT_S)
         ids = [next(results).frame_id]
-        relay.cut()
+        with relay.barrier:
+            relay.cut()
+            list(islice(connect(daemon).results("main"), 5))
         ids += read_until_gap(results, "reconnected")
         assert results.missed == ids[-1] - ids[0] + 1 - len(ids) > 0
         read_until_gap(images, "reconnected")
         assert list(images.gaps) == [fovea.Gap("main", "reconnected", None)]
         assert next(images).width == 8 and client.push("pushed", FRAME).stream == "pushed"
         assert "reconnecting" in caplog.text
+
+
+def test_a_message_that_a_proxy_has_split_is_joined(connect):
+    hello = pb.ServerMessage(hello={"catalog": {"streams": [{"name": "split"}]}})
+    first, rest = hello.SerializeToString()[:3], hello.SerializeToString()[3:]
+    reply = pb.ServerMessage(reply={"request_id": 1}).SerializeToString()
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        listing = pool.submit(lambda: connect(address).streams())
+        with listener.accept()[0] as peer:
+            key = re.search(rb"Key: (\S+)", peer.recv(4096))[1]
+            proof = hashlib.sha1(key + b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11").digest()
+            peer.sendall(b"HTTP/1.1 101 OK\r\nSec-WebSocket-Accept: %s\r\n\r\n"
+                         % base64.b64encode(proof))
+            # A first piece, an unasked pong, and the last piece.
+            for start, payload in (0x02, first), (0x8A, b"x"), (0x80, rest):
+                peer.sendall(bytes([start, len(payload)]) + payload)
+            peer.recv(4096)
+            peer.sendall(bytes([0x82, len(reply)]) + reply)
+            assert list(listing.result()) == ["split"]
 
 
 def test_loops_and_calls_outlast_a_restart_of_the_daemon(serve, connect):

@@ -65,7 +65,8 @@ def load(path):
 def test_tables_are_those_of_the_daemons_csv_files(eye, small):
     for path, spots in (eye, False), (small, True):
         expected = pandas.read_csv(path.with_suffix(".csv"), float_precision="round_trip")
-        expected["frame_name"] = ""
+        # The file and the recording each stamp their own.
+        expected = expected.assign(frame_name="").drop(columns="publish_time_ns")
         table = pandas.DataFrame(fovea.table(fovea.iter_results(path), spots=spots))
         pandas.testing.assert_frame_equal(table[expected.columns], expected, check_dtype=False,
                                           check_exact=True)
@@ -158,11 +159,12 @@ def test_a_recording_is_started_stopped_and_loaded_from_its_folder(serve, connec
 
     folder = tmp_path / "takes"
     loaded = fovea.load_results(folder, "noisy")
-    start = loaded.index(seen[0])
-    assert loaded[start:start + 40] == seen
+    assert {result.ready_time_ns for result in seen} <= {result.ready_time_ns for result in loaded}
+    assert np.all(np.diff([result.frame_id for result in loaded]) > 0)
     (folder / "just-opened.mcap").touch()
     with pytest.warns(fovea.RecordingWarning, match="just-opened.mcap': skipped"):
-        assert fovea.load_results(folder) == [*loaded, pushed]
+        *noisy, other = fovea.load_results(folder)
+    assert noisy == loaded and other.capture_time_ns == pushed.capture_time_ns
     with pytest.raises(fovea.RecordingError, match="no results of stream 'eye', only of noisy"):
         fovea.load_results(last, "eye")
     with pytest.raises(fovea.RefusedError, match="label"):

@@ -1,6 +1,8 @@
 """The Python client's loops over results and images: their order, their gaps and their ends."""
 
+import contextlib
 import os
+import re
 import signal
 import threading
 import time
@@ -93,11 +95,12 @@ def test_what_the_daemon_skips_for_a_stopped_client_is_counted_once(serve):
     try:
         loop.wait_for_output("begun")
         os.kill(loop.pid, signal.SIGSTOP)
-        wait_until(lambda: b"skipped_results_total 0" not in daemon.get("/metrics").read())
-    finally:
+        wait_until(lambda: re.search(rb"_skipped_total [1-9]", daemon.get("/metrics").read()))
         os.kill(loop.pid, signal.SIGCONT)
-        status = loop.wait()
-    assert status == 0, loop.output
+        assert loop.wait() == 0, loop.output
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(loop.pid, signal.SIGKILL)
 
 
 def test_a_lost_frame_is_a_gap_before_the_next_result(serve, connect, tmp_path):

@@ -61,7 +61,7 @@ class Client:
         self._reconnect = reconnect
         self._pool = SessionPool(self._endpoint, timeout, reconnect)
         weakref.finalize(self, self._pool.close_soon)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._subscriptions: weakref.WeakSet[Subscription[Any]] = weakref.WeakSet()
         self._next_frame_ids: dict[str, int] = {}
 

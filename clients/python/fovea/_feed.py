@@ -11,7 +11,8 @@ from fovea._backlog import Backlog, Entry, Item
 from fovea._errors import ConnectError, RefusedError, StreamError, TimedOutError
 from fovea._gaps import GapFinder, log
 from fovea._session import Received, Session, echo, pauses
-from fovea.v1.catalog_pb2 import STREAM_STATE_ENDED, STREAM_STATE_FAILED, STREAM_STATE_WAITING
+from fovea.v1.catalog_pb2 import (STREAM_STATE_ENDED, STREAM_STATE_FAILED, STREAM_STATE_REMOVED,
+                                  STREAM_STATE_WAITING, StreamInfo)
 from fovea.v1.session_pb2 import Acknowledge, ClientMessage
 
 SUBSCRIPTION = 1
@@ -39,7 +40,7 @@ class Feed(Generic[Item]):
         self._gaps = GapFinder(self.stream, wants_every_frame=(
             request.HasField("subscribe_results") and request.subscribe_results.max_rate == 0))
         self._stopped = threading.Event()
-        self._is_waiting = False
+        self._info = StreamInfo()
         self._subscribe(session)
         threading.Thread(target=self._run, name=f"fovea {self.stream}", daemon=True).start()
 
@@ -95,19 +96,16 @@ class Feed(Generic[Item]):
         """Raises if the stream has failed or is gone."""
         if not self._has_stopped():
             return False
-        # Other messages may bring a stream of the same name, which this is not subscribed to.
-        was_removed = self.stream not in self._session.streams
         self._drain()
-        info = self._session.streams.get(self.stream)
-        if was_removed or info is None:
+        info = self._info
+        if info.state == STREAM_STATE_REMOVED:
             raise StreamError(f"stream '{self.stream}' was removed")
         if info.state == STREAM_STATE_FAILED:
             raise StreamError(f"stream '{self.stream}' has failed: {info.reason}")
         return self._has_stopped()
 
     def _has_stopped(self) -> bool:
-        info = self._session.streams.get(self.stream)
-        return info is None or info.state in (STREAM_STATE_ENDED, STREAM_STATE_FAILED)
+        return self._info.state in (STREAM_STATE_ENDED, STREAM_STATE_FAILED, STREAM_STATE_REMOVED)
 
     def _drain(self) -> None:
         """The news of an end overtakes waiting results, and so does a reply.
@@ -155,8 +153,12 @@ class Feed(Generic[Item]):
         self.backlog.put(Entry(gaps, self._convert(received), received.size))
 
     def _note_info(self) -> None:
-        if info := self._session.streams.get(self.stream):
-            self._gaps.on_info(self._session.daemon_id, info)
-            was_waiting, self._is_waiting = self._is_waiting, info.state == STREAM_STATE_WAITING
-            if self._is_waiting and not was_waiting:
-                log.warning("fovea: stream '%s' waits for its camera: %s", self.stream, info.reason)
+        info = self._session.streams.get(self.stream)
+        # A later stream of the same name is not the one that was subscribed to.
+        if info is None or self._info.state == STREAM_STATE_REMOVED:
+            self._info = StreamInfo(state=STREAM_STATE_REMOVED)
+            return
+        if info.state == STREAM_STATE_WAITING and self._info.state != info.state:
+            log.warning("fovea: stream '%s' waits for its camera: %s", self.stream, info.reason)
+        self._info = info
+        self._gaps.on_info(self._session.daemon_id, info)

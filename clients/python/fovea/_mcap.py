@@ -17,7 +17,8 @@ from fovea._errors import RecordingError
 MAGIC = b"\x89MCAP0\r\n"
 FOOTER, SCHEMA, CHANNEL, MESSAGE, CHUNK, ATTACHMENT, DATA_END = 2, 3, 4, 5, 6, 9, 15
 PREFIX = struct.Struct("<BQ")  # A record's opcode and length.
-ENDING = struct.Struct("<BQQ12x8s")  # The footer's prefix, the summary's offset, and the magic.
+ENDING = struct.Struct("<B8xQ8xI8s")  # Opcode, the summary's offset and checksum, and the magic.
+UNSUMMED_BYTES = 12
 MESSAGE_HEAD = struct.Struct("<H20x")  # The channel.
 CHUNK_HEAD = struct.Struct("<16xQI")  # The size and the checksum of the unpacked records.
 # After a chunk's opcode: its length, its head, its compression and the length of its records.
@@ -26,7 +27,7 @@ ANY_CHUNK = re.compile(rb"\x06(?=" + CHUNK_START + rb")", re.DOTALL)
 CHUNK_BUT_FOR_OPCODE = re.compile(rb"." + CHUNK_START, re.DOTALL)
 LONGEST_CHUNK_START = 53
 LARGEST_RECORD_BYTES = 5 << 28
-SEARCH_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 20
 
 
 class Message(NamedTuple):
@@ -146,8 +147,8 @@ class McapReader:
         return chunk or self._size
 
     def _find_chunk(self, start: int, end: int) -> int | None:
-        for offset in range(start, end, SEARCH_BYTES):
-            count = min(SEARCH_BYTES, end - offset)
+        for offset in range(start, end, BLOCK_BYTES):
+            count = min(BLOCK_BYTES, end - offset)
             for match in ANY_CHUNK.finditer(self._read(offset, count + LONGEST_CHUNK_START)):
                 if match.start() < count and _lengths_agree(match):
                     return offset + match.start()
@@ -157,10 +158,12 @@ class McapReader:
         """Its copies of the channels outlive the loss of the first. False if there is no footer."""
         if self._size < len(MAGIC) + ENDING.size:
             return False
-        opcode, _, position, magic = ENDING.unpack(
+        opcode, position, checksum, magic = ENDING.unpack(
             self._read(self._size - ENDING.size, ENDING.size))
         if (opcode, magic) != (FOOTER, MAGIC):
             return False
+        if position and checksum not in (0, self._sum(position, self._size - UNSUMMED_BYTES)):
+            return True
         while position and (record := self._record_at(position)):
             opcode, end = record
             try:
@@ -171,12 +174,19 @@ class McapReader:
             position = end
         return True
 
+    def _sum(self, start: int, end: int) -> int:
+        checksum = 0
+        for offset in range(start, end, BLOCK_BYTES):
+            checksum = zlib.crc32(self._read(offset, min(BLOCK_BYTES, end - offset)), checksum)
+        return checksum
+
     def _declare(self, opcode: int, content: memoryview) -> None:
+        """The first declaration holds, which is the summary's if there is a sound one."""
         own_id, schema_id = struct.unpack_from("<HH", content)
         if opcode == SCHEMA:
-            self._schemas[own_id] = bytes(_sized(content, 2)[0]).decode(errors="replace")
+            self._schemas.setdefault(own_id, bytes(_sized(content, 2)[0]).decode(errors="replace"))
         else:
-            self._channels[own_id] = self._schemas.get(schema_id, "")
+            self._channels.setdefault(own_id, self._schemas.get(schema_id, ""))
 
     def _take(self, opcode: int, content: memoryview) -> Iterator[Message]:
         if opcode in (SCHEMA, CHANNEL):

@@ -28,7 +28,8 @@ class SessionPool:
         self._reconnect = reconnect
         self._idle = [Session(endpoint, timeout)]
         self._lent: set[Session] = set()
-        self._lock = threading.Lock()
+        # A signal handler may close the client in the middle of a call.
+        self._lock = threading.RLock()
         self._closed = threading.Event()
         threading.Thread(target=self._keep_alive, name="fovea keep-alive", daemon=True).start()
 

@@ -14,6 +14,7 @@ import pytest
 import pictures
 from changes import change
 from process import TIMEOUT_S
+from protocol import pb
 from test_python_package import connect_fixture, fovea, start_python  # noqa: F401
 
 BARS = "synthetic:bars?width=64&height=48&fps=100"
@@ -45,7 +46,7 @@ def test_a_file_gives_every_result_and_then_ends(serve, connect, tmp_path):
     assert [result.frame_id for result in results] == list(range(5000))
     assert not results.gaps and next(results, None) is None
     assert list(client.results("main")) == []
-    assert client.streams()["main"].state == fovea.StreamState.STREAM_STATE_ENDED
+    assert client.streams()["main"].state == pb.STREAM_STATE_ENDED
 
 
 @pytest.mark.parametrize("max_width", [None, 16])

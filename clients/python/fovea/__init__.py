@@ -15,11 +15,11 @@ from fovea._image import Image
 from fovea._recording import iter_results, load_results
 from fovea._subscription import Subscription
 from fovea._table import table
-from fovea.v1.catalog_pb2 import StreamInfo, StreamState
+from fovea.v1.catalog_pb2 import StreamInfo
 from fovea.v1.result_pb2 import Result
 
 __all__ = [
     "AccessError", "Client", "ConnectError", "Error", "FrameLostError", "Gap", "Image",
     "RecordingError", "RecordingWarning", "RefusedError", "Result", "StreamError", "StreamInfo",
-    "StreamState", "Subscription", "TimedOutError", "iter_results", "load_results", "table",
+    "Subscription", "TimedOutError", "iter_results", "load_results", "table",
 ]

@@ -20,7 +20,7 @@ using google::protobuf::Message;
 using google::protobuf::Reflection;
 
 // One value in a message: a singular field, or an element of a repeated one.
-struct Place {
+struct ValuePlace {
   static constexpr int kSingular = -1;
 
   const Message& message;
@@ -92,7 +92,7 @@ void append_enum(std::string& json, const FieldDescriptor& field, int number) {
 
 void append_message(std::string& json, const Message& message);
 
-void append_value(std::string& json, const Place& place) {
+void append_value(std::string& json, const ValuePlace& place) {
   using R = Reflection;
   switch (place.field->cpp_type()) {
     case FieldDescriptor::CPPTYPE_INT32:
@@ -137,7 +137,7 @@ void append_map(std::string& json, const Message& message, const FieldDescriptor
   std::vector<std::string> members(message.GetReflection()->FieldSize(message, field));
   int index = 0;
   for (std::string& member : members) {
-    const Message& entry = Place{message, field, index++}.sub_message();
+    const Message& entry = ValuePlace{message, field, index++}.sub_message();
     append_value(member, {entry, entry.GetDescriptor()->map_key()});
     if (!member.starts_with('"')) member = fmt::format("\"{}\"", member);
     member += ':';

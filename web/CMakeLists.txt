@@ -9,9 +9,7 @@ set(site ${here}/site)
 foreach(file package.json package-lock.json)
   configure_file(${file} ${here}/${file} COPYONLY)
 endforeach()
-foreach(file index.html style.css)
-  configure_file(${file} ${site}/${file} COPYONLY)
-endforeach()
+configure_file(index.html ${site}/index.html COPYONLY)
 
 add_custom_command(
   OUTPUT installed.stamp
@@ -42,6 +40,15 @@ add_custom_command(
           --alias:fovea=./generated/fovea --alias:@bufbuild/protobuf=@bufbuild/protobuf
   DEPENDS generated.stamp tsconfig.json ${scripts}
   COMMENT "Bundling the viewer"
+  VERBATIM)
+
+file(GLOB styles CONFIGURE_DEPENDS styles/*.css)
+add_custom_command(
+  OUTPUT ${site}/style.css
+  COMMAND ${tools}/esbuild ${CMAKE_CURRENT_SOURCE_DIR}/styles/style.css --outfile=${site}/style.css
+          --bundle --minify --log-level=warning
+  DEPENDS installed.stamp ${styles}
+  COMMENT "Bundling the viewer's styles"
   VERBATIM)
 
 add_library(fovea_web STATIC)

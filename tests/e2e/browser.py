@@ -1,5 +1,6 @@
 """One page of headless Chromium, driven through its DevTools protocol."""
 
+import base64
 import itertools
 import json
 import os
@@ -11,17 +12,17 @@ from process import TIMEOUT_S, Process
 FLAGS = [
     "--headless", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run", "--no-proxy-server",
     "--disable-background-networking", "--disable-component-update", "--disable-sync",
-    "--disable-quic", "--remote-debugging-port=0",
+    "--disable-quic", "--remote-debugging-port=0", "--enable-unsafe-swiftshader",
+    "--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream",
 ]
-WINDOW = {"width": 900, "height": 600, "deviceScaleFactor": 1, "mobile": False}
 
-# Looks again after each screen refresh, and gives up just before the test's own wait would.
+# Gives up just before the test's own wait would.
 WAIT = """(async () => {
   const deadline = performance.now() + %d;
   while (performance.now() < deadline) {
     const value = %s;
     if (value) return value instanceof Node || value;
-    await new Promise(requestAnimationFrame);
+    await new Promise((resolve) => setTimeout(resolve, 50));
   }
 })()"""
 
@@ -34,9 +35,9 @@ def find_browser():
 class Browser:
     """`errors` collects the exceptions that the page did not catch."""
 
-    def __init__(self, program, profile):
+    def __init__(self, program, profile, *more_flags):
         # Chromium's sandbox does not start for root.
-        flags = FLAGS + ["--no-sandbox"] * (os.geteuid() == 0)
+        flags = FLAGS + list(more_flags) + ["--no-sandbox"] * (os.geteuid() == 0)
         self.errors = []
         self._ids = itertools.count(1)
         self._session = {}
@@ -51,14 +52,21 @@ class Browser:
             self._socket.close()
         self._process.stop()
 
-    def open(self, url):
+    def open(self, url, width=1000, height=700):
         address = self._process.wait_for_output(r"ws://127\.0\.0\.1:(\d+)(/devtools/browser/\S+)")
         self._socket = WebSocket(int(address[1]), address[2])
         target = self.call("Target.createTarget", url="about:blank")
         self._session = self.call("Target.attachToTarget", flatten=True, **target)
         self.call("Runtime.enable")
-        self.call("Emulation.setDeviceMetricsOverride", **WINDOW)
+        self.resize(width, height)
         self.call("Page.navigate", url=url)
+
+    def resize(self, width, height, scale=1, mobile=False):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                  deviceScaleFactor=scale, mobile=mobile)
+
+    def screenshot(self, **options):
+        return base64.b64decode(self.call("Page.captureScreenshot", **options)["data"])
 
     def call(self, method, **params):
         call_id = next(self._ids)
@@ -88,15 +96,33 @@ class Browser:
         self.wait_for(element)
         return element
 
-    def drag(self, selector, dx=0):
-        """Presses the mouse on the middle of an element, and lets go `dx` pixels to the right."""
+    def text(self, selector, pattern):
+        """Waits until an element's text matches a JavaScript pattern, and returns the match."""
+        element = f"document.querySelector({json.dumps(selector)})"
+        return self.wait_for(f"{element}?.innerText.match(/{pattern}/s)")
+
+    def middle(self, selector):
         element = self.find(selector)
         self.evaluate(f"{element}.scrollIntoView({{block: 'nearest'}})")
-        box = self.evaluate(f"{element}.getBoundingClientRect().toJSON()")
-        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-        for event, at in (("mousePressed", x), ("mouseMoved", x + dx), ("mouseReleased", x + dx)):
-            self.call("Input.dispatchMouseEvent", type=event, x=at, y=y, button="left", buttons=1,
-                      clickCount=1)
+        box = self.wait_for(f"{element}.offsetWidth && {element}.getBoundingClientRect().toJSON()")
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    def mouse(self, event, x, y, **options):
+        self.call("Input.dispatchMouseEvent", type=event, x=x, y=y, **options)
+
+    def drag(self, selector, dx=0, dy=0):
+        """Presses the mouse on the middle of an element, and lets go this far from there."""
+        x, y = self.middle(selector)
+        for event, share in (("mousePressed", 0), ("mouseMoved", 1), ("mouseReleased", 1)):
+            self.mouse(event, x + share * dx, y + share * dy, button="left", buttons=1, clickCount=1)
+
+    def press(self, key):
+        for event in ("keyDown", "keyUp"):
+            self.call("Input.dispatchKeyEvent", type=event, key=key)
+
+    def choose(self, selector, value):
+        select = self.find(selector)
+        self.evaluate(f"{select}.value = '{value}'; {select}.dispatchEvent(new Event('change'))")
 
     def click(self, selector):
         self.drag(selector)

@@ -1,3 +1,5 @@
+import { icon, type IconName } from "./icons";
+
 /** A piece of the page. Whoever makes it places `root`, and calls `dispose` on removing it. */
 export interface Component {
   readonly root: HTMLElement;
@@ -41,7 +43,43 @@ export class Slot<Content extends Component = Component> implements Component {
   }
 }
 
-/** A sentence where content would be. */
-export function notice(text: string): Component {
-  return { root: element("p", { className: "notice" }, text), dispose: () => undefined };
+interface ButtonOptions {
+  icon?: IconName;
+  className?: string;
+  /** The tooltip. */
+  title?: string;
+}
+
+export function button(label: string, onclick: () => void, options: ButtonOptions = {}) {
+  const { className = "", title = label } = options;
+  const node = element("button", { type: "button", ariaLabel: label, className, title, onclick });
+  if (options.icon) node.append(icon(options.icon));
+  node.append(element("span", {}, label));
+  return node;
+}
+
+/** A labelled choice among a few words, each shown with `unit` after it. */
+export function picker(
+  label: string,
+  choices: readonly string[],
+  onPick: (choice: string) => void,
+  unit = "",
+) {
+  const options = choices.map((choice) => new Option(choice + unit, choice));
+  const select = element("select", { ariaLabel: label }, ...options);
+  select.onchange = () => onPick(select.value);
+  return { root: element("label", { className: "picker" }, label, select), select };
+}
+
+/** Where a refused change shows its reason. */
+export function refusalLine(): HTMLElement {
+  return element("p", { className: "refusal", role: "alert" });
+}
+
+const DOWNLOAD_LIFETIME_MS = 60_000;
+
+export function download(file: Blob, name: string): void {
+  const href = URL.createObjectURL(file);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_LIFETIME_MS);
 }

@@ -1,11 +1,12 @@
-import { element, setText, Slot } from "./dom";
+import { button, element, setText, Slot } from "./dom";
 import { Access } from "./link/access";
 import { Daemon } from "./link/daemon";
 import { GridPage } from "./pages/grid_page";
+import { HelpDialog } from "./pages/help_dialog";
 import type { Page } from "./pages/page";
 import { StreamPage } from "./pages/stream_page";
 import { TokenPage } from "./pages/token_page";
-import { currentRoute, linkTo, takeTokenFromUrl } from "./route";
+import { changeRoute, currentRoute, linkTo, linkToPage, takeTokenFromUrl } from "./route";
 
 /** Relative to the page, so that the viewer works below a proxy's prefix. */
 function socketUrl(): URL {
@@ -19,8 +20,12 @@ const link = element("span", { className: "link", role: "status" }, "Connecting�
 const home = element("a", { className: "brand", href: linkTo({}), title: "All streams" }, "Fovea");
 const tokenLink = element("a", { className: "role", hidden: true });
 const pages = new Slot<Page>(element("main"));
-const bar = [home, place, link, element("small", {}, tokenLink)];
-document.body.append(element("header", { className: "bar" }, ...bar), pages.root);
+const help = new HelpDialog();
+const helpButton = button("?", () => help.open(), { className: "help", title: "Help" });
+helpButton.ariaLabel = "Help";
+const bar = [home, place, link, element("small", {}, tokenLink), helpButton];
+document.body.append(element("header", { className: "bar" }, ...bar), pages.root, help.root);
+let page: Page | undefined;
 
 const access = new Access(new URL("api/access", location.href));
 access.setToken(takeTokenFromUrl() ?? access.token);
@@ -30,25 +35,36 @@ addEventListener("hashchange", () => {
   if (token !== undefined) daemon.useToken(token);
   render();
 });
+addEventListener("keydown", ({ key, target, altKey, ctrlKey, metaKey }) => {
+  const field = "input:not([type=range], [type=checkbox]), select, textarea, dialog *";
+  const isTyping = target instanceof Element && target.matches(field);
+  // Many keyboards need Alt or AltGr for a bracket.
+  const isChord = metaKey || (altKey !== ctrlKey && (ctrlKey || !"[]".includes(key)));
+  if (isTyping || isChord) return;
+  if (key === "?") help.open();
+  else page?.press?.(key.length === 1 ? key.toLowerCase() : key);
+});
 
 function useToken(token: string): void {
   daemon.useToken(token);
-  location.replace(linkTo({ ...currentRoute(), asksForToken: false }));
+  changeRoute({ access: undefined });
 }
 
 function render(): void {
   const route = currentRoute();
-  const asksForToken = access.role === "none" || route.asksForToken === true;
+  const asksForToken = access.role === "none" || route.access !== undefined;
+  daemon.pacer.unlimited = route.quality === "full";
+  home.href = linkToPage();
   document.body.classList.toggle("offline", !daemon.connected && !asksForToken);
   const trouble = access.role === "none" ? "A token is needed" : "No connection. Trying again…";
   setText(link, daemon.connected ? `v${daemon.version}` : trouble);
   tokenLink.hidden = asksForToken || !access.token;
-  tokenLink.href = linkTo({ ...route, asksForToken: true });
+  tokenLink.href = linkTo({ ...route, access: "" });
   setText(tokenLink, access.role === "view" ? "View only · Change token" : "Change token");
 
   if (asksForToken) {
     setTitle();
-    pages.show("token", () => new TokenPage(access, useToken)).update();
+    show("token", () => new TokenPage(access, useToken));
     return;
   }
   // The last pictures stay, dimmed, until the daemon is back.
@@ -56,8 +72,15 @@ function render(): void {
 
   const stream = route.stream === undefined ? undefined : daemon.streams.get(route.stream);
   setTitle(stream?.name);
-  const key = `${daemon.connectionCount}/${stream?.name ?? ""}`;
-  pages.show(key, () => (stream ? new StreamPage(daemon, stream) : new GridPage(daemon))).update();
+  if (stream) show(`stream/${stream.name}`, () => new StreamPage(daemon, stream));
+  else show("grid", () => new GridPage(daemon));
+}
+
+function show(key: string, make: () => Page): void {
+  const shown = pages.show(key, make);
+  if (shown !== page) scrollTo(0, 0);
+  page = shown;
+  page.update();
 }
 
 function setTitle(stream?: string): void {

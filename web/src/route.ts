@@ -1,26 +1,38 @@
-/** What is on show, kept in the URL's fragment. Without a stream it is the grid. */
-export interface Route {
-  stream?: string;
-  /** One of the stream's outputs; its usual one when absent. */
-  output?: string;
-  asksForToken?: boolean;
-}
+const FIELDS = [
+  "stream", "output", "beside", "map", "contrast", "marks", "zoom", "span", "quality", "access",
+] as const;
+
+/** What is on show, kept in the URL's fragment. docs/viewer.md explains each field. */
+export type Route = Partial<Record<(typeof FIELDS)[number], string>>;
 
 export function currentRoute(): Route {
   const fields = new URLSearchParams(location.hash.slice(1));
-  return {
-    stream: fields.get("stream") ?? undefined,
-    output: fields.get("output") ?? undefined,
-    asksForToken: fields.has("access"),
-  };
+  return Object.fromEntries(FIELDS.map((name) => [name, fields.get(name) ?? undefined]));
 }
 
-export function linkTo({ stream, output, asksForToken }: Route): string {
+export function linkTo(route: Route): string {
   const fields = new URLSearchParams();
-  if (stream !== undefined) fields.set("stream", stream);
-  if (output !== undefined) fields.set("output", output);
-  if (asksForToken) fields.set("access", "");
+  for (const name of FIELDS) {
+    const value = route[name];
+    if (value !== undefined) fields.set(name, value);
+  }
   return `#${fields.toString()}`;
+}
+
+/** A link to a stream, or without one to the grid. */
+export function linkToPage(stream?: string): string {
+  return linkTo({ stream, quality: currentRoute().quality });
+}
+
+/** Changes some fields, without a new step in the browser's history. */
+export function changeRoute(change: Route): void {
+  history.replaceState(null, "", linkTo({ ...currentRoute(), ...change }));
+  dispatchEvent(new HashChangeEvent("hashchange"));
+}
+
+/** The choice that a field names, or else the first. */
+export function oneOf<Choice>(choices: readonly [Choice, ...Choice[]], field?: string): Choice {
+  return choices.find((choice) => choice === field) ?? choices[0];
 }
 
 /** A link may bring a token, as #token= or ?token=. It is taken out of the address bar. */

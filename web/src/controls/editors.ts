@@ -4,6 +4,13 @@ import { type Param, ParamType, type Value, ValueSchema } from "fovea/v1/catalog
 import { element } from "../dom";
 import { SliderScale } from "./slider_scale";
 
+const KEY_STEPS: Record<string, number | undefined> = {
+  ArrowLeft: -0.01,
+  ArrowDown: -0.01,
+  ArrowRight: 0.01,
+  ArrowUp: 0.01,
+};
+
 /** The inputs for one parameter. Ranges are left to the daemon, whose refusals explain them. */
 export interface Editor {
   readonly inputs: HTMLElement[];
@@ -77,9 +84,23 @@ function numberEditor(param: Param, listener: EditListener): Editor {
     edit(field.valueAsNumber);
   };
 
+  // A slider's own steps could be too fine to change a rounded value.
+  slider.onkeydown = (event) => {
+    const step = KEY_STEPS[event.key];
+    if (!step) return;
+    event.preventDefault();
+    const before = scale.valueAt(slider.valueAsNumber);
+    for (let tries = 0; tries < 1 / Math.abs(step); tries++) {
+      slider.valueAsNumber += step;
+      if (scale.valueAt(slider.valueAsNumber) !== before) break;
+    }
+    slider.dispatchEvent(new Event("input"));
+  };
+
   const show = (value: Value) => {
     const number = numberIn(value);
     field.valueAsNumber = number;
+    slider.ariaValueText = String(number);
     // A thumb that already stands for this value stays, or small steps would be rounded away.
     if (scale.usable && scale.valueAt(slider.valueAsNumber) !== number) {
       slider.valueAsNumber = scale.positionOf(number);

@@ -1,7 +1,7 @@
 import { equals } from "@bufbuild/protobuf";
 import { type Param, type Value, ValueSchema } from "fovea/v1/catalog_pb";
 
-import { element, setText } from "../dom";
+import { element, refusalLine, setText } from "../dom";
 import { type Editor, makeEditor } from "./editors";
 
 /** Resolves to the reason for a refusal, which is empty on success. */
@@ -11,7 +11,7 @@ type Apply = (value: Value) => Promise<string>;
 export class ParamControl {
   readonly root: HTMLElement;
   private readonly editor: Editor;
-  private readonly refusal = element("p", { className: "refusal", role: "alert" });
+  private readonly refusal = refusalLine();
   private inForce?: Value;
   /** The newest edit that is not sent yet. A drag makes them faster than a daemon replans. */
   private waiting?: Value;

@@ -1,21 +1,18 @@
-import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
-import {
-  ClientMessageSchema,
-  type ServerMessage,
-  ServerMessageSchema,
-} from "fovea/v1/session_pb";
+import { create, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import { ClientMessageSchema, type Reply, ReplySchema } from "fovea/v1/session_pb";
 
 import type { Access } from "./access";
+import { decodeMessage, type Received } from "./wire";
 
 export type Request = MessageInitShape<typeof ClientMessageSchema>["kind"];
 
 const SUBPROTOCOL = "fovea.v1";
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 3000;
-const OFFLINE = "The daemon is not connected.";
+const OFFLINE = create(ReplySchema, { error: "The daemon is not connected." });
 
 interface Listener {
-  onMessage(message: ServerMessage["kind"]): void;
+  onMessage(message: Received): void;
   onClose(): void;
 }
 
@@ -25,7 +22,7 @@ export class Connection {
   private retryMs = FIRST_RETRY_MS;
   private retryTimer?: number;
   private lastRequestId = 0;
-  private readonly unanswered = new Map<number, (error: string) => void>();
+  private readonly unanswered = new Map<number, (reply: Reply) => void>();
 
   constructor(
     private readonly url: URL,
@@ -42,8 +39,8 @@ export class Connection {
     this.socket.send(toBinary(ClientMessageSchema, message));
   }
 
-  /** Resolves to the reason for a refusal, which is empty on success. */
-  request(kind: Request): Promise<string> {
+  /** A lost connection is answered like any other refusal. */
+  request(kind: Request): Promise<Reply> {
     if (this.socket.readyState !== WebSocket.OPEN) return Promise.resolve(OFFLINE);
     return new Promise((resolve) => {
       this.unanswered.set(++this.lastRequestId, resolve);
@@ -71,12 +68,13 @@ export class Connection {
 
   private receive(data: ArrayBuffer): void {
     this.retryMs = FIRST_RETRY_MS;
-    const { kind } = fromBinary(ServerMessageSchema, new Uint8Array(data));
-    if (kind.case === "reply") {
-      this.unanswered.get(kind.value.requestId)?.(kind.value.error);
+    const message = decodeMessage(new Uint8Array(data));
+    const { kind } = message;
+    if (kind.case === "reply" && kind.value.requestId !== 0) {
+      this.unanswered.get(kind.value.requestId)?.(kind.value);
       this.unanswered.delete(kind.value.requestId);
     } else {
-      this.listener.onMessage(kind);
+      this.listener.onMessage(message);
     }
   }
 

@@ -1,19 +1,54 @@
-import { element, notice } from "../dom";
+import { type StreamInfo, StreamState } from "fovea/v1/catalog_pb";
+
+import { CameraPanel, USE_CAMERA } from "../camera/camera_panel";
+import { button, element } from "../dom";
 import type { Daemon } from "../link/daemon";
-import { linkTo } from "../route";
-import { previewOutput, Screen } from "../views/screen";
+import { linkToPage } from "../route";
+import { BODIES, outputNames, takesPushes } from "../streams/kinds";
+import { BodiesView } from "../views/bodies_view";
+import { FrameView, usualDisplay } from "../views/frame_view";
+import { Screen } from "../views/screen";
 import type { Page } from "./page";
 import { StreamStatus } from "./stream_status";
 
-interface Card {
-  root: HTMLElement;
-  screen: Screen;
-  status: StreamStatus;
+/** One stream's picture and status, all of which is a link to it. */
+class Card {
+  readonly root: HTMLElement;
+  readonly screen: Screen;
+  private readonly status = new StreamStatus();
+  private readonly link: HTMLAnchorElement;
+  private readonly invitation: HTMLElement;
+
+  constructor(
+    private readonly daemon: Daemon,
+    stream: string,
+  ) {
+    const subject = { daemon, stream, use: "card" } as const;
+    this.screen = new Screen((output) =>
+      output === BODIES ? new BodiesView(subject) : new FrameView(subject, output, usualDisplay()),
+    );
+    this.link = element("a", { ariaLabel: `Open ${stream}` });
+    this.invitation = button(USE_CAMERA, () => {
+      CameraPanel.requestedFor = stream;
+      this.link.click();
+    }, { icon: "camera" });
+    this.root = element("article", { className: "card", ariaLabel: stream });
+    this.root.append(this.link, this.screen.root, this.status.root, this.invitation);
+  }
+
+  update(stream: StreamInfo): void {
+    this.link.href = linkToPage(stream.name);
+    this.screen.show(stream, outputNames(stream)[0]);
+    this.status.update(stream);
+    const isIdle = stream.state !== StreamState.FAILED && !stream.stats?.framesPerSecond;
+    this.invitation.hidden = !takesPushes(stream) || !isIdle || this.daemon.access.role === "view";
+    this.invitation.classList.toggle("primary", stream.stages.some(({ type }) => type === "pupil"));
+  }
 }
 
 /** Every stream at a glance. */
 export class GridPage implements Page {
-  private readonly empty = notice("This daemon has no streams.").root;
+  private readonly empty = element("p", { className: "notice" }, "This daemon has no streams.");
   readonly root = element("div", { className: "grid" }, this.empty);
   private readonly cards = new Map<string, Card>();
 
@@ -27,9 +62,7 @@ export class GridPage implements Page {
       this.cards.delete(name);
     }
     for (const stream of this.daemon.streams.values()) {
-      const card = this.cards.get(stream.name) ?? this.addCard(stream.name);
-      card.screen.show(stream, previewOutput(stream));
-      card.status.update(stream);
+      (this.cards.get(stream.name) ?? this.addCard(stream.name)).update(stream);
     }
     this.empty.hidden = this.cards.size > 0;
   }
@@ -39,10 +72,7 @@ export class GridPage implements Page {
   }
 
   private addCard(stream: string): Card {
-    const screen = new Screen(this.daemon, "preview");
-    const status = new StreamStatus();
-    const link = { className: "card", href: linkTo({ stream }), ariaLabel: stream };
-    const card = { root: element("a", link, screen.root, status.root), screen, status };
+    const card = new Card(this.daemon, stream);
     this.root.append(card.root);
     this.cards.set(stream, card);
     return card;

@@ -4,4 +4,6 @@ import type { Component } from "../dom";
 export interface Page extends Component {
   /** Called at first, and after each change to the catalogue or the route. */
   update(): void;
+  /** Called for a key that no field has taken. */
+  press?(key: string): void;
 }

@@ -1,71 +1,166 @@
 import type { StreamInfo } from "fovea/v1/catalog_pb";
 
-import { StagePanel } from "../controls/stage_panel";
+import { CameraPanel } from "../camera/camera_panel";
+import { StageList } from "../controls/stage_list";
 import { element } from "../dom";
 import type { Daemon } from "../link/daemon";
-import { currentRoute } from "../route";
-import { stageListKey } from "../stage_list";
-import { outputNames, previewOutput, Screen } from "../views/screen";
-import { OutputTabs } from "./output_tabs";
+import { COLOR_MAPS, CONTRASTS } from "../pixels/tone";
+import { PlotPanel } from "../plots/plot_panel";
+import { changeRoute, currentRoute, linkToPage, oneOf } from "../route";
+import { hasStage, outputNames, takesPushes } from "../streams/kinds";
+import { setRegion } from "../streams/region";
+import { usualDisplay } from "../views/frame_view";
+import type { Workbench } from "../views/inspector";
+import { OutputStrip } from "./output_strip";
 import type { Page } from "./page";
+import { Panes } from "./panes";
 import { StreamStatus } from "./stream_status";
+import { type Actions, Toolbar } from "./toolbar";
 
-const VIEW_ONLY = "Your token may only view. Changing parameters needs one with the control role.";
+/** Browsers limit how often a page may change its URL. */
+const ZOOM_SAVING_MS = 300;
+const REGION_ADVICE = "Drag over the picture, or zoom in and press Enter to take what is in view.";
 
-/** One stream up close: any of its outputs, beside the controls of its stages. */
-export class StreamPage implements Page {
+/** One stream up close: its pictures and plots, beside the controls of its stages. */
+export class StreamPage implements Page, Actions {
   readonly root: HTMLElement;
-  private readonly name: string;
-  private readonly screen: Screen;
-  private readonly tabs = new OutputTabs();
+  private readonly bench: Workbench = {
+    ...usualDisplay(),
+    isPickingRegion: false,
+    showsGuide: false,
+    onRegion: (region) => void this.setRegion(region),
+  };
   private readonly status = new StreamStatus();
-  private readonly viewOnly = element(
-    "section",
-    { className: "stage", role: "note" },
-    element("small", {}, VIEW_ONLY),
-  );
-  private readonly stages = element("div");
-  private panels = new Map<string, StagePanel>();
-  private panelsKey?: string;
+  private readonly toolbar: Toolbar;
+  private readonly panes: Panes;
+  private readonly strip: OutputStrip;
+  private readonly plots: PlotPanel;
+  private readonly stages: StageList;
+  private readonly camera: CameraPanel;
+  private readonly invitation: HTMLElement;
+  /** The outputs that are on show: none, one or two. */
+  private shown: string[] = [];
+  private zoomInUrl?: string;
+  private zoomTimer?: number;
+  private disposed = false;
 
   constructor(
     private readonly daemon: Daemon,
-    stream: StreamInfo,
+    private stream: StreamInfo,
   ) {
-    this.name = stream.name;
-    this.screen = new Screen(daemon, "close");
+    this.toolbar = new Toolbar(daemon, stream, this);
+    this.panes = new Panes(daemon, stream.name, this.bench);
+    this.strip = new OutputStrip(daemon);
+    this.plots = new PlotPanel(daemon, stream.name);
+    this.stages = new StageList(daemon, stream);
+    this.camera = new CameraPanel(daemon, stream.name, (problem) => {
+      this.toolbar.tell(problem, true);
+      this.update();
+    });
+    this.invitation = this.camera.startButton();
+    this.panes.addToNotice(this.invitation);
+    this.panes.root.append(this.toolbar.message);
+    this.bench.viewport.listeners.add(() => this.saveZoom());
     this.root = element(
       "div",
       { className: "close-up" },
-      element("div", { className: "picture" }, this.screen.root, this.tabs.root),
-      element("aside", {}, this.status.root, this.viewOnly, this.stages),
+      this.toolbar.root,
+      this.panes.root,
+      this.strip.root,
+      this.plots.root,
+      element("aside", {}, this.status.root, this.camera.root, this.stages.root),
     );
   }
 
   update(): void {
-    const stream = this.daemon.streams.get(this.name);
-    if (!stream) return;
-    const asked = currentRoute().output;
-    const output = outputNames(stream).find((name) => name === asked) ?? previewOutput(stream);
-    this.screen.show(stream, output);
-    this.tabs.update(stream, output);
+    if (this.disposed) return;
+    const stream = (this.stream = this.daemon.streams.get(this.stream.name) ?? this.stream);
+    const { isOn } = this.camera.camera;
+    this.followRoute();
+    this.bench.showsGuide = isOn && hasStage(stream, "pupil");
+    this.camera.root.hidden = !isOn && (!takesPushes(stream) || this.shown.length === 0);
+    this.invitation.hidden = isOn || !takesPushes(stream);
+    this.panes.root.classList.toggle("picking", this.bench.isPickingRegion);
+    this.toolbar.update(stream, this.shown, this.bench);
+    this.panes.update(stream, this.shown);
+    this.strip.update(stream, ...this.shown);
+    this.plots.update(stream);
     this.status.update(stream);
-    this.viewOnly.hidden = this.daemon.access.role !== "view" || stream.stages.length === 0;
-    this.followStageList(stream);
-    for (const stage of stream.stages) this.panels.get(stage.name)?.update(stage);
+    this.stages.update(stream);
   }
 
   dispose(): void {
-    this.screen.dispose();
+    this.disposed = true;
+    clearTimeout(this.zoomTimer);
+    for (const part of [this.panes, this.strip, this.plots, this.camera]) part.dispose();
   }
 
-  private followStageList(stream: StreamInfo): void {
-    const key = stageListKey(stream);
-    if (key === this.panelsKey) return;
-    this.panelsKey = key;
-    this.panels = new Map(
-      stream.stages.map((stage) => [stage.name, new StagePanel(this.daemon, stream.name, stage)]),
-    );
-    this.stages.replaceChildren(...[...this.panels.values()].map((panel) => panel.root));
+  press(key: string): void {
+    if (key === "[") this.step(-1);
+    else if (key === "]") this.step(1);
+    else if (key === "c") this.compare();
+    else if (key === "m") this.toggleMarks();
+    else if (key === "r") this.pickRegion();
+    else if (key === "s") this.snapshot();
+    else if (key === "p") this.panes.focus();
+    else if (key === "Escape" && this.bench.isPickingRegion) this.pickRegion();
+    else if (key === "Escape") location.hash = linkToPage();
+  }
+
+  compare(): void {
+    const others = outputNames(this.stream).filter((name) => name !== this.shown[0]);
+    changeRoute({ beside: this.shown.length > 1 ? undefined : others.at(-1) });
+  }
+
+  toggleMarks(): void {
+    changeRoute({ marks: this.bench.marks ? "off" : undefined });
+  }
+
+  pickRegion(): void {
+    const isPicking = (this.bench.isPickingRegion = !this.bench.isPickingRegion);
+    this.toolbar.tell(isPicking ? REGION_ADVICE : "");
+    if (isPicking) this.panes.focus();
+    this.update();
+  }
+
+  clearRegion(): void {
+    void this.setRegion(undefined);
+  }
+
+  snapshot(): void {
+    this.panes.snapshot();
+  }
+
+  private step(by: number): void {
+    const names = outputNames(this.stream);
+    changeRoute({ output: names.at((names.indexOf(this.shown[0] ?? "") + by) % names.length) });
+    this.panes.focus();
+  }
+
+  private async setRegion(region: DOMRect | undefined): Promise<void> {
+    this.bench.isPickingRegion = false;
+    this.toolbar.tell(await setRegion(this.daemon, this.stream, region), true);
+    this.update();
+  }
+
+  private followRoute(): void {
+    const route = currentRoute();
+    const names = outputNames(this.stream);
+    const known = (asked?: string) => names.find((name) => name === asked);
+    this.shown = [known(route.output) ?? names[0], known(route.beside)].flatMap((name) => name ?? []);
+    this.bench.marks = route.marks !== "off";
+    this.bench.look = {
+      map: oneOf(COLOR_MAPS, route.map),
+      contrast: oneOf(CONTRASTS, route.contrast),
+    };
+    if (route.zoom !== this.zoomInUrl) this.bench.viewport.setText((this.zoomInUrl = route.zoom));
+  }
+
+  private saveZoom(): void {
+    clearTimeout(this.zoomTimer);
+    this.zoomTimer = setTimeout(() => {
+      this.zoomInUrl = this.bench.viewport.toText();
+      changeRoute({ zoom: this.zoomInUrl });
+    }, ZOOM_SAVING_MS);
   }
 }

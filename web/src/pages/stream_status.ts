@@ -49,7 +49,9 @@ export class StreamStatus {
     setText(this.name, stream.name);
     setText(this.state, STATE_NAMES[stream.state]);
     setText(this.source, stream.source);
-    setText(this.reason, stream.reason);
+    // The picture's box tells of an outage.
+    const isOut = stream.state === StreamState.WAITING || stream.state === StreamState.FAILED;
+    setText(this.reason, isOut ? "" : stream.reason);
     setText(this.device, stream.device || "–");
     setText(this.rate, flowing ? `${figures.format(stats.framesPerSecond)} fps` : "–");
     setText(this.latency, flowing ? `${figures.format(stats.latencyMs)} ms` : "–");

@@ -1,4 +1,4 @@
-import { element, setText } from "../dom";
+import { element, refusalLine, setText } from "../dom";
 import type { Access } from "../link/access";
 import type { Page } from "./page";
 
@@ -6,12 +6,13 @@ import type { Page } from "./page";
 export class TokenPage implements Page {
   readonly root: HTMLElement;
   private readonly field = element("input", { type: "password", ariaLabel: "Token" });
-  private readonly refusal = element("p", { className: "refusal", role: "alert" });
+  private readonly refusal = refusalLine();
 
   constructor(
     private readonly access: Access,
     onToken: (token: string) => void,
   ) {
+    const connect = element("button", { className: "primary" }, "Connect");
     const form = element(
       "form",
       { className: "status" },
@@ -21,7 +22,7 @@ export class TokenPage implements Page {
         "div",
         { className: "param" },
         element("span", {}, "Token"),
-        element("div", {}, this.field, element("button", {}, "Connect")),
+        element("div", {}, this.field, connect),
         this.refusal,
       ),
     );
@@ -30,7 +31,7 @@ export class TokenPage implements Page {
       onToken(this.field.value.trim());
     };
     this.field.size = 14;
-    this.root = element("div", { className: "grid" }, element("aside", {}, form));
+    this.root = element("div", { className: "token" }, form);
     requestAnimationFrame(() => this.field.focus());
   }
 

@@ -26,6 +26,7 @@ export function drawFindings(
   placement: Placement,
 ): void {
   const { box } = placement;
+  context.save();
   context.beginPath();
   context.rect(box.x, box.y, box.width, box.height);
   context.clip();
@@ -50,6 +51,7 @@ export function drawFindings(
     strokeOutlined(context, circle(reflection, placement), REFLECTION_COLOR);
   }
   if (result.pupil) strokeOutlined(context, pupilPath(result.pupil, placement), PUPIL_COLOR);
+  context.restore();
 }
 
 /** The figures of a frame's findings, for the types of stage that looked at it. */

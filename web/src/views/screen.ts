@@ -1,86 +1,51 @@
 import { type StreamInfo, StreamState } from "fovea/v1/catalog_pb";
 
-import { type Component, element, notice, setText, Slot } from "../dom";
-import type { Daemon } from "../link/daemon";
-import { stageListKey } from "../stage_list";
-import { BodiesView } from "./bodies_view";
-import { FrameView } from "./frame_view";
-
-/** Stands for a simulation's positions among a stream's outputs. No stage can be named so. */
-export const BODIES = ":bodies";
-
-/** Pictures a second, at most. */
-const MAX_RATES = { preview: 30, close: 60 };
+import { type Component, element, setText, Slot } from "../dom";
+import { stageListKey, takesPushes } from "../streams/kinds";
+import type { LiveView } from "./live_view";
 
 /** In these states the picture is an old one. */
 const OUTAGES: Partial<Record<StreamState, string>> = {
   [StreamState.WAITING]: "Waiting for the camera",
   [StreamState.FAILED]: "This stream has failed",
 };
-const OLD_PICTURE_OPACITY = "0.2";
 
-export function outputNames(stream: StreamInfo): string[] {
-  const images = stream.outputs.map((output) => output.name);
-  return stream.source.startsWith("nbody:") ? [BODIES, ...images] : images;
+function whyNoPicture(stream: StreamInfo): string {
+  if (stream.state !== StreamState.STARTING) return "No picture";
+  return takesPushes(stream) ? "Waiting for a client to push frames" : "Waiting for a frame";
 }
 
-/** What shows a stream best: its bodies, or else the source, on which findings are drawn. */
-export function previewOutput(stream: StreamInfo): string | undefined {
-  return outputNames(stream)[0];
-}
-
-function whyNoPicture({ state, source }: StreamInfo): string {
-  if (state in OUTAGES) return "";
-  if (state !== StreamState.STARTING) return "No picture";
-  return source.startsWith("push:") ? "Waiting for a client to push frames" : "Waiting for a frame";
-}
-
-/** The dark box that shows one output of a stream, through the view that suits it. */
+/** The dark box that shows one output of a stream, or why it cannot. */
 export class Screen implements Component {
-  readonly root = element("div", { className: "screen" });
-  private readonly views = new Slot(this.root);
+  view?: LiveView;
+  private readonly views = new Slot<LiveView>(element("div", { className: "views" }));
   private readonly headline = element("strong");
   private readonly reason = element("p", { className: "reason" });
-  private readonly outage = element(
-    "div",
-    { className: "notice", role: "status" },
-    this.headline,
-    this.reason,
-  );
+  /** A page may add to it. */
+  readonly notice = element("div", { className: "notice", role: "status" });
+  readonly root = element("div", { className: "screen" }, this.views.root, this.notice);
 
-  constructor(
-    private readonly daemon: Daemon,
-    private readonly use: keyof typeof MAX_RATES,
-  ) {
-    Object.assign(this.outage.style, { position: "relative", textAlign: "center" });
+  constructor(private readonly makeView: (output: string) => LiveView) {
+    this.notice.append(this.headline, this.reason);
   }
 
   show(stream: StreamInfo, output: string | undefined): void {
-    const view = this.viewOf(stream, output);
-    const headline = OUTAGES[stream.state];
-    view.root.style.opacity = headline ? OLD_PICTURE_OPACITY : "";
-    setText(this.headline, headline ?? "");
-    setText(this.reason, headline ? stream.reason : "");
-    if (!headline) this.outage.remove();
-    else if (!this.outage.parentNode) this.root.append(this.outage);
+    if (output === undefined) {
+      this.dispose();
+    } else {
+      // A stage that was taken away and put back needs a new subscription.
+      const key = `${output}/${stream.restarts}/${output === "source" ? "" : stageListKey(stream)}`;
+      this.view = this.views.show(key, () => this.makeView(output));
+    }
+    const outage = OUTAGES[stream.state];
+    this.root.classList.toggle("outage", outage !== undefined);
+    this.notice.hidden = !outage && output !== undefined;
+    setText(this.headline, outage ?? (output === undefined ? whyNoPicture(stream) : ""));
+    setText(this.reason, outage ? stream.reason : "");
   }
 
   dispose(): void {
     this.views.dispose();
-  }
-
-  private viewOf(stream: StreamInfo, output: string | undefined): Component {
-    if (output === undefined) {
-      const text = whyNoPicture(stream);
-      return this.views.show(`notice/${text}`, () => notice(text));
-    }
-    // After a restart, frame ids begin again, so the results that a view keeps would be mismatched.
-    const key = `${output}/${stream.restarts}/${stageListKey(stream)}`;
-    const maxRate = MAX_RATES[this.use];
-    return this.views.show(key, () =>
-      output === BODIES
-        ? new BodiesView(this.daemon, stream.name, { maxRate, interactive: this.use === "close" })
-        : new FrameView(this.daemon, stream, output, maxRate),
-    );
+    this.view = undefined;
   }
 }

@@ -1,68 +1,70 @@
-import { type Component, element, setText } from "../dom";
+import { element } from "../dom";
 
 export interface Size {
   width: number;
   height: number;
 }
 
-interface Painter {
-  /** Draws on a cleared canvas, in CSS pixels. */
-  paint(context: CanvasRenderingContext2D, size: Size): void;
-  /** The canvas has a new size, given in device pixels. */
-  onResize?(size: Size): void;
-}
+/** Draws on a cleared canvas, in CSS pixels. */
+type Paint = (context: CanvasRenderingContext2D, size: Size) => void;
 
-/** A canvas that fills its box, with a caption. It is painted at most once per screen refresh. */
-export class Surface implements Component {
+/** A canvas that is as sharp as the screen, and is painted at most once per screen refresh. */
+export class Surface {
   readonly canvas = element("canvas", { role: "img" });
-  private readonly caption = element("figcaption");
-  readonly root = element("figure", {}, this.canvas, this.caption);
+  /** In CSS pixels. */
+  size: Size = { width: 0, height: 0 };
+  isInSight = false;
 
-  private readonly observer = new ResizeObserver(() => this.resize());
-  private scheduled?: number;
+  private readonly resizes = new ResizeObserver(() => this.resize());
+  private readonly sightings = new IntersectionObserver((entries) => {
+    this.isInSight = entries.at(-1)?.isIntersecting ?? false;
+  });
+  private scheduled?: Promise<void>;
+  private disposed = false;
 
   constructor(
     label: string,
-    private readonly painter: Painter,
+    private readonly painter: Paint,
   ) {
     this.canvas.ariaLabel = label;
-    this.observer.observe(this.canvas);
-  }
-
-  setCaption(text: string): void {
-    setText(this.caption, text);
+    this.resizes.observe(this.canvas);
+    this.sightings.observe(this.canvas);
   }
 
   repaint(): void {
-    this.scheduled ??= requestAnimationFrame(() => {
+    void this.painted();
+  }
+
+  /** Resolves after the next painting. */
+  painted(): Promise<void> {
+    return (this.scheduled ??= new Promise(requestAnimationFrame).then(() => {
       this.scheduled = undefined;
       this.paint();
-    });
+    }));
   }
 
   dispose(): void {
-    this.observer.disconnect();
-    if (this.scheduled !== undefined) cancelAnimationFrame(this.scheduled);
+    this.disposed = true;
+    this.resizes.disconnect();
+    this.sightings.disconnect();
   }
 
   private resize(): void {
-    const width = Math.round(this.canvas.clientWidth * devicePixelRatio);
-    const height = Math.round(this.canvas.clientHeight * devicePixelRatio);
-    Object.assign(this.canvas, { width, height });
-    this.painter.onResize?.({ width, height });
+    this.size = { width: this.canvas.clientWidth, height: this.canvas.clientHeight };
+    this.canvas.width = Math.round(this.size.width * devicePixelRatio);
+    this.canvas.height = Math.round(this.size.height * devicePixelRatio);
     // Resizing clears a canvas, and waiting for the next refresh would flicker.
     this.paint();
   }
 
   private paint(): void {
-    const context = this.canvas.getContext("2d");
-    if (!context) return;
-    const width = this.canvas.width / devicePixelRatio;
-    const height = this.canvas.height / devicePixelRatio;
+    const { canvas, size } = this;
+    const context = canvas.getContext("2d");
+    if (!context || this.disposed || size.width * size.height === 0) return;
     context.save();
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.clearRect(0, 0, width, height);
-    this.painter.paint(context, { width, height });
+    context.scale(canvas.width / size.width, canvas.height / size.height);
+    context.clearRect(0, 0, size.width, size.height);
+    this.painter(context, size);
     context.restore();
   }
 }

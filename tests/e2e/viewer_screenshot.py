@@ -1,0 +1,19 @@
+"""Remakes docs/viewer.jpg from the demo: /usr/bin/python3 tests/e2e/viewer_screenshot.py"""
+
+import time
+
+from protocol import ROOT
+from viewer_link import browser_on_demo
+
+STAGES = [{"type": "pupil"}, {"type": "gaussian", "params": {"sigma": {"number": 1.5}}},
+          {"type": "sobel"}]
+PLOTTED_S = 11
+
+if __name__ == "__main__":
+    with browser_on_demo(1440, 900) as (browser, daemon):
+        assert not daemon.connect().request(set_stages={"stream": "eye", "stages": STAGES}).error
+        daemon.close_clients()
+        browser.call("Page.navigate", url=f"{daemon.url}/#stream=eye&beside=sobel&quality=full")
+        time.sleep(PLOTTED_S)
+        browser.text("figcaption", "confidence (1|0.9)")
+        (ROOT / "docs/viewer.jpg").write_bytes(browser.screenshot(format="jpeg", quality=92))

@@ -1,0 +1,99 @@
+import type { StreamInfo } from "fovea/v1/catalog_pb";
+
+import { button, element, refusalLine, setText } from "../dom";
+import type { Daemon } from "../link/daemon";
+import { stageListKey } from "../streams/kinds";
+import { setStages, withAdded } from "../streams/stage_edits";
+import { toToml } from "../streams/toml";
+import { type EditStages, StagePanel } from "./stage_panel";
+
+const VIEW_ONLY = "Your token may only view. Changes need one with the control role.";
+
+/** The controls of all of a stream's stages, and those that change the list. */
+export class StageList {
+  readonly root: HTMLElement;
+  private readonly viewOnly = element("p", { className: "stage hint", role: "note" }, VIEW_ONLY);
+  private readonly list = element("div");
+  private readonly types = element("select", { ariaLabel: "Type of stage" });
+  private readonly help = element("p", { className: "hint" });
+  private readonly refusal = refusalLine();
+  private readonly toml = element("textarea", { readOnly: true, ariaLabel: "TOML", hidden: true });
+  private readonly copied = element("p", { className: "hint", role: "status" });
+  private panels = new Map<string, StagePanel>();
+  private key?: string;
+
+  constructor(
+    private readonly daemon: Daemon,
+    private stream: StreamInfo,
+  ) {
+    const add = button("Add", () => this.add(), { title: "Add this stage at the end" });
+    const copy = button("Copy as TOML", () => void this.copy(), { icon: "copy" });
+    this.types.onchange = () => {
+      setText(this.help, daemon.stageTypes.get(this.types.value)?.help ?? "");
+    };
+    const footer = element("footer", { className: "stage" });
+    footer.append(element("div", { className: "row" }, this.types, add), this.help, this.refusal);
+    footer.append(element("div", { className: "row" }, copy), this.copied, this.toml);
+    this.root = element("div", {}, this.viewOnly, this.list, footer);
+  }
+
+  update(stream: StreamInfo): void {
+    this.stream = stream;
+    this.viewOnly.hidden = this.daemon.access.role !== "view";
+    const key = `${this.daemon.connectionCount}/${stageListKey(stream)}`;
+    if (key !== this.key) this.rebuild();
+    this.key = key;
+    for (const stage of stream.stages) this.panels.get(stage.name)?.update(stage);
+
+    const toml = toToml(stream, this.daemon.stageTypes);
+    if (toml === this.toml.value) return;
+    this.toml.value = toml;
+    this.toml.rows = toml.split("\n").length;
+    setText(this.copied, "");
+  }
+
+  private readonly edit: EditStages = (edit, refusal) => {
+    void setStages(this.daemon, this.stream, edit(this.stream.stages)).then((error) => {
+      setText(refusal, error);
+    });
+  };
+
+  private rebuild(): void {
+    const { daemon, stream: { name, stages } } = this;
+    const focused = this.list.contains(document.activeElement) ? document.activeElement : null;
+    const focusedStage = focused?.closest("section")?.ariaLabel;
+    this.panels = new Map(
+      stages.map((stage) => [stage.name, new StagePanel(daemon, name, stage, stages, this.edit)]),
+    );
+    this.list.replaceChildren(...[...this.panels.values()].map((panel) => panel.root));
+    const options = [...daemon.stageTypes.keys()].map((type) => new Option(type));
+    this.types.replaceChildren(new Option("Add a stage…", ""), ...options);
+    setText(this.help, "");
+    if (!focused) return;
+
+    // Someone at the keyboard carries on where they were.
+    const panel = this.panels.get(focusedStage ?? "")?.root;
+    const controls = [...(panel?.querySelectorAll<HTMLElement>(":enabled:not(option)") ?? [])];
+    const same = controls.find(({ ariaLabel }) => ariaLabel === focused.ariaLabel);
+    (same ?? controls[0] ?? this.types).focus();
+  }
+
+  private add(): void {
+    const type = this.types.value;
+    if (type) this.edit((stages) => withAdded(stages, type), this.refusal);
+    else setText(this.refusal, "Choose a type of stage first.");
+  }
+
+  private async copy(): Promise<void> {
+    this.toml.hidden = false;
+    try {
+      await navigator.clipboard.writeText(this.toml.value);
+      setText(this.copied, "Copied. Paste it into your config to keep these stages.");
+    } catch {
+      // A page without TLS has no clipboard.
+      this.toml.select();
+      setText(this.copied, "Copy this into your config to keep these stages.");
+    }
+    this.toml.scrollIntoView({ block: "nearest" });
+  }
+}

@@ -1,0 +1,130 @@
+import type { Connection } from "./connection";
+import { LinkMeter, PING_INTERVAL_MS } from "./link_meter";
+
+/** One picture from each feed should take this long, since the shown ones get twice as old. */
+export const TARGET_WAIT_MS = 70;
+const LONGEST_WAIT_MS = 120;
+/** So long a wait is no hiccup of a busy machine. */
+const JAMMED_WAIT_MS = 450;
+const FIRST_BUDGET = 4_000;
+const LEAST_BUDGET = 1_500;
+const MOST_BUDGET = 64_000_000;
+const GROWTH = 1.5;
+const GROWTH_WHEN_CLEAR = 4;
+/** A link on which pings wait less is all but empty. */
+const CLEAR_WAIT_MS = 12;
+/** A daemon that can answer as quickly as this is on the same machine or network. */
+const NEAR_MS = 10;
+/** After an overload, the budget grows only as far as measured traffic supports, for this long. */
+const CAUTION_MS = 15_000;
+const PINGS_PER_DECISION = 5;
+const JUDGED_MS = 1500;
+
+/** Something that takes a share of the link. */
+export interface Consumer {
+  /** Its claim on the budget, relative to others; 0 while it takes nothing. */
+  weight(): number;
+  /** What it has under way, by the size of what last came. */
+  load(): number;
+  /** Chooses what to order within `allowance` bytes, and returns how many it expects to use. */
+  plan(allowance: number): number;
+}
+
+/**
+ * Keeps pictures fresh on any link. It sets a budget of bytes that the whole page may have under
+ * way, by how long they take to arrive, and shares it out.
+ */
+export class Pacer {
+  /** Whether to order the best pictures, however late they come. */
+  unlimited = false;
+  private budget = FIRST_BUDGET;
+  private readonly consumers = new Set<Consumer>();
+  private meter: LinkMeter;
+  private timer?: number;
+  private changedAt = 0;
+  private overloadedAt = -Infinity;
+
+  constructor(private readonly connection: Connection) {
+    this.meter = new LinkMeter(connection);
+    document.addEventListener("visibilitychange", () => this.share());
+  }
+
+  start(): void {
+    this.stop();
+    this.meter = new LinkMeter(this.connection);
+    this.budget = FIRST_BUDGET;
+    this.timer = setInterval(() => this.tick(), PING_INTERVAL_MS);
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+  }
+
+  add(consumer: Consumer): void {
+    this.consumers.add(consumer);
+  }
+
+  remove(consumer: Consumer): void {
+    this.consumers.delete(consumer);
+  }
+
+  /** About how long what arrives now has been under way. */
+  delayMs(): number {
+    return this.meter.delayMs();
+  }
+
+  /** What the link is known to carry. */
+  bytesPerSecond(): number {
+    return this.unlimited ? Infinity : (1000 * this.budget) / TARGET_WAIT_MS;
+  }
+
+  private tick(): void {
+    if (document.hidden) return;
+    const load = [...this.consumers].reduce((sum, consumer) => sum + consumer.load(), 0);
+    this.meter.tick();
+    if (load > 0) this.adapt(load);
+    this.share();
+  }
+
+  private adapt(load: number): void {
+    const now = performance.now();
+    const waits = this.meter.waitsSince(Math.max(this.changedAt, now - JUDGED_MS));
+    const worst = waits.at(-1) ?? 0;
+    if (waits.length < PINGS_PER_DECISION && worst < JAMMED_WAIT_MS) return;
+    const isNear = this.meter.quickestMs < NEAR_MS;
+    const median = waits[waits.length >> 1] ?? 0;
+    // Nearby, single long waits come from a busy machine more often than from the link.
+    const wait = isNear && worst < JAMMED_WAIT_MS ? median : (waits.at(-2) ?? worst);
+    const supported = (load * TARGET_WAIT_MS) / Math.max(wait, 1);
+
+    let { budget } = this;
+    if (wait > LONGEST_WAIT_MS) {
+      budget = Math.min(supported, budget / GROWTH);
+      this.overloadedAt = now;
+    } else {
+      const isClear = wait < CLEAR_WAIT_MS;
+      // Small pictures cannot show whether raw ones would fit. Only trying does.
+      const mayTry = isNear && isClear && now - this.overloadedAt > CAUTION_MS;
+      const grown = budget * (isClear ? GROWTH_WHEN_CLEAR : GROWTH);
+      budget = Math.max(budget, mayTry ? grown : Math.min(grown, supported));
+    }
+    budget = Math.min(Math.max(budget, LEAST_BUDGET), MOST_BUDGET);
+    if (budget === this.budget) return;
+    this.budget = budget;
+    // Pictures of the old size are still to come.
+    this.changedAt = now + this.meter.delayMs();
+  }
+
+  /** The lightest choose first, and leave what they do not need to the others. */
+  private share(): void {
+    const claims = [...this.consumers].map((consumer) => ({ consumer, weight: consumer.weight() }));
+    claims.sort((a, b) => a.weight - b.weight);
+    let weights = claims.reduce((sum, { weight }) => sum + weight, 0);
+    let left = this.unlimited ? Infinity : this.budget;
+    for (const { consumer, weight } of claims) {
+      const used = consumer.plan(weight > 0 ? (left * weight) / weights : left);
+      if (weight > 0) left = Math.max(left - used, 0);
+      weights -= weight;
+    }
+  }
+}

@@ -1,0 +1,39 @@
+import { button, element } from "../dom";
+import { changeRoute, currentRoute } from "../route";
+
+const KEYS = [
+  ["[ ]", "The stage before or after"],
+  ["C", "Compare two stages"],
+  ["M", "Show or hide the marks"],
+  ["R", "Set the region of interest, as Shift and a drag does"],
+  ["S", "Save a snapshot"],
+  ["P", "Go to the picture"],
+  ["+ − 0", "Zoom the picture, as the wheel and a pinch do"],
+  ["← ↑ → ↓", "Move or turn the picture, as a drag does"],
+  ["Esc", "Back to all streams"],
+] as const;
+
+/** The keys, and the one setting. */
+export class HelpDialog {
+  readonly root = element("dialog", { ariaLabel: "Help" });
+  private readonly full = element("input", { type: "checkbox" });
+
+  constructor() {
+    const close = button("Close", () => this.root.close(), { icon: "close", className: "bare" });
+    const rows = KEYS.flatMap(([keys, meaning]) => [
+      element("dt", {}, ...keys.split(" ").map((key) => element("kbd", {}, key))),
+      element("dd", {}, meaning),
+    ]);
+    this.full.onchange = () => changeRoute({ quality: this.full.checked ? "full" : undefined });
+    this.root.append(
+      element("header", {}, element("h2", {}, "Keys"), close),
+      element("dl", {}, ...rows),
+      element("label", {}, this.full, "Full quality, even if a slow link makes pictures late"),
+    );
+  }
+
+  open(): void {
+    this.full.checked = currentRoute().quality === "full";
+    this.root.showModal();
+  }
+}

@@ -1,0 +1,88 @@
+import type { StreamInfo } from "fovea/v1/catalog_pb";
+
+import { RecordButton, type Tell } from "../controls/record_button";
+import { button, element, picker, setText } from "../dom";
+import type { Daemon } from "../link/daemon";
+import { isGray } from "../pixels/formats";
+import { COLOR_MAPS, CONTRASTS } from "../pixels/tone";
+import { changeRoute } from "../route";
+import { BODIES, hasFindings, outputNames } from "../streams/kinds";
+import { regionOf } from "../streams/region";
+import type { Workbench } from "../views/inspector";
+
+export interface Actions {
+  compare(): void;
+  toggleMarks(): void;
+  pickRegion(): void;
+  clearRegion(): void;
+  snapshot(): void;
+}
+
+/** The buttons above the picture, and the line in which they answer. */
+export class Toolbar {
+  readonly root = element("div", { className: "toolbar" });
+  readonly message = element("div", { className: "message", hidden: true });
+  private readonly text = element("p", { role: "status" });
+  private readonly map = picker("Colours", COLOR_MAPS, (map) => changeRoute({ map }));
+  private readonly contrast = picker("Contrast", CONTRASTS, (contrast) => changeRoute({ contrast }));
+  private readonly buttons: Record<"compare" | "marks" | "region" | "clear", HTMLElement>;
+  private readonly snapshot: HTMLButtonElement;
+  private readonly record: RecordButton;
+
+  constructor(daemon: Daemon, stream: StreamInfo, actions: Actions) {
+    this.buttons = {
+      compare: button("Compare", () => actions.compare(), {
+        icon: "compare",
+        title: "Show two stages side by side (C)",
+      }),
+      marks: button("Marks", () => actions.toggleMarks(), {
+        icon: "marks",
+        title: "Draw what was found (M)",
+      }),
+      region: button("Region", () => actions.pickRegion(), {
+        icon: "region",
+        title: "Drag out a region of interest (R)",
+      }),
+      clear: button("Clear region", () => actions.clearRegion(), { icon: "close" }),
+    };
+    this.snapshot = button("Snapshot", () => actions.snapshot(), {
+      icon: "snapshot",
+      title: "Save the picture as it is shown (S)",
+    });
+    this.record = new RecordButton(daemon, stream, this.tell);
+    this.root.append(
+      ...Object.values(this.buttons),
+      element("div", { className: "tones" }, this.map.root, this.contrast.root),
+      this.snapshot,
+      this.record.root,
+    );
+    const dismiss = button("Dismiss", () => this.tell(""), { icon: "close", className: "bare" });
+    this.message.append(this.text, dismiss);
+  }
+
+  readonly tell: Tell = (text, isRefusal = false) => {
+    this.message.hidden = text === "";
+    this.message.classList.toggle("refused", isRefusal);
+    setText(this.text, text);
+  };
+
+  /** `shown` names the outputs that are on show. */
+  update(stream: StreamInfo, shown: string[], bench: Workbench): void {
+    const { compare, marks, region, clear } = this.buttons;
+    const hasImage = shown.some((output) => output !== BODIES);
+    compare.hidden = outputNames(stream).length < 2;
+    compare.ariaPressed = String(shown.length > 1);
+    marks.hidden = !hasImage || !hasFindings(stream);
+    marks.ariaPressed = String(bench.marks);
+    region.hidden = !hasImage;
+    region.ariaPressed = String(bench.isPickingRegion);
+    clear.hidden = !regionOf(stream);
+    this.snapshot.disabled = shown.length === 0;
+    this.map.root.hidden = this.contrast.root.hidden = !stream.outputs.some(
+      ({ name, format }) => shown.includes(name) && isGray(format),
+    );
+    this.map.select.value = bench.look.map;
+    this.contrast.select.value = bench.look.contrast;
+    this.record.update(stream);
+  }
+}

@@ -1,0 +1,67 @@
+// What each plot shows.
+import type { StreamInfo } from "fovea/v1/catalog_pb";
+import type { Result } from "fovea/v1/result_pb";
+
+import { hasStage, isSimulation } from "../streams/kinds";
+import { type History, type ResultSample, since, type StatsSample } from "./history";
+import type { Chart, Line } from "./plot";
+
+/** The line of stats enters from beyond the left edge. */
+const STATS_LEAD_MS = 2000;
+const PARTS_PER_MILLION = 1e6;
+
+/** The charts that suit a stream, from `start` on. */
+export function chartsOf(stream: StreamInfo, history: History, start: number): Chart[] {
+  const results = since(history.results, start);
+  const charts = hasStage(stream, "pupil") ? pupilCharts(results) : [];
+  if (hasStage(stream, "spots")) {
+    const lines = [lineOf("found", results, ({ spots }) => spots.length)];
+    charts.push({ title: "Spots", unit: "", lines, leastRange: 4, fromZero: true });
+  }
+  if (isSimulation(stream)) {
+    const first = history.firstEnergy ?? NaN;
+    const drift = ({ bodies }: Result) =>
+      bodies && (PARTS_PER_MILLION * (bodies.totalEnergy - first)) / Math.abs(first);
+    const lines = [lineOf("since opened", results, drift)];
+    charts.push({ title: "Energy drift", unit: "ppm", lines, leastRange: 1 });
+  }
+  return [...charts, ...statsCharts(since(history.stats, start - STATS_LEAD_MS))];
+}
+
+function lineOf(name: string, samples: ResultSample[], of: (result: Result) => number | undefined) {
+  return { name, points: samples.map(({ time, result }) => ({ time, value: of(result) ?? NaN })) };
+}
+
+function pupilCharts(results: ResultSample[]): Chart[] {
+  const bands: [number, number][] = [];
+  results.forEach(({ time, result }, index) => {
+    if (result.pupil) return;
+    const end = results[index + 1]?.time ?? time;
+    const last = bands.at(-1);
+    if (last?.[1] === time) last[1] = end;
+    else bands.push([time, end]);
+  });
+  const position = [
+    lineOf("x", results, ({ pupil }) => pupil?.x),
+    lineOf("y", results, ({ pupil }) => pupil?.y),
+  ];
+  const size = [lineOf("diameter", results, ({ pupil }) => pupil && 2 * pupil.a)];
+  return [
+    { title: "Pupil position", unit: "px", lines: position, leastRange: 10, bands },
+    { title: "Pupil size", unit: "px", lines: size, leastRange: 4, bands },
+  ];
+}
+
+function statsCharts(stats: StatsSample[]): Chart[] {
+  const line = (name: string, of: (sample: StatsSample) => number | undefined): Line => ({
+    name,
+    points: stats.map((sample) => ({ time: sample.time, value: of(sample) ?? NaN })),
+  });
+  const names = [...new Set(stats.flatMap(({ stepMs }) => [...stepMs.keys()]))];
+  const steps = names.map((name) => line(name, ({ stepMs }) => stepMs.get(name)));
+  const losses = [line("dropped", ({ dropped }) => dropped), line("failed", ({ failed }) => failed)];
+  return [
+    { title: "Time per stage", unit: "ms", lines: steps, leastRange: 0.1, fromZero: true },
+    { title: "Drops", unit: "per second", lines: losses, leastRange: 2, fromZero: true },
+  ];
+}

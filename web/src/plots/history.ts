@@ -1,0 +1,79 @@
+import type { StreamInfo } from "fovea/v1/catalog_pb";
+import type { Result } from "fovea/v1/result_pb";
+
+/** The spans of time that the plots can show, in seconds. */
+export const SPANS = ["10", "30", "120"] as const;
+const KEPT_MS = 1000 * Number(SPANS.at(-1));
+/** Frames and spots together, so that a crowded or fast stream cannot fill the memory. */
+const KEPT_ITEMS = 400_000;
+/** Infos also come with every change, and rates over a shorter time would be noise. */
+const LEAST_STATS_INTERVAL_MS = 700;
+
+export interface ResultSample {
+  /** On the clock of `performance.now()`. */
+  time: number;
+  result: Result;
+}
+
+export interface StatsSample {
+  time: number;
+  stepMs: Map<string, number>;
+  /** A second. */
+  dropped: number;
+  failed: number;
+}
+
+/** A stream's recent results and stats. */
+export class History {
+  results: ResultSample[] = [];
+  stats: StatsSample[] = [];
+  /** Of a simulation, when this page first saw it. */
+  firstEnergy?: number;
+  private items = 0;
+  private clockOffset = Infinity;
+  private counted?: { time: number; dropped: bigint; failed: bigint };
+
+  /** Frame ids, counters and energy begin again. */
+  restart(): void {
+    this.firstEnergy = this.counted = undefined;
+    this.clockOffset = Infinity;
+  }
+
+  addResult(result: Result): void {
+    const last = this.results.at(-1);
+    if (last?.result.readyTimeNs === result.readyTimeNs) return;
+    // The daemon's clock spaces them evenly, however they arrive.
+    const now = performance.now();
+    const readyMs = Number(result.readyTimeNs) / 1e6;
+    this.clockOffset = Math.min(this.clockOffset, now - readyMs);
+    const time = Math.max(readyMs + this.clockOffset, last?.time ?? 0);
+    this.firstEnergy ??= result.bodies?.totalEnergy;
+    this.results.push({ time, result: { ...result, truth: undefined } });
+    this.items += 1 + result.spots.length;
+
+    let old = 0;
+    for (const sample of this.results) {
+      if (sample.time > now - KEPT_MS && this.items <= KEPT_ITEMS) break;
+      this.items -= 1 + sample.result.spots.length;
+      old++;
+    }
+    this.results.splice(0, old);
+  }
+
+  addStats({ stats }: StreamInfo): void {
+    const time = performance.now();
+    const last = this.counted;
+    if (!stats || (last && time - last.time < LEAST_STATS_INTERVAL_MS)) return;
+    const rateOf = (count: "dropped" | "failed") =>
+      last ? (1000 * Math.max(Number(stats[count] - last[count]), 0)) / (time - last.time) : 0;
+    const stepMs = new Map(stats.steps.map(({ name, timeMs }) => [name, timeMs]));
+    this.stats = this.stats.filter((sample) => sample.time > time - KEPT_MS);
+    this.stats.push({ time, stepMs, dropped: rateOf("dropped"), failed: rateOf("failed") });
+    this.counted = { time, dropped: stats.dropped, failed: stats.failed };
+  }
+}
+
+export function since<Sample extends { time: number }>(samples: Sample[], time: number): Sample[] {
+  const first = samples.findIndex((sample) => sample.time >= time);
+  return first < 0 ? [] : samples.slice(first);
+}

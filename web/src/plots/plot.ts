@@ -1,0 +1,128 @@
+import { type Component, element, setText } from "../dom";
+import { type Size, Surface } from "../views/surface";
+
+export interface Line {
+  name: string;
+  /** NaN breaks the line. */
+  points: { time: number; value: number }[];
+}
+
+export interface Chart {
+  title: string;
+  unit: string;
+  lines: Line[];
+  /** The axis spans at least this, so that noise is not blown up. */
+  leastRange: number;
+  fromZero?: boolean;
+  /** The starts and ends of blinks. */
+  bands?: [number, number][];
+}
+
+const COLORS = ["#6cc5d9", "#e8b964", "#b79cf2", "#6fcf97", "#f08a80", "#9aa7b8"];
+const GRID_COLOR = "#232932";
+const LABEL_COLOR = "#8d97a5";
+const BAND_COLOR = "rgba(183, 156, 242, 0.2)";
+const AXIS_WIDTH = 34;
+const MARGIN = 7;
+/** A line is not drawn across a longer silence. */
+const LONGEST_STEP_MS = 3000;
+
+const figures = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const ticks = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
+
+/** A scrolling plot, whose legend has each line's newest value. */
+export class Plot implements Component {
+  readonly root: HTMLElement;
+  private readonly legend = element("ul");
+  private readonly surface: Surface;
+  private shown?: { chart: Chart; start: number; end: number };
+
+  constructor({ title, unit }: Chart) {
+    this.surface = new Surface(title, (context, size) => this.paint(context, size));
+    const heading = element("h3", {}, title, " ", element("small", {}, unit));
+    const frame = element("div", {}, this.surface.canvas);
+    this.root = element("section", { className: "plot" }, heading, frame, this.legend);
+  }
+
+  show(chart: Chart, start: number, end: number): void {
+    this.shown = { chart, start, end };
+    if (this.surface.isInSight) this.surface.repaint();
+    const entries = chart.lines.map(({ name, points }, index) => {
+      const value = points.at(-1)?.value ?? NaN;
+      const text = `${name} ${Number.isFinite(value) ? figures.format(value) : "–"}`;
+      return { text, color: colorOf(index) };
+    });
+    if (chart.bands) entries.push({ text: "blink", color: BAND_COLOR });
+    while (this.legend.children.length > entries.length) this.legend.lastChild?.remove();
+    entries.forEach(({ text, color }, index) => {
+      const item = this.legend.querySelectorAll("li")[index] ?? element("li");
+      if (!item.parentNode) this.legend.append(item);
+      item.style.setProperty("--key", color);
+      setText(item, text);
+    });
+  }
+
+  dispose(): void {
+    this.surface.dispose();
+  }
+
+  private paint(context: CanvasRenderingContext2D, { width, height }: Size): void {
+    if (!this.shown) return;
+    const { chart, start, end } = this.shown;
+    const [low, high] = axisOf(chart);
+    const xOf = (time: number) => AXIS_WIDTH + ((time - start) / (end - start)) * (width - AXIS_WIDTH);
+    const yOf = (value: number) => MARGIN + ((high - value) / (high - low)) * (height - 2 * MARGIN);
+
+    context.font = "10px system-ui, sans-serif";
+    context.textAlign = "right";
+    context.textBaseline = "middle";
+    for (const value of [low, (low + high) / 2, high]) {
+      context.fillStyle = GRID_COLOR;
+      context.fillRect(AXIS_WIDTH, Math.round(yOf(value)), width, 1);
+      context.fillStyle = LABEL_COLOR;
+      context.fillText(ticks.format(value), AXIS_WIDTH - 5, yOf(value));
+    }
+    context.rect(AXIS_WIDTH, 0, width, height);
+    context.clip();
+    context.fillStyle = BAND_COLOR;
+    for (const [from, to] of chart.bands ?? []) {
+      context.fillRect(xOf(from), MARGIN, Math.max(xOf(to) - xOf(from), 2), height - 2 * MARGIN);
+    }
+    context.lineWidth = 1.5;
+    context.lineJoin = context.lineCap = "round";
+    // The first line goes on top.
+    for (const [index, { points }] of [...chart.lines.entries()].reverse()) {
+      context.beginPath();
+      let lastTime = -Infinity;
+      for (const { time, value } of points) {
+        if (time - lastTime > LONGEST_STEP_MS) context.moveTo(xOf(time), yOf(value));
+        context.lineTo(xOf(time), yOf(value));
+        lastTime = Number.isFinite(value) ? time : -Infinity;
+      }
+      context.strokeStyle = colorOf(index);
+      context.stroke();
+    }
+    context.beginPath();
+  }
+}
+
+function colorOf(index: number): string {
+  return COLORS[index % COLORS.length] ?? LABEL_COLOR;
+}
+
+/** Round ends, which stay put while the values wander a little. */
+function axisOf({ lines, leastRange, fromZero }: Chart): [number, number] {
+  let [low, high] = fromZero ? [0, 0] : [Infinity, -Infinity];
+  for (const { points } of lines) {
+    for (const { value } of points) {
+      if (!Number.isFinite(value)) continue;
+      low = Math.min(low, value);
+      high = Math.max(high, value);
+    }
+  }
+  if (low > high) return [0, leastRange];
+  high = Math.max(high, low + leastRange);
+  const decade = 10 ** Math.floor(Math.log10((high - low) / 2));
+  const step = decade * (high - low > 10 * decade ? 4 : 2);
+  return [step * Math.floor(low / step), step * Math.ceil(high / step)];
+}

@@ -1,0 +1,86 @@
+import type { StreamInfo } from "fovea/v1/catalog_pb";
+
+import { button, type Component, download, element, picker, setText } from "../dom";
+import type { Daemon } from "../link/daemon";
+import { ResultFeed } from "../link/result_feed";
+import type { Received } from "../link/wire";
+import { changeRoute, currentRoute, oneOf } from "../route";
+import { hasFindings, isSimulation } from "../streams/kinds";
+import { chartsOf } from "./charts";
+import { toCsv } from "./csv";
+import { History, since, SPANS } from "./history";
+import { Plot } from "./plot";
+
+const REFRESH_MS = 66;
+
+/** A stream's plots, and the download of the results that they show. */
+export class PlotPanel implements Component {
+  readonly root: HTMLElement;
+  private readonly history = new History();
+  private readonly feed: ResultFeed;
+  private readonly plots = new Map<string, Plot>();
+  private readonly row = element("div", { className: "plots" });
+  private readonly note = element("small");
+  private readonly span = picker("Last", SPANS, (span) => changeRoute({ span }), " s");
+  private readonly save = button("Download CSV", () => this.download(), { icon: "download" });
+  private readonly timer = setInterval(() => this.draw(), REFRESH_MS);
+  private readonly listener = (message: Received) => this.receive(message);
+  private run = "";
+
+  constructor(
+    private readonly daemon: Daemon,
+    private readonly name: string,
+  ) {
+    this.feed = new ResultFeed(daemon, name, (result) => this.history.addResult(result));
+    daemon.listeners.add(this.listener);
+    const header = element("header", {}, this.span.root, this.note, this.save);
+    this.root = element("section", { className: "trends", ariaLabel: "Plots" }, header, this.row);
+  }
+
+  update(stream: StreamInfo): void {
+    const run = `${this.daemon.connectionCount}/${stream.restarts}`;
+    if (run !== this.run) this.history.restart();
+    this.run = run;
+    this.history.addStats(stream);
+    this.span.select.value = oneOf(SPANS, currentRoute().span);
+    this.save.hidden = !hasFindings(stream) && !isSimulation(stream);
+  }
+
+  dispose(): void {
+    clearInterval(this.timer);
+    this.daemon.listeners.delete(this.listener);
+    this.feed.dispose();
+    for (const plot of this.plots.values()) plot.dispose();
+  }
+
+  private receive({ kind }: Received): void {
+    const result = kind.case === "image" ? kind.value.result : undefined;
+    if (result?.bodies && result.stream === this.name) this.history.addResult(result);
+  }
+
+  private start(): number {
+    return performance.now() - 1000 * Number(this.span.select.value);
+  }
+
+  private draw(): void {
+    const stream = this.daemon.streams.get(this.name);
+    if (!stream || document.hidden) return;
+    const start = this.start();
+    const charts = chartsOf(stream, this.history, start);
+    if (charts.map(({ title }) => title).join() !== [...this.plots.keys()].join()) {
+      for (const plot of this.plots.values()) plot.dispose();
+      this.plots.clear();
+      for (const chart of charts) this.plots.set(chart.title, new Plot(chart));
+      this.row.replaceChildren(...[...this.plots.values()].map(({ root }) => root));
+    }
+    for (const chart of charts) this.plots.get(chart.title)?.show(chart, start, performance.now());
+    const { thinnedTo } = this.feed;
+    setText(this.note, thinnedTo === undefined ? "" : `Thinned to ${thinnedTo} results a second`);
+    this.save.disabled = (this.history.results.at(-1)?.time ?? -Infinity) < start;
+  }
+
+  private download(): void {
+    const results = since(this.history.results, this.start()).map(({ result }) => result);
+    download(new Blob([toCsv(results)], { type: "text/csv" }), `${this.name}-results.csv`);
+  }
+}

@@ -1,0 +1,31 @@
+import type { Stage, StageType, StreamInfo, Value } from "fovea/v1/catalog_pb";
+
+/** A stream as a config would state it, without the parameters that have their defaults. */
+export function toToml(stream: StreamInfo, types: Map<string, StageType>): string {
+  const name = /^[\w-]+$/.test(stream.name) ? stream.name : JSON.stringify(stream.name);
+  return [
+    `[streams.${name}]`,
+    `source = ${JSON.stringify(stream.source)}`,
+    "stages = [",
+    ...stream.stages.map((stage) => `  { ${keysOf(stage, types.get(stage.type)).join(", ")} },`),
+    "]\n",
+  ].join("\n");
+}
+
+function keysOf(stage: Stage, type: StageType | undefined): string[] {
+  const keys = [`type = ${JSON.stringify(stage.type)}`];
+  if (stage.name !== stage.type) keys.push(`name = ${JSON.stringify(stage.name)}`);
+  if (stage.input) keys.push(`input = ${JSON.stringify(stage.input)}`);
+  for (const { name, defaultValue } of type?.params ?? []) {
+    const value = literal(stage.params[name]);
+    if (value && value !== literal(defaultValue)) keys.push(`${name} = ${value}`);
+  }
+  return keys;
+}
+
+function literal(value: Value | undefined): string {
+  const kind = value?.kind;
+  if (kind?.case === "list") return `[${kind.value.values.join(", ")}]`;
+  if (kind?.case === "text") return JSON.stringify(kind.value);
+  return String(kind?.value ?? "");
+}

@@ -1,0 +1,156 @@
+import type { StreamInfo } from "fovea/v1/catalog_pb";
+import { Encoding, type Image } from "fovea/v1/image_pb";
+
+import { element, setText } from "../dom";
+import type { Delivery } from "../link/image_feed";
+import type { Wish } from "../link/ladder";
+import { isDeep } from "../pixels/formats";
+import { gradientOf } from "../pixels/tone";
+import { hasFindings, isSimulation } from "../streams/kinds";
+import { regionOf } from "../streams/region";
+import { type Display, FrameView } from "./frame_view";
+import { attachGestures, pointOf } from "./gestures";
+import type { Subject } from "./live_view";
+import type { Point } from "./placement";
+import { drawRegion, RegionPicker } from "./region_picker";
+import type { Size } from "./surface";
+
+const GUIDE_COLOR = "rgba(255, 255, 255, 0.7)";
+/** As a share of the picture's height. */
+export const GUIDE_RADIUS = 0.3;
+
+/** What the large pictures of a page share. */
+export interface Workbench extends Display {
+  isPickingRegion: boolean;
+  /** Whether to draw the ring in which to hold an eye. */
+  showsGuide: boolean;
+  /** In source pixels, counted from their corners. */
+  onRegion(region: DOMRect): void;
+}
+
+/** A large picture, with zoom, the value under the cursor, a legend and the region of interest. */
+export class Inspector extends FrameView {
+  private readonly readout = element("output", { className: "badge readout" });
+  private readonly ramp = element("i");
+  private readonly ends = [element("span"), element("span")] as const;
+  private readonly legend = element("span", { className: "badge legend", hidden: true });
+  private readonly picker: RegionPicker;
+  private readonly repaint = () => this.surface.repaint();
+  private cursor?: Point;
+
+  constructor(
+    subject: Subject,
+    stage: string,
+    private readonly bench: Workbench,
+  ) {
+    super(subject, stage, bench);
+    this.legend.append(this.ends[0], this.ramp, this.ends[1]);
+    this.root.append(this.readout, this.legend);
+    this.picker = new RegionPicker(this.surface, () => bench.isPickingRegion, (rect) => {
+      if (this.placement) bench.onRegion(this.placement.rectToSource(rect));
+    });
+    this.followCursor();
+    attachGestures(this.surface.canvas, {
+      move: (x, y) => this.shift({ x: 0, y: 0 }, { x, y }, 1),
+      magnify: (factor, about = this.middle()) => this.shift(about, about, factor),
+      reset: () => bench.viewport.set(),
+    });
+    bench.viewport.listeners.add(this.repaint);
+  }
+
+  override dispose(): void {
+    this.bench.viewport.listeners.delete(this.repaint);
+    super.dispose();
+  }
+
+  protected override wish({ width, height }: Size, stream: StreamInfo): Wish {
+    const { zoom } = this.bench.viewport;
+    const output = this.output();
+    const isProbed = this.probedPoint() !== undefined;
+    const size = isProbed && output ? output : { width: zoom * width, height: zoom * height };
+    return {
+      width: size.width,
+      height: size.height,
+      raw: isProbed || zoom > 1 || (output !== undefined && isDeep(output.format)),
+      bodies: false,
+      result: isSimulation(stream) && !hasFindings(stream) ? "none" : "needed",
+    };
+  }
+
+  protected override paint(context: CanvasRenderingContext2D, size: Size, shown: Delivery): void {
+    super.paint(context, size, shown);
+    const { placement, bench } = this;
+    const stream = this.info();
+    if (!placement || !stream) return;
+    const region = bench.marks ? regionOf(stream) : undefined;
+    const rect = this.picker.dragged ?? (region && placement.rectFromSource(region));
+    if (rect) drawRegion(context, rect, placement.box);
+    if (bench.showsGuide) drawGuide(context, placement.box);
+    this.surface.canvas.classList.toggle("zoomed", bench.viewport.zoom > 1);
+    setText(this.readout, this.describePixel(shown.image, placement.box));
+    this.showLegend();
+  }
+
+  private middle(): Point {
+    return { x: this.surface.size.width / 2, y: this.surface.size.height / 2 };
+  }
+
+  private shift(from: Point, to: Point, factor: number): void {
+    const { viewport } = this.bench;
+    const [output, { size }] = [this.output(), this.surface];
+    if (output) viewport.shift(viewport.boxOf(output, size), size, from, to, factor);
+  }
+
+  private followCursor(): void {
+    const { canvas } = this.surface;
+    const follow = (cursor?: Point) => {
+      this.cursor = cursor;
+      this.repaint();
+    };
+    canvas.addEventListener("pointerdown", (event) => follow(pointOf(event)));
+    canvas.addEventListener("pointermove", (event) => follow(pointOf(event)));
+    // A finger would hide what it points at, so its reading stays when it lifts.
+    canvas.onpointerleave = ({ pointerType }) => pointerType === "touch" || follow();
+    canvas.onblur = () => follow();
+  }
+
+  /** With the keyboard, the middle of the view stands in for the cursor. */
+  private probedPoint(): Point | undefined {
+    return this.cursor ?? (this.surface.canvas.matches(":focus-visible") ? this.middle() : undefined);
+  }
+
+  private describePixel(image: Image, box: DOMRect): string {
+    const point = this.probedPoint();
+    const { zoom } = this.bench.viewport;
+    const parts = zoom > 1 ? [`${zoom.toFixed(1)}×`] : [];
+    const across = point ? (point.x - box.x) / box.width : -1;
+    const down = point ? (point.y - box.y) / box.height : -1;
+    if (Math.min(across, down) >= 0 && Math.max(across, down) < 1) {
+      const pixelOf = ({ width, height }: Size) =>
+        [Math.floor(across * width), Math.floor(down * height)] as const;
+      const whole = this.output() ?? image;
+      const isExact = image.encoding === Encoding.RAW && image.width === whole.width;
+      const value = this.picture.describe(image, ...pixelOf(image));
+      parts.push(`(${pixelOf(whole).join(", ")}) ${isExact ? "=" : "≈"} ${value}`);
+    }
+    return parts.join(" · ");
+  }
+
+  private showLegend(): void {
+    const { tone } = this.picture;
+    this.legend.hidden = !tone;
+    if (!tone) return;
+    this.ramp.style.background = gradientOf(tone.map);
+    setText(this.ends[0], String(Number(tone.low.toPrecision(3))));
+    setText(this.ends[1], String(Number(tone.high.toPrecision(3))));
+  }
+}
+
+function drawGuide(context: CanvasRenderingContext2D, { x, y, width, height }: DOMRect): void {
+  context.beginPath();
+  context.arc(x + width / 2, y + height / 2, GUIDE_RADIUS * height, 0, 2 * Math.PI);
+  context.strokeStyle = GUIDE_COLOR;
+  context.lineWidth = 2;
+  context.setLineDash([4, 8]);
+  context.stroke();
+}

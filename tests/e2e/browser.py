@@ -41,6 +41,7 @@ class Browser:
         self.errors = []
         self._ids = itertools.count(1)
         self._session = {}
+        self._loaded = set()
         self._process = Process([program, *flags, f"--user-data-dir={profile}", "about:blank"])
         self._socket = None
 
@@ -58,8 +59,20 @@ class Browser:
         target = self.call("Target.createTarget", url="about:blank")
         self._session = self.call("Target.attachToTarget", flatten=True, **target)
         self.call("Runtime.enable")
+        self.call("Page.enable")
+        self.call("Page.setLifecycleEventsEnabled", enabled=True)
         self.resize(width, height)
-        self.call("Page.navigate", url=url)
+        self.visit(url)
+
+    def visit(self, url):
+        """Loads a page afresh, and waits until it has."""
+        for each in ("about:blank", url):
+            loader = self.call("Page.navigate", url=each)["loaderId"]
+            while loader not in self._loaded:
+                self._receive()
+
+    def reload(self):
+        self.visit(self.evaluate("location.href"))
 
     def resize(self, width, height, scale=1, mobile=False):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
@@ -72,11 +85,18 @@ class Browser:
         call_id = next(self._ids)
         request = {"id": call_id, "method": method, "params": params, **self._session}
         self._socket.send_data(json.dumps(request))
-        while (message := json.loads(self._socket.receive_data())).get("id") != call_id:
-            if message.get("method") == "Runtime.exceptionThrown":
-                self.errors.append(message["params"]["exceptionDetails"])
+        while (message := self._receive()).get("id") != call_id:
+            pass
         assert "error" not in message, message["error"]
         return message["result"]
+
+    def _receive(self):
+        message = json.loads(self._socket.receive_data())
+        if message.get("method") == "Page.lifecycleEvent" and message["params"]["name"] == "load":
+            self._loaded.add(message["params"]["loaderId"])
+        if message.get("method") == "Runtime.exceptionThrown":
+            self.errors.append(message["params"]["exceptionDetails"])
+        return message
 
     def evaluate(self, script):
         answer = self.call(
@@ -114,7 +134,8 @@ class Browser:
         """Presses the mouse on the middle of an element, and lets go this far from there."""
         x, y = self.middle(selector)
         for event, share in (("mousePressed", 0), ("mouseMoved", 1), ("mouseReleased", 1)):
-            self.mouse(event, x + share * dx, y + share * dy, button="left", buttons=1, clickCount=1)
+            at = (x + share * dx, y + share * dy)
+            self.mouse(event, *at, button="left", buttons=1, clickCount=1)
 
     def press(self, key):
         for event in ("keyDown", "keyUp"):

@@ -118,7 +118,7 @@ def measure(seconds):
         for kbit in LINKS_KBIT:
             for name, route in PAGES.items():
                 with SlowLink(daemon.port, kbit) as link:
-                    browser.call("Page.navigate", url=f"{link.url}/#{route}")
+                    browser.visit(f"{link.url}/#{route}")
                     browser.find("canvas")
                     ages = sorted(browser.evaluate(RECORD_AGES % (1000 * seconds)))
                 print(f"{kbit:6}  {name:8}  {statistics.median(ages):9.0f}  "

@@ -13,7 +13,7 @@ if __name__ == "__main__":
     with browser_on_demo(1440, 900) as (browser, daemon):
         assert not daemon.connect().request(set_stages={"stream": "eye", "stages": STAGES}).error
         daemon.close_clients()
-        browser.call("Page.navigate", url=f"{daemon.url}/#stream=eye&beside=sobel&quality=full")
+        browser.visit(f"{daemon.url}/#stream=eye&beside=sobel&quality=full")
         time.sleep(PLOTTED_S)
         browser.text("figcaption", "confidence (1|0.9)")
         (ROOT / "docs/viewer.jpg").write_bytes(browser.screenshot(format="jpeg", quality=92))

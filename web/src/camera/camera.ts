@@ -13,7 +13,7 @@ const SLOW_BYTES_PER_SECOND = 250_000;
 const LEAST_INTERVAL_MS = 33;
 
 const REFUSALS: Record<string, string | undefined> = {
-  NotAllowedError: "The browser may not use the camera. Allow it in the address bar, and try again.",
+  NotAllowedError: "The camera is blocked. Allow it in the address bar, and try again.",
   NotFoundError: "This device has no camera.",
   NotReadableError: "The camera cannot be opened. Close any other program that uses it.",
 };
@@ -45,11 +45,14 @@ export class Camera {
   }
 
   async start(): Promise<void> {
-    if (!("mediaDevices" in navigator)) return this.stop(INSECURE);
     const run = ++this.run;
     try {
+      if (!("mediaDevices" in navigator)) throw new Error(INSECURE);
       const media = await navigator.mediaDevices.getUserMedia({ video: WANTED });
-      if (run !== this.run) return release(media);
+      if (run !== this.run) {
+        release(media);
+        return;
+      }
       this.video.srcObject = this.media = media;
       for (const track of media.getTracks()) track.onended = () => this.stop("The camera is gone.");
       this.onChange("");

@@ -8,7 +8,10 @@ export type Tell = (text: string, isRefusal?: boolean) => void;
 
 /** Starts and stops the daemon's recording of a stream. */
 export class RecordButton {
-  readonly root = button("Record", () => void this.toggle(), { icon: "record", className: "record" });
+  readonly root = button("Record", () => void this.toggle(), {
+    icon: "record",
+    className: "record",
+  });
   private problem = "";
 
   constructor(
@@ -31,7 +34,7 @@ export class RecordButton {
     const { name, recording } = this.stream;
     if (!recording) {
       const key = 'record = { path = "recordings", start = false }';
-      this.tell(`To record, add ${key} to this stream in the daemon's config, and reload it.`, true);
+      this.tell(`To record, add ${key} to this stream in the daemon's config, and reload.`, true);
       return;
     }
     const value = { stream: name };

@@ -65,7 +65,9 @@ export class StagePanel {
     const earlier = stages.slice(0, stages.indexOf(stage)).map(({ name }) => name);
     input.append(...[SOURCE, ...earlier].map((name) => new Option(name)));
     input.value = this.inputInForce = inputOf(stages, stage);
-    input.onchange = () => this.edit((all) => withInput(all, stage.name, input.value), this.refusal);
+    input.onchange = () => {
+      this.edit((all) => withInput(all, stage.name, input.value), this.refusal);
+    };
     const row = { className: "param", title: "The image that this stage reads." };
     return element("div", row, element("span", {}, "input"), element("div", {}, input));
   }

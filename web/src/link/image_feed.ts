@@ -17,7 +17,7 @@ export interface Delivery {
 export interface FeedClient {
   /** Absent while the view is out of sight. */
   wish(): Wish | undefined;
-  /** No more is sent until the promise settles, so a slow browser gets fewer, not older, ones. */
+  /** Resolves once it is painted. Others wait, so a slow browser gets fewer, not older, ones. */
   onDelivery(delivery: Delivery): Promise<void>;
   onRefusal(reason: string): void;
 }
@@ -26,7 +26,7 @@ export interface FeedClient {
 const USES = {
   main: { weight: 10, maxRate: 60 },
   card: { weight: 2, maxRate: 30 },
-  thumbnail: { weight: 1, maxRate: 12 },
+  thumbnail: { weight: 1, maxRate: 20 },
 };
 export type Use = keyof typeof USES;
 
@@ -50,6 +50,7 @@ export class ImageFeed implements Consumer {
   private planned?: Order;
   private placed?: { order: Order; connection: number };
   private rungIndex = Infinity;
+  private showing = Promise.resolve();
   private lastBytes = 0;
   private lastHeardAt = performance.now();
 
@@ -143,10 +144,14 @@ export class ImageFeed implements Consumer {
     const { image, result } = kind.value;
     const { placed } = this;
     if (!image || !placed) return;
+    this.daemon.pacer.onPicture();
     this.lastBytes = bytes;
     this.lastHeardAt = performance.now();
     this.ladder.learn(image, placed.order.quality);
-    void this.client.onDelivery({ image, result, positions }).finally(() => {
+    const before = this.showing;
+    this.showing = this.client.onDelivery({ image, result, positions });
+    // With a window of one, the next picture may travel while this one is being painted.
+    void (placed.order.window === 1 ? before : this.showing).finally(() => {
       if (placed !== this.placed || this.place()) return;
       this.daemon.connection.send({ case: "acknowledge", value: { subscription: this.id } });
     });

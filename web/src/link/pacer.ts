@@ -2,11 +2,11 @@ import type { Connection } from "./connection";
 import { LinkMeter, PING_INTERVAL_MS } from "./link_meter";
 
 /** One picture from each feed should take this long, since the shown ones get twice as old. */
-export const TARGET_WAIT_MS = 70;
-const LONGEST_WAIT_MS = 120;
+const TARGET_WAIT_MS = 55;
+const LONGEST_WAIT_MS = 95;
 /** So long a wait is no hiccup of a busy machine. */
 const JAMMED_WAIT_MS = 450;
-const FIRST_BUDGET = 4_000;
+const FIRST_BUDGET = 3_000;
 const LEAST_BUDGET = 1_500;
 const MOST_BUDGET = 64_000_000;
 const GROWTH = 1.5;
@@ -42,6 +42,7 @@ export class Pacer {
   private meter: LinkMeter;
   private timer?: number;
   private changedAt = 0;
+  private lastPictureAt = 0;
   private overloadedAt = -Infinity;
 
   constructor(private readonly connection: Connection) {
@@ -53,6 +54,7 @@ export class Pacer {
     this.stop();
     this.meter = new LinkMeter(this.connection);
     this.budget = FIRST_BUDGET;
+    this.lastPictureAt = 0;
     this.timer = setInterval(() => this.tick(), PING_INTERVAL_MS);
   }
 
@@ -66,6 +68,10 @@ export class Pacer {
 
   remove(consumer: Consumer): void {
     this.consumers.delete(consumer);
+  }
+
+  onPicture(): void {
+    this.lastPictureAt = performance.now();
   }
 
   /** About how long what arrives now has been under way. */
@@ -82,13 +88,14 @@ export class Pacer {
     if (document.hidden) return;
     const load = [...this.consumers].reduce((sum, consumer) => sum + consumer.load(), 0);
     this.meter.tick();
-    if (load > 0) this.adapt(load);
+    if (this.lastPictureAt > 0) this.adapt(load);
     this.share();
   }
 
   private adapt(load: number): void {
     const now = performance.now();
-    const waits = this.meter.waitsSince(Math.max(this.changedAt, now - JUDGED_MS));
+    const since = Math.max(this.changedAt, now - JUDGED_MS);
+    const waits = this.meter.waitsSince(since);
     const worst = waits.at(-1) ?? 0;
     if (waits.length < PINGS_PER_DECISION && worst < JAMMED_WAIT_MS) return;
     const isNear = this.meter.quickestMs < NEAR_MS;
@@ -99,14 +106,16 @@ export class Pacer {
 
     let { budget } = this;
     if (wait > LONGEST_WAIT_MS) {
-      budget = Math.min(supported, budget / GROWTH);
+      budget = Math.min(supported || budget, budget / GROWTH);
       this.overloadedAt = now;
     } else {
       const isClear = wait < CLEAR_WAIT_MS;
       // Small pictures cannot show whether raw ones would fit. Only trying does.
       const mayTry = isNear && isClear && now - this.overloadedAt > CAUTION_MS;
       const grown = budget * (isClear ? GROWTH_WHEN_CLEAR : GROWTH);
-      budget = Math.max(budget, mayTry ? grown : Math.min(grown, supported));
+      if (mayTry) budget = grown;
+      // Short waits prove nothing while no picture was under way.
+      else if (this.lastPictureAt > since) budget = Math.max(budget, Math.min(grown, supported));
     }
     budget = Math.min(Math.max(budget, LEAST_BUDGET), MOST_BUDGET);
     if (budget === this.budget) return;

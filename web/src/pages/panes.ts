@@ -67,11 +67,21 @@ export class Panes implements Component {
     const views = this.views();
     const [first] = views;
     if (!first?.shown) return;
-    const { width, height } = first.surface.canvas;
-    const sheet = element("canvas", { width: width * views.length, height });
-    views.forEach(({ surface }, index) => {
-      sheet.getContext("2d")?.drawImage(surface.canvas, index * width, 0);
+    const parts = views.map((view) => {
+      const { x, y, width, height } = view.area();
+      const pixels = (length: number) => Math.max(Math.round(length * devicePixelRatio), 0);
+      const context = view.surface.canvas.getContext("2d");
+      return context?.getImageData(pixels(x), pixels(y), pixels(width) || 1, pixels(height) || 1);
+    }).flatMap((part) => part ?? []);
+    const sheet = element("canvas", {
+      width: parts.reduce((sum, { width }) => sum + width, 0),
+      height: Math.max(...parts.map(({ height }) => height)),
     });
+    let left = 0;
+    for (const part of parts) {
+      sheet.getContext("2d")?.putImageData(part, left, 0);
+      left += part.width;
+    }
     const name = `${this.stream}-${first.shown.image.frameId}.png`;
     sheet.toBlob((png) => {
       if (png) download(png, name);

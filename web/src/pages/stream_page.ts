@@ -147,7 +147,8 @@ export class StreamPage implements Page, Actions {
     const route = currentRoute();
     const names = outputNames(this.stream);
     const known = (asked?: string) => names.find((name) => name === asked);
-    this.shown = [known(route.output) ?? names[0], known(route.beside)].flatMap((name) => name ?? []);
+    const shown = [known(route.output) ?? names[0], known(route.beside)];
+    this.shown = shown.flatMap((name) => name ?? []);
     this.bench.marks = route.marks !== "off";
     this.bench.look = {
       map: oneOf(COLOR_MAPS, route.map),

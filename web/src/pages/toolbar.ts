@@ -24,7 +24,7 @@ export class Toolbar {
   readonly message = element("div", { className: "message", hidden: true });
   private readonly text = element("p", { role: "status" });
   private readonly map = picker("Colours", COLOR_MAPS, (map) => changeRoute({ map }));
-  private readonly contrast = picker("Contrast", CONTRASTS, (contrast) => changeRoute({ contrast }));
+  private readonly contrast = picker("Contrast", CONTRASTS, (to) => changeRoute({ contrast: to }));
   private readonly buttons: Record<"compare" | "marks" | "region" | "clear", HTMLElement>;
   private readonly snapshot: HTMLButtonElement;
   private readonly record: RecordButton;

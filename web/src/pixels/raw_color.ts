@@ -12,7 +12,10 @@ const BAYER_RED: Partial<Record<PixelFormat, [number, number]>> = {
 };
 const YUV = [PixelFormat.YUYV, PixelFormat.UYVY, PixelFormat.NV12, PixelFormat.I420];
 /** The weights of red and blue in luma. */
-const LUMA = { [ColorMatrix.BT601]: [0.299, 0.114], [ColorMatrix.BT709]: [0.2126, 0.0722] } as const;
+const LUMA = {
+  [ColorMatrix.BT601]: [0.299, 0.114],
+  [ColorMatrix.BT709]: [0.2126, 0.0722],
+} as const;
 
 function put(places: Int32Array, first: number, second: number, third: number): void {
   places[0] = first;

@@ -59,7 +59,7 @@ function statsCharts(stats: StatsSample[]): Chart[] {
   });
   const names = [...new Set(stats.flatMap(({ stepMs }) => [...stepMs.keys()]))];
   const steps = names.map((name) => line(name, ({ stepMs }) => stepMs.get(name)));
-  const losses = [line("dropped", ({ dropped }) => dropped), line("failed", ({ failed }) => failed)];
+  const losses = (["dropped", "failed"] as const).map((name) => line(name, (each) => each[name]));
   return [
     { title: "Time per stage", unit: "ms", lines: steps, leastRange: 0.1, fromZero: true },
     { title: "Drops", unit: "per second", lines: losses, leastRange: 2, fromZero: true },

@@ -70,7 +70,8 @@ export class Plot implements Component {
     if (!this.shown) return;
     const { chart, start, end } = this.shown;
     const [low, high] = axisOf(chart);
-    const xOf = (time: number) => AXIS_WIDTH + ((time - start) / (end - start)) * (width - AXIS_WIDTH);
+    const xOf = (time: number) =>
+      AXIS_WIDTH + ((time - start) / (end - start)) * (width - AXIS_WIDTH);
     const yOf = (value: number) => MARGIN + ((high - value) / (high - low)) * (height - 2 * MARGIN);
 
     context.font = "10px system-ui, sans-serif";

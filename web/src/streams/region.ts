@@ -1,4 +1,4 @@
-// The region of interest: the pupil stage's own if there is one, or else a crop ahead of all stages.
+// The region of interest: the pupil stage's own, or else a crop ahead of all stages.
 import { create } from "@bufbuild/protobuf";
 import { type Stage, StageSchema, type StreamInfo, ValueSchema } from "fovea/v1/catalog_pb";
 

@@ -46,7 +46,7 @@ export function withFirst(stages: Stage[], first: Stage): Stage[] {
 }
 
 /** Leaves out each input that goes without saying, or that does not come before its reader. */
-function tidied(stages: Stage[]): Stage[] {
+export function tidied(stages: Stage[]): Stage[] {
   const names = [SOURCE, ...stages.map(({ name }) => name)];
   return stages.map((stage, index) =>
     names.slice(0, index).includes(stage.input) ? stage : { ...stage, input: "" },

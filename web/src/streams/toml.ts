@@ -1,13 +1,16 @@
 import type { Stage, StageType, StreamInfo, Value } from "fovea/v1/catalog_pb";
 
+import { tidied } from "./stage_edits";
+
 /** A stream as a config would state it, without the parameters that have their defaults. */
 export function toToml(stream: StreamInfo, types: Map<string, StageType>): string {
   const name = /^[\w-]+$/.test(stream.name) ? stream.name : JSON.stringify(stream.name);
+  const stages = tidied(stream.stages);
   return [
     `[streams.${name}]`,
     `source = ${JSON.stringify(stream.source)}`,
     "stages = [",
-    ...stream.stages.map((stage) => `  { ${keysOf(stage, types.get(stage.type)).join(", ")} },`),
+    ...stages.map((stage) => `  { ${keysOf(stage, types.get(stage.type)).join(", ")} },`),
     "]\n",
   ].join("\n");
 }

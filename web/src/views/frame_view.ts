@@ -7,7 +7,7 @@ import type { Look } from "../pixels/tone";
 import { hasFindings, isSimulation } from "../streams/kinds";
 import { describeFindings, drawFindings } from "./findings";
 import { LiveView, type Subject } from "./live_view";
-import { Placement } from "./placement";
+import { Placement, rectBetween } from "./placement";
 import type { Size } from "./surface";
 import { Viewport } from "./viewport";
 
@@ -35,6 +35,13 @@ export class FrameView extends LiveView {
     protected readonly display: Display,
   ) {
     super(subject, stage, stage);
+  }
+
+  override area(): DOMRect {
+    const whole = super.area();
+    const { left, top, right, bottom } = this.placement?.box ?? whole;
+    const end = { x: Math.min(right, whole.width), y: Math.min(bottom, whole.height) };
+    return rectBetween({ x: Math.max(left, 0), y: Math.max(top, 0) }, end);
   }
 
   protected output(): Output | undefined {

@@ -11,7 +11,11 @@ const ARROWS: Record<string, readonly [number, number] | undefined> = {
   ArrowUp: [0, 1],
   ArrowDown: [0, -1],
 };
-const ZOOMS: Record<string, number | undefined> = { "+": KEY_ZOOM, "=": KEY_ZOOM, "-": 1 / KEY_ZOOM };
+const ZOOMS: Record<string, number | undefined> = {
+  "+": KEY_ZOOM,
+  "=": KEY_ZOOM,
+  "-": 1 / KEY_ZOOM,
+};
 
 /** What gestures act on. Distances are in CSS pixels. */
 export interface Movable {

@@ -116,7 +116,8 @@ export class Inspector extends FrameView {
 
   /** With the keyboard, the middle of the view stands in for the cursor. */
   private probedPoint(): Point | undefined {
-    return this.cursor ?? (this.surface.canvas.matches(":focus-visible") ? this.middle() : undefined);
+    const hasKeys = this.surface.canvas.matches(":focus-visible");
+    return this.cursor ?? (hasKeys ? this.middle() : undefined);
   }
 
   private describePixel(image: Image, box: DOMRect): string {

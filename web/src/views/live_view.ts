@@ -62,6 +62,11 @@ export abstract class LiveView implements Component {
     void this.decoding.then(() => this.picture.dispose());
   }
 
+  /** The part of the canvas that holds the picture, in CSS pixels. */
+  area(): DOMRect {
+    return DOMRect.fromRect(this.surface.size);
+  }
+
   /** `size` is the canvas's, in device pixels. */
   protected abstract wish(size: Size, stream: StreamInfo): Wish;
   protected abstract onShown(delivery: Delivery): void;
@@ -105,7 +110,8 @@ export abstract class LiveView implements Component {
     const ageMs = now - this.sentAt;
     const isStale = this.shown !== undefined && ageMs > STALE_MS + (rate > 0 ? 1000 / rate : 0);
     const isSlow = this.subject.use === "main" && now - this.reducedSince > SETTLING_MS;
-    setText(this.badge, isStale ? `${describeAge(ageMs)} old` : isSlow ? "Reduced to stay live" : "");
+    const otherwise = isSlow ? "Reduced to stay live" : "";
+    setText(this.badge, isStale ? `${describeAge(ageMs)} old` : otherwise);
   }
 }
 

@@ -1,7 +1,7 @@
 import { type StreamInfo, StreamState } from "fovea/v1/catalog_pb";
 
 import { type Component, element, setText, Slot } from "../dom";
-import { stageListKey, takesPushes } from "../streams/kinds";
+import { takesPushes } from "../streams/kinds";
 import type { LiveView } from "./live_view";
 
 /** In these states the picture is an old one. */
@@ -33,9 +33,7 @@ export class Screen implements Component {
     if (output === undefined) {
       this.dispose();
     } else {
-      // A stage that was taken away and put back needs a new subscription.
-      const key = `${output}/${stream.restarts}/${output === "source" ? "" : stageListKey(stream)}`;
-      this.view = this.views.show(key, () => this.makeView(output));
+      this.view = this.views.show(`${output}/${stream.restarts}`, () => this.makeView(output));
     }
     const outage = OUTAGES[stream.state];
     this.root.classList.toggle("outage", outage !== undefined);

@@ -42,7 +42,7 @@ export interface Scene {
   orbit: Orbit;
 }
 
-/** Draws bodies as points of light. A page may have only a few WebGL contexts, so views share one. */
+/** Draws bodies as points of light. A page gets only a few WebGL contexts, so views share one. */
 export class StarRenderer {
   private static shared?: StarRenderer | null;
 
@@ -59,7 +59,10 @@ export class StarRenderer {
 
   private constructor(private readonly gl: WebGL2RenderingContext) {
     const program = gl.createProgram();
-    const sources = [[gl.VERTEX_SHADER, VERTEX_SHADER], [gl.FRAGMENT_SHADER, FRAGMENT_SHADER]] as const;
+    const sources = [
+      [gl.VERTEX_SHADER, VERTEX_SHADER],
+      [gl.FRAGMENT_SHADER, FRAGMENT_SHADER],
+    ] as const;
     for (const [type, source] of sources) {
       const shader = gl.createShader(type);
       if (!shader || !program) continue;

@@ -134,8 +134,9 @@ def test_each_stage_gives_the_image_of_that_very_frame(client):
     assert [client.push("staged", ramp).frame_id for _ in range(3)] == [0, 1, 2]
 
 
-def test_senders_of_the_same_ids_each_get_their_own_image(client):
+def test_senders_of_the_same_ids_each_get_their_own_image(daemon, connect):
     def send(level):
+        client = connect(daemon)
         frame = np.full((8, 8), level, np.uint8)
         for _ in range(30):
             try:
@@ -146,6 +147,14 @@ def test_senders_of_the_same_ids_each_get_their_own_image(client):
     with ThreadPoolExecutor(3) as pool:
         levels = list(pool.map(lambda level: set(send(level)), range(3)))
     assert levels == [{0}, {1}, {2}]
+
+
+def test_threads_that_share_a_client_lose_no_image(client):
+    def send(level):
+        return client.process("plain", np.full((48, 64), level, np.uint8)).array[0, 0]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(send, range(200))) == list(range(200))
 
 
 def test_a_refused_frame_does_not_spoil_the_next(client):

@@ -18,7 +18,7 @@ import pytest
 from changes import reload_by_signal
 from process import TIMEOUT_S
 from protocol import pb
-from test_python_package import connect_fixture, fovea  # noqa: F401
+from test_python_package import connect_fixture, fovea, run_python  # noqa: F401
 from test_tls import make_certificate
 
 STREAMS = """
@@ -99,6 +99,40 @@ def test_a_broken_connection_is_resumed_and_its_gap_counted(serve, connect, capl
         assert list(images.gaps) == [fovea.Gap("main", "reconnected", None)]
         assert next(images).width == 8 and client.push("pushed", FRAME).stream == "pushed"
         assert "reconnecting" in caplog.text
+
+
+def test_images_keep_their_stage_through_a_reconnection(serve, connect):
+    daemon = serve(config=STREAMS)
+    with contextlib.closing(Relay(daemon.port)) as relay:
+        images = connect(relay).images("main", max_width=8, timeout=TIMEOUT_S)
+        connect(daemon).set_stages("main", ["sobel"])
+        relay.cut()
+        read_until_gap(images, "reconnected")
+        assert next(images).stage == "source"
+
+
+def test_a_forked_process_is_refused_and_leaves_the_connections_alone(serve):
+    output = run_python("-c", """if True:
+        import fovea, numpy, os, sys
+        frame = numpy.zeros((4, 4), "uint8")
+        with fovea.Client(sys.argv[1], reconnect=False) as client:
+            results = client.results("pushed", timeout=30)
+            if os.fork() == 0:
+                for call in client.streams, lambda: client.push("pushed", frame), results.__next__:
+                    try:
+                        call()
+                    except ValueError as error:
+                        print(error)
+                sys.exit()
+            os.wait()
+            print(client.push("pushed", frame) == next(results))""", serve(config=STREAMS).url)
+    assert output.count("in each process") == 3 and output.endswith("True\n")
+
+
+def test_a_url_without_a_port_means_what_it_does_in_a_browser():
+    for address, port in (("https://localhost/", 443), ("http://localhost", 80),
+                          ("localhost", 8750), ("wss://localhost/ws", 8750)):
+        assert fovea._endpoint.Endpoint(address, "", None).authority == f"localhost:{port}"
 
 
 def test_a_message_that_a_proxy_has_split_is_joined(connect):

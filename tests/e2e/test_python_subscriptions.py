@@ -144,8 +144,17 @@ def test_a_restarted_stream_is_a_gap_and_a_removed_one_an_error(serve, connect):
     for loop in loops:
         with pytest.raises(fovea.StreamError, match="'main' was removed"):
             list(loop)
-        assert [gap.cause for gap in loop.gaps if gap.cause != "dropped"] == ["restarted"]
+        assert {gap.cause for gap in loop.gaps} - {"dropped"} == {"restarted"}
     assert client.streams() == {}
+
+
+def test_a_restart_whose_news_overtakes_results_is_reported_where_ids_fall():
+    finder = fovea._gaps.GapFinder("main", wants_every_frame=True)
+    finder.on_info("daemon", pb.StreamInfo())
+    assert finder.before_frame(70) == []
+    finder.on_info("daemon", pb.StreamInfo(restarts=1))
+    restart = [fovea.Gap("main", "restarted", None)]
+    assert list(map(finder.before_frame, (71, 72, 0, 1))) == [restart, [], restart, []]
 
 
 def test_a_failed_stream_and_a_vanished_stage_raise(serve, connect):

@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 from fovea._errors import AccessError, ConnectError
 
 DEFAULT_PORT = 8750
+# As in the browser whose address bar such a URL comes from.
+WEB_PORTS = {"http": 80, "https": 443}
 USES_TLS = {"ws": False, "http": False, "wss": True, "https": True}
 
 
@@ -21,7 +23,7 @@ class Endpoint:
                  ca_file: str | os.PathLike[str] | None) -> None:
         try:
             url = urlsplit(address if "://" in address else f"ws://{address}")
-            self._port = DEFAULT_PORT if url.port is None else url.port
+            self._port = WEB_PORTS.get(url.scheme, DEFAULT_PORT) if url.port is None else url.port
             uses_tls = USES_TLS[url.scheme]
             if not url.hostname or "@" in url.netloc or not re.fullmatch(r"[!-~]*", url.path):
                 raise ValueError

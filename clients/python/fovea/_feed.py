@@ -41,6 +41,7 @@ class Feed(Generic[Item]):
             request.HasField("subscribe_results") and request.subscribe_results.max_rate == 0))
         self._stopped = threading.Event()
         self._info = StreamInfo()
+        self._name_stage(session)
         self._subscribe(session)
         threading.Thread(target=self._run, name=f"fovea {self.stream}", daemon=True).start()
 
@@ -48,6 +49,12 @@ class Feed(Generic[Item]):
         self._stopped.set()
         self._session.socket.interrupt()
         self.backlog.close()
+
+    def _name_stage(self, session: Session) -> None:
+        """Another stage may be the last by the time of a reconnection."""
+        images, info = self._request.subscribe_images, session.streams.get(self.stream)
+        if self._request.HasField("subscribe_images") and not images.stage and info is not None:
+            images.stage = info.stages[-1].name if info.stages else "source"
 
     def _subscribe(self, session: Session) -> None:
         self._session = session

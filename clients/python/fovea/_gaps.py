@@ -62,6 +62,8 @@ class GapFinder:
         self._last_id: int | None = None
         self._skipped = 0
         self._was_away = False
+        # The news of a restart overtakes waiting results, so those that follow may be older.
+        self._may_be_behind = False
 
     def on_reconnection(self) -> None:
         self._was_away = True
@@ -71,6 +73,7 @@ class GapFinder:
         run, self._run = self._run, (daemon_id, info.restarts)
         if run not in (None, self._run):
             self._add("restarted", None)
+            self._may_be_behind = not self._was_away
             self._last_id, self._was_away, self._lost_by_stream = None, False, 0
         # Senders choose their own ids, so only the stream's counters tell of its drops.
         self._is_pushed = info.source.startswith("push:")
@@ -85,10 +88,10 @@ class GapFinder:
     def before_frame(self, frame_id: int) -> list[Gap]:
         missing = None
         if self._last_id is not None and not self._is_pushed:
-            if frame_id <= self._last_id and self._was_away:
-                # It was removed and added again, which leaves no other trace.
+            if frame_id <= self._last_id and (self._was_away or self._may_be_behind):
+                # A stream that was removed and added again meanwhile leaves no other trace.
                 self._add("restarted", None)
-                self._was_away = False
+                self._was_away = self._may_be_behind = False
             elif self._wants_every_frame:
                 missing = frame_id - self._last_id - 1 - self._skipped
         if missing is not None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from fovea._endpoint import Endpoint
 from fovea._errors import ConnectError, RefusedError
+from fovea._owner import Owner
 from fovea._session import Session, pauses
 
 # The daemon's shortest idle timeout is a second, and it pings within that.
@@ -23,6 +24,7 @@ class SessionPool:
     """
 
     def __init__(self, endpoint: Endpoint, timeout: float, reconnect: bool) -> None:
+        self.owner = Owner()
         self._endpoint = endpoint
         self._timeout = timeout
         self._reconnect = reconnect
@@ -36,6 +38,7 @@ class SessionPool:
     @contextlib.contextmanager
     def lend(self, keep_if_refused: bool = True) -> Iterator[Session]:
         """A call that is cut short ends its session, so no later call gets its answer."""
+        self.check_open()
         session = self._take_idle() or self.connect()
         is_reusable = False
         try:
@@ -55,6 +58,7 @@ class SessionPool:
                     session.socket.close()
 
     def check_open(self) -> None:
+        self.owner.check()
         if self._closed.is_set():
             raise ValueError("the client is closed")
 

@@ -11,13 +11,15 @@ from fovea._backlog import Item
 from fovea._errors import TimedOutError
 from fovea._feed import Feed
 from fovea._gaps import Gap, GapLog
+from fovea._owner import Owner
 
 KEPT_GAPS = 1000
 
 
-def _end(feed: Feed[Any], gap_log: GapLog) -> None:
-    feed.stop()
-    gap_log.flush()
+def _end(feed: Feed[Any], gap_log: GapLog, owner: Owner) -> None:
+    if owner.is_this_process():
+        feed.stop()
+        gap_log.flush()
 
 
 class Subscription(Iterator[Item]):
@@ -41,9 +43,11 @@ class Subscription(Iterator[Item]):
         self._timeout = timeout
         self._on_gap = on_gap
         self._log = GapLog()
-        self._end = weakref.finalize(self, _end, feed, self._log)
+        self._owner = Owner()
+        self._end = weakref.finalize(self, _end, feed, self._log, self._owner)
 
     def __next__(self) -> Item:
+        self._owner.check()
         entry = self._feed.backlog.take(self._timeout)
         if entry is None:
             raise TimedOutError(f"stream '{self._feed.stream}' gave nothing for {self._timeout} s")

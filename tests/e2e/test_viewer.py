@@ -123,8 +123,8 @@ def check_trackers(browser):
 def check_marks_lie_on_the_synthetic_pupil(browser):
     open_stream(browser, "eye")
     for _ in range(5):
-        # Within the green outline's box, the pupil's dark fills an ellipse, but for the marks.
-        assert 0.6 < browser.wait_for(DARK_SHARE) < 0.85
+        # Where no lid hides it, the pupil's dark fills the green ellipse: near π/4 of its box.
+        browser.wait_for(f"Math.abs({DARK_SHARE} - 0.73) < 0.1")
         next_picture(browser, "eye: source", next_picture(browser, "eye: source"))
 
 

@@ -89,6 +89,7 @@ def check_a_slider_changes_the_result(browser):
     browser.text("figcaption", "5 spots")
     browser.drag("[aria-label=threshold][type=range]", dx=200)
     browser.text("figcaption", " 0 spots")
+    browser.wait_for(f"{browser.find('textarea')}.value.includes('threshold = 1000')")
 
 
 def check_editing_stages(browser, client, fovea, folder):
@@ -111,7 +112,7 @@ def check_editing_stages(browser, client, fovea, folder):
 
     press_button(browser, "Copy as TOML")
     toml = browser.evaluate(f"{browser.find('textarea:not([hidden])')}.value")
-    assert "threshold = 1000" in toml and 'input = "source", output = "x"' in toml
+    assert 'input = "source", output = "x"' in toml
     assert toml.count("input") == 1
     (folder / "copied.toml").write_text(toml)
     fovea("check", "copied.toml")
@@ -209,7 +210,7 @@ def pictures_become(browser, condition, count=10):
 
 def test_pictures_fit_the_link_and_stop_in_a_hidden_tab(serve, tmp_path):
     daemon = serve("--source", "synthetic:eye?noise=12&fps=15")
-    with SlowLink(daemon.port, 100_000, delay_s=0) as link, viewer(link.url, tmp_path) as browser:
+    with SlowLink(daemon.port, 100_000, 0.01) as link, viewer(link.url, tmp_path) as browser:
         browser.call("Page.addScriptToEvaluateOnNewDocument", source=COUNT_PICTURES)
         browser.reload()
         browser.wait_for(f"sizes.some((bytes) => bytes > {LINK_BYTES_PER_S // 4})")

@@ -5,8 +5,7 @@ import time
 from protocol import ROOT
 from viewer_link import browser_on_demo
 
-STAGES = [{"type": "pupil"}, {"type": "gaussian", "params": {"sigma": {"number": 1.5}}},
-          {"type": "sobel"}]
+STAGES = [{"type": "pupil"}, {"type": "gaussian"}, {"type": "sobel"}]
 PLOTTED_S = 11
 
 if __name__ == "__main__":

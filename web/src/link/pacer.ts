@@ -1,16 +1,15 @@
 import type { Connection } from "./connection";
 import { LinkMeter, PING_INTERVAL_MS } from "./link_meter";
 
-/** One picture from each feed should take this long, since the shown ones get twice as old. */
-const TARGET_WAIT_MS = 55;
-const LONGEST_WAIT_MS = 95;
+/** How long data should queue on the link. The pictures on show age by twice as much. */
+const TARGET_WAIT_MS = 45;
+const LONGEST_WAIT_MS = 75;
 /** So long a wait is no hiccup of a busy machine. */
 const JAMMED_WAIT_MS = 450;
 const FIRST_BUDGET = 3_000;
 const LEAST_BUDGET = 1_500;
 const MOST_BUDGET = 64_000_000;
-const GROWTH = 1.5;
-const GROWTH_WHEN_CLEAR = 4;
+const MOST_GROWTH = 4;
 /** A link on which pings wait less is all but empty. */
 const CLEAR_WAIT_MS = 12;
 /** A daemon that can answer as quickly as this is on the same machine or network. */
@@ -19,6 +18,8 @@ const NEAR_MS = 10;
 const CAUTION_MS = 15_000;
 const PINGS_PER_DECISION = 5;
 const JUDGED_MS = 1500;
+/** Leaves out the waits behind the stream infos, which come together once a second. */
+const JUDGED_QUANTILE = 0.75;
 
 /** Something that takes a share of the link. */
 export interface Consumer {
@@ -81,7 +82,8 @@ export class Pacer {
 
   /** What the link is known to carry. */
   bytesPerSecond(): number {
-    return this.unlimited ? Infinity : (1000 * this.budget) / TARGET_WAIT_MS;
+    const roundMs = this.meter.quickestMs + TARGET_WAIT_MS;
+    return this.unlimited ? Infinity : (1000 * this.budget) / roundMs;
   }
 
   private tick(): void {
@@ -98,24 +100,24 @@ export class Pacer {
     const waits = this.meter.waitsSince(since);
     const worst = waits.at(-1) ?? 0;
     if (waits.length < PINGS_PER_DECISION && worst < JAMMED_WAIT_MS) return;
-    const isNear = this.meter.quickestMs < NEAR_MS;
-    const median = waits[waits.length >> 1] ?? 0;
+    const { quickestMs } = this.meter;
+    const isNear = quickestMs < NEAR_MS;
     // Nearby, single long waits come from a busy machine more often than from the link.
-    const wait = isNear && worst < JAMMED_WAIT_MS ? median : (waits.at(-2) ?? worst);
-    const supported = (load * TARGET_WAIT_MS) / Math.max(wait, 1);
+    const quantile = isNear && worst < JAMMED_WAIT_MS ? 0.5 : JUDGED_QUANTILE;
+    const wait = waits[Math.floor(quantile * waits.length)] ?? worst;
+    // What is under way takes a round trip and the wait, and more would take longer in proportion.
+    const room = (quickestMs + TARGET_WAIT_MS) / (quickestMs + wait);
 
     let { budget } = this;
     if (wait > LONGEST_WAIT_MS) {
-      budget = Math.min(supported || budget, budget / GROWTH);
+      budget = room * Math.min(load || budget, budget);
       this.overloadedAt = now;
-    } else {
-      const isClear = wait < CLEAR_WAIT_MS;
+    } else if (isNear && wait < CLEAR_WAIT_MS && now - this.overloadedAt > CAUTION_MS) {
       // Small pictures cannot show whether raw ones would fit. Only trying does.
-      const mayTry = isNear && isClear && now - this.overloadedAt > CAUTION_MS;
-      const grown = budget * (isClear ? GROWTH_WHEN_CLEAR : GROWTH);
-      if (mayTry) budget = grown;
-      // Short waits prove nothing while no picture was under way.
-      else if (this.lastPictureAt > since) budget = Math.max(budget, Math.min(grown, supported));
+      budget *= MOST_GROWTH;
+    } else if (this.lastPictureAt > since) {
+      const supported = (load * TARGET_WAIT_MS) / Math.max(waits.at(-2) ?? worst, 1);
+      budget = Math.max(budget, Math.min(budget * Math.min(room, MOST_GROWTH), supported));
     }
     budget = Math.min(Math.max(budget, LEAST_BUDGET), MOST_BUDGET);
     if (budget === this.budget) return;

@@ -43,7 +43,10 @@ export class Toolbar {
         icon: "region",
         title: "Drag out a region of interest (R)",
       }),
-      clear: button("Clear region", () => actions.clearRegion(), { icon: "close" }),
+      clear: button("Clear region", () => actions.clearRegion(), {
+        icon: "close",
+        className: "clear",
+      }),
     };
     this.snapshot = button("Snapshot", () => actions.snapshot(), {
       icon: "snapshot",

@@ -12,6 +12,8 @@ import { History, since, SPANS } from "./history";
 import { Plot } from "./plot";
 
 const REFRESH_MS = 66;
+/** Results start slowly on any link, so a short thinning is no news. */
+const SETTLING_MS = 4000;
 
 /** A stream's plots, and the download of the results that they show. */
 export class PlotPanel implements Component {
@@ -26,6 +28,7 @@ export class PlotPanel implements Component {
   private readonly timer = setInterval(() => this.draw(), REFRESH_MS);
   private readonly listener = (message: Received) => this.receive(message);
   private run = "";
+  private thinnedSince = performance.now();
 
   constructor(
     private readonly daemon: Daemon,
@@ -75,7 +78,9 @@ export class PlotPanel implements Component {
     }
     for (const chart of charts) this.plots.get(chart.title)?.show(chart, start, performance.now());
     const { thinnedTo } = this.feed;
-    setText(this.note, thinnedTo === undefined ? "" : `Thinned to ${thinnedTo} results a second`);
+    if (thinnedTo === undefined) this.thinnedSince = performance.now();
+    const isThin = performance.now() - this.thinnedSince > SETTLING_MS;
+    setText(this.note, isThin ? `Thinned to ${thinnedTo ?? 0} results a second` : "");
     this.save.disabled = (this.history.results.at(-1)?.time ?? -Infinity) < start;
   }
 

@@ -47,6 +47,8 @@ export class PlotPanel implements Component {
     this.history.addStats(stream);
     this.span.select.value = oneOf(SPANS, currentRoute().span);
     this.save.hidden = !hasFindings(stream) && !isSimulation(stream);
+    // At once, or the picture above would jump when the plots appear.
+    this.draw();
   }
 
   dispose(): void {

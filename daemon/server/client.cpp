@@ -27,6 +27,9 @@ constexpr std::chrono::seconds kConnectTimeout{10};
 // reads one while the next is being made.
 constexpr std::size_t kWritePieceBytes = std::size_t{60} << 10;
 
+constexpr std::uint16_t kHttpPort = 80;
+constexpr std::uint16_t kHttpsPort = 443;
+
 struct Address {
   std::string host;  // IPv6 in brackets.
   std::uint16_t port = ServerSettings().port;
@@ -47,6 +50,9 @@ Address parse_url(std::string_view url) {
     if (url.starts_with(scheme)) rest.remove_prefix(scheme.size());
   }
   Address address{.uses_tls = url.starts_with("wss://") || url.starts_with("https://")};
+  // As in a browser. Without a scheme, or with a WebSocket's, it is the daemon's usual port.
+  if (url.starts_with("http") && rest.size() < url.size())
+    address.port = address.uses_tls ? kHttpsPort : kHttpPort;
   if (const auto slash = rest.find('/'); slash != std::string_view::npos) {
     const std::string_view path = rest.substr(slash);
     if (path != "/") address.path = path;

@@ -180,7 +180,8 @@ ImageRequest to_image_request(const v1::SubscribeImages& request) {
   ImageForm form{checked_encoding(request.encoding()), clamped_to_int(request.max_width()),
                  clamped_to_int(request.max_height())};
   if (request.quality() != 0) form.quality = static_cast<int>(request.quality());
-  return {request.stage(), form, checked_rate(request.max_rate()), request.with_result()};
+  return {request.stage(), form, checked_rate(request.max_rate()), request.with_result(),
+          request.own_frames()};
 }
 
 double checked_rate(double max_rate) {

@@ -78,12 +78,17 @@ void Outbox::put_first(SharedMessage message) {
 
 void Outbox::reply(std::uint32_t request_id, std::string_view error, std::uint64_t revision,
                    std::string_view path) {
-  v1::ServerMessage message;
-  v1::Reply& answer = *message.mutable_reply();
+  v1::Reply answer;
   answer.set_request_id(request_id);
-  answer.set_error(valid_utf8(error.substr(0, kMaxErrorBytes)));
   answer.set_revision(revision);
   answer.set_path(valid_utf8(path));
+  put_reply(std::move(answer), error);
+}
+
+void Outbox::put_reply(v1::Reply answer, std::string_view error) {
+  answer.set_error(valid_utf8(error.substr(0, kMaxErrorBytes)));
+  v1::ServerMessage message;
+  *message.mutable_reply() = std::move(answer);
   const std::lock_guard lock(mutex_);
   notices_.push_back({std::make_shared<const std::string>(message.SerializeAsString())});
   wake();
@@ -145,7 +150,10 @@ void Outbox::on_image(std::uint32_t subscription, const EncodedImage& image) {
 }
 
 void Outbox::on_image_error(std::uint32_t subscription, std::string_view reason) {
-  if (!is_full()) reply(0, fmt::format("subscription {}: {}", subscription, reason));
+  if (is_full()) return;
+  v1::Reply answer;
+  answer.set_subscription(subscription);
+  put_reply(std::move(answer), fmt::format("subscription {}: {}", subscription, reason));
 }
 
 bool Outbox::is_stalled(std::uint32_t subscription) const {

@@ -16,6 +16,10 @@
 
 namespace fovea {
 
+namespace v1 {
+class Reply;
+}
+
 // Bytes for one write: a few of the client's own, then many that it shares with other clients.
 struct Outgoing {
   std::string head;
@@ -90,6 +94,7 @@ class Outbox final : public Subscriber {
 
   ImageSlots::iterator next_ready_image();
   Delivery take_image(ImageSlots::iterator position);
+  void put_reply(v1::Reply answer, std::string_view error);
   SharedMessage take_notice();
   void wake();
 

@@ -96,9 +96,10 @@ Booking Audience::book(const PlanInfo& plan, const FrameInfo& frame,
           key.second, "a change took away the stage '" + subscription.request.stage + "'");
       continue;
     }
-    if (!is_due(key, subscription, now)) continue;
+    const bool own_frames = subscription.request.own_frames;
+    if ((own_frames && frame.sender != key.first) || !is_due(key, subscription, now)) continue;
     booking.has_images_with_result |= subscription.request.with_result;
-    booking.images.push_back({{key.first, key.second, subscription.serial},
+    booking.images.push_back({{key.first, key.second, subscription.serial, own_frames},
                               static_cast<std::size_t>(output - plan.outputs.begin()),
                               subscription.request.form});
   }

@@ -20,6 +20,7 @@ struct Recipient {
   std::uint64_t subscriber = 0;
   std::uint32_t subscription = 0;
   std::uint64_t serial = 0;
+  bool takes_own_frames = false;
 
   auto operator<=>(const Recipient&) const = default;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <functional>
 #include <iterator>
 #include <new>
 
@@ -110,6 +111,7 @@ void ImageEncoder::enqueue(const Key& key, Job job) {
   const auto [entry, is_new] = waiting_.try_emplace(key);
   if (auto& older = entry->second) {
     // Whoever was due the older frame gets this one instead, rather than losing a turn.
+    std::erase_if(older->recipients, std::mem_fn(&Recipient::takes_own_frames));
     std::vector<Recipient> both;
     std::ranges::set_union(older->recipients, job.recipients, std::back_inserter(both));
     job.recipients = std::move(both);

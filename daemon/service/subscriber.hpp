@@ -40,6 +40,7 @@ struct ImageRequest {
   ImageForm form;
   double max_rate = 0;  // Per second; 0 for no limit.
   bool with_result = false;
+  bool own_frames = false;  // Only those that the subscriber has pushed.
 
   bool operator==(const ImageRequest&) const = default;
 };

@@ -151,6 +151,7 @@ def test_senders_of_the_same_ids_each_get_their_own_image(daemon, connect):
 
 def test_threads_that_share_a_client_lose_no_image(client):
     def send(level):
+        client.push("plain", noise(48, 64))
         return client.process("plain", np.full((48, 64), level, np.uint8)).array[0, 0]
 
     with ThreadPoolExecutor(4) as pool:

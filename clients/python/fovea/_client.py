@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
 import functools
 import math
@@ -10,13 +9,12 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from fovea import _frame
 from fovea._backlog import Backlog, Item
 from fovea._endpoint import DEFAULT_PORT, Endpoint
-from fovea._errors import FrameLostError
 from fovea._feed import SUBSCRIPTION, Feed
 from fovea._frame import Pixels
 from fovea._gaps import Gap
@@ -66,7 +64,6 @@ class Client:
         self._lock = threading.RLock()
         self._subscriptions: weakref.WeakSet[Subscription[Any]] = weakref.WeakSet()
         self._next_frame_ids: dict[str, int] = {}
-        self._turns: dict[str, threading.Lock] = {}
 
     def streams(self) -> dict[str, StreamInfo]:
         """Every stream by its name, with its state, stages, outputs and stats."""
@@ -122,13 +119,10 @@ class Client:
     def process(self, stream: str, pixels: Pixels, stage: str | None = None, *,
                 format: str | None = None, matrix: str | None = None, range: str | None = None,
                 frame_id: int | None = None, capture_time_ns: int | None = None) -> Image:
-        """As push(), but returns a stage's image of that very frame, with its `result`.
-
-        Calls from several threads for one stream take turns.
-        """
+        """As push(), but returns a stage's image of that very frame, with its `result`."""
         frame, planes = _frame.describe(pixels, format, matrix, range)
         self._stamp(frame, stream, frame_id, capture_time_ns)
-        with self._turn(frame), self._pool.lend(keep_if_refused=False) as session:
+        with self._pool.lend(keep_if_refused=False) as session:
             return Push(session, frame, planes, self._timeout).for_image(stage or "")
 
     def set_params(self, stream: str, stage: str, /, **params: Any) -> int:
@@ -193,20 +187,6 @@ class Client:
             self._subscriptions.add(subscription)
         self._pool.check_open()
         return subscription
-
-    @contextlib.contextmanager
-    def _turn(self, frame: image_pb2.Image) -> Iterator[None]:
-        """The daemon keeps only the newest image, so two frames under way could lose one."""
-        with self._lock:
-            turn = self._turns.setdefault(frame.stream, threading.Lock())
-        if not turn.acquire(timeout=self._timeout):
-            raise FrameLostError(
-                f"frame {frame.frame_id} of stream '{frame.stream}' was not sent: other threads' "
-                f"frames took all of {self._timeout:g} s")
-        try:
-            yield
-        finally:
-            turn.release()
 
     def _stamp(self, frame: image_pb2.Image, stream: str, frame_id: int | None,
                capture_time_ns: int | None) -> None:

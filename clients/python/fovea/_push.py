@@ -11,10 +11,7 @@ from fovea._session import Received, Session
 from fovea._websocket import Bytes
 from fovea.v1 import image_pb2
 from fovea.v1.result_pb2 import Result
-from fovea.v1.session_pb2 import Acknowledge, ClientMessage, SubscribeImages, Unsubscribe
-
-# The widest, so that the images of other senders' frames do not take the place of this one's.
-WINDOW = 64
+from fovea.v1.session_pb2 import ClientMessage, SubscribeImages, Unsubscribe
 
 
 class Push:
@@ -44,7 +41,7 @@ class Push:
         try:
             self._session.request(ClientMessage(subscribe_images=SubscribeImages(
                 subscription=self._subscription, stream=self._frame.stream, stage=stage,
-                window=WINDOW, with_result=True)))
+                with_result=True, own_frames=True)))
             self._send()
             image = self._await_image()
             self._session.send(ClientMessage(
@@ -58,27 +55,15 @@ class Push:
         self._deadline = time.monotonic() + self._timeout
 
     def _await_image(self) -> Image:
-        # Another sender may use the same frame id, and an image may overtake its result.
-        result = None
-        candidates: list[Image] = []
-        last_published_ns = 0
-        while True:
+        # The result may come before or after the image, and must not be left for the next call.
+        has_result = False
+        image = None
+        while image is None or not has_result:
             received = self._receive()
-            delivery = received.message.image
-            if received.kind == "result":
-                result = received.message.result
-            elif delivery.subscription == self._subscription:
-                last_published_ns = delivery.result.publish_time_ns
-                if delivery.result.frame_id == self._frame.frame_id:
-                    candidates.append(Image(delivery, received.pixels))
-            for image in candidates if result is not None else []:
-                if image.result == result:
-                    return image
-            if result is not None and last_published_ns > result.publish_time_ns:
-                raise self._lost("the image of another sender's frame took its place")
-            if delivery.subscription == self._subscription:
-                self._session.send(ClientMessage(
-                    acknowledge=Acknowledge(subscription=self._subscription)))
+            has_result |= received.kind == "result"
+            if received.message.image.subscription == self._subscription:
+                image = Image(received.message.image, received.pixels)
+        return image
 
     def _receive(self) -> Received:
         received = self._session.receive(self._deadline)

@@ -129,7 +129,15 @@ class Session final : public Dialogue {
                              stream),
                  "gap/" + stream));
     } else if (message.has_reply()) {
-      say(status(Level::error, message.reply().error()));
+      tell_error(message.reply());
+    }
+  }
+
+  void tell_error(const v1::Reply& reply) {
+    if (!reply.has_subscription()) return say(status(Level::error, reply.error()));
+    // A subscription whose channel has gone needs no alert.
+    if (const Topic* topic = subscriptions_.topic_of(reply.subscription())) {
+      say(status(Level::error, fmt::format("{}, {}", topic->name(), reply.error())));
     }
   }
 

@@ -44,6 +44,11 @@ std::optional<std::uint32_t> Subscriptions::find(const Topic& topic) const {
   return found != ids_.end() ? std::optional(found->second) : std::nullopt;
 }
 
+const Topic* Subscriptions::topic_of(std::uint32_t id) const {
+  const auto found = entries_.find(id);
+  return found != entries_.end() ? &found->second.topic : nullptr;
+}
+
 std::optional<std::uint32_t> Subscriptions::find_beside(const Topic& topic, Content content) const {
   return find({topic.stream, topic.stage, content});
 }

@@ -32,6 +32,7 @@ class Subscriptions {
   void remove(std::uint32_t id);
   void remove(const Topic& topic);
   std::optional<std::uint32_t> find(const Topic& topic) const;
+  const Topic* topic_of(std::uint32_t id) const;  // Null if there is no such subscription.
 
   // The messages for an image from the outbox. The last has a receipt, to be confirmed.
   std::vector<Outgoing> messages_for(const Outbox::Delivery& delivery);

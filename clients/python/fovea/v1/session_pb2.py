@@ -79,16 +79,18 @@ if TYPE_CHECKING:
         subscription: int
         def __init__(self, subscription: _Optional[int] = ..., image: _Optional[_Union[_image_pb2.Image, _Mapping]] = ..., result: _Optional[_Union[_result_pb2.Result, _Mapping]] = ...) -> None: ...
     class Reply(_message.Message):
-        __slots__ = ["error", "path", "request_id", "revision"]
+        __slots__ = ["error", "path", "request_id", "revision", "subscription"]
         ERROR_FIELD_NUMBER: _ClassVar[int]
         PATH_FIELD_NUMBER: _ClassVar[int]
         REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
         REVISION_FIELD_NUMBER: _ClassVar[int]
+        SUBSCRIPTION_FIELD_NUMBER: _ClassVar[int]
         error: str
         path: str
         request_id: int
         revision: int
-        def __init__(self, request_id: _Optional[int] = ..., error: _Optional[str] = ..., revision: _Optional[int] = ..., path: _Optional[str] = ...) -> None: ...
+        subscription: int
+        def __init__(self, request_id: _Optional[int] = ..., error: _Optional[str] = ..., revision: _Optional[int] = ..., path: _Optional[str] = ..., subscription: _Optional[int] = ...) -> None: ...
     class ServerMessage(_message.Message):
         __slots__ = ["frame_lost", "gap", "hello", "image", "reply", "result", "stream_info"]
         FRAME_LOST_FIELD_NUMBER: _ClassVar[int]
@@ -146,11 +148,12 @@ if TYPE_CHECKING:
         stream: str
         def __init__(self, stream: _Optional[str] = ...) -> None: ...
     class SubscribeImages(_message.Message):
-        __slots__ = ["encoding", "max_height", "max_rate", "max_width", "quality", "stage", "stream", "subscription", "window", "with_result"]
+        __slots__ = ["encoding", "max_height", "max_rate", "max_width", "own_frames", "quality", "stage", "stream", "subscription", "window", "with_result"]
         ENCODING_FIELD_NUMBER: _ClassVar[int]
         MAX_HEIGHT_FIELD_NUMBER: _ClassVar[int]
         MAX_RATE_FIELD_NUMBER: _ClassVar[int]
         MAX_WIDTH_FIELD_NUMBER: _ClassVar[int]
+        OWN_FRAMES_FIELD_NUMBER: _ClassVar[int]
         QUALITY_FIELD_NUMBER: _ClassVar[int]
         STAGE_FIELD_NUMBER: _ClassVar[int]
         STREAM_FIELD_NUMBER: _ClassVar[int]
@@ -161,13 +164,14 @@ if TYPE_CHECKING:
         max_height: int
         max_rate: float
         max_width: int
+        own_frames: bool
         quality: int
         stage: str
         stream: str
         subscription: int
         window: int
         with_result: bool
-        def __init__(self, subscription: _Optional[int] = ..., stream: _Optional[str] = ..., stage: _Optional[str] = ..., encoding: _Optional[_Union[_image_pb2.Encoding, str]] = ..., max_width: _Optional[int] = ..., max_height: _Optional[int] = ..., max_rate: _Optional[float] = ..., quality: _Optional[int] = ..., window: _Optional[int] = ..., with_result: bool = ...) -> None: ...
+        def __init__(self, subscription: _Optional[int] = ..., stream: _Optional[str] = ..., stage: _Optional[str] = ..., encoding: _Optional[_Union[_image_pb2.Encoding, str]] = ..., max_width: _Optional[int] = ..., max_height: _Optional[int] = ..., max_rate: _Optional[float] = ..., quality: _Optional[int] = ..., window: _Optional[int] = ..., with_result: bool = ..., own_frames: bool = ...) -> None: ...
     class SubscribeResults(_message.Message):
         __slots__ = ["max_rate", "stream", "subscription"]
         MAX_RATE_FIELD_NUMBER: _ClassVar[int]
@@ -192,7 +196,7 @@ else:
     from fovea.v1 import catalog_pb2 as fovea_dot_v1_dot_catalog__pb2
     from fovea.v1 import image_pb2 as fovea_dot_v1_dot_image__pb2
     from fovea.v1 import result_pb2 as fovea_dot_v1_dot_result__pb2
-    DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x66ovea/v1/session.proto\x12\x08\x66ovea.v1\x1a\x16\x66ovea/v1/catalog.proto\x1a\x14\x66ovea/v1/image.proto\x1a\x15\x66ovea/v1/result.proto\"\x9f\x02\n\rServerMessage\x12 \n\x05hello\x18\x01 \x01(\x0b\x32\x0f.fovea.v1.HelloH\x00\x12\"\n\x06result\x18\x02 \x01(\x0b\x32\x10.fovea.v1.ResultH\x00\x12(\n\x05image\x18\x03 \x01(\x0b\x32\x17.fovea.v1.ImageDeliveryH\x00\x12 \n\x05reply\x18\x04 \x01(\x0b\x32\x0f.fovea.v1.ReplyH\x00\x12\x1c\n\x03gap\x18\x05 \x01(\x0b\x32\r.fovea.v1.GapH\x00\x12+\n\x0bstream_info\x18\x06 \x01(\x0b\x32\x14.fovea.v1.StreamInfoH\x00\x12)\n\nframe_lost\x18\x07 \x01(\x0b\x32\x13.fovea.v1.FrameLostH\x00\x42\x06\n\x04kind\"\xd6\x03\n\rClientMessage\x12\x12\n\nrequest_id\x18\x01 \x01(\r\x12\x37\n\x11subscribe_results\x18\x02 \x01(\x0b\x32\x1a.fovea.v1.SubscribeResultsH\x00\x12\x35\n\x10subscribe_images\x18\x03 \x01(\x0b\x32\x19.fovea.v1.SubscribeImagesH\x00\x12,\n\x0bunsubscribe\x18\x04 \x01(\x0b\x32\x15.fovea.v1.UnsubscribeH\x00\x12,\n\x0b\x61\x63knowledge\x18\x05 \x01(\x0b\x32\x15.fovea.v1.AcknowledgeH\x00\x12)\n\nset_params\x18\x06 \x01(\x0b\x32\x13.fovea.v1.SetParamsH\x00\x12\x1f\n\x04push\x18\x07 \x01(\x0b\x32\x0f.fovea.v1.ImageH\x00\x12\x33\n\x0fstart_recording\x18\x08 \x01(\x0b\x32\x18.fovea.v1.StartRecordingH\x00\x12\x31\n\x0estop_recording\x18\t \x01(\x0b\x32\x17.fovea.v1.StopRecordingH\x00\x12)\n\nset_stages\x18\n \x01(\x0b\x32\x13.fovea.v1.SetStagesH\x00\x42\x06\n\x04kind\"P\n\x05Hello\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\"\n\x07\x63\x61talog\x18\x03 \x01(\x0b\x32\x11.fovea.v1.Catalog\"J\n\x10SubscribeResults\x12\x14\n\x0csubscription\x18\x01 \x01(\r\x12\x0e\n\x06stream\x18\x02 \x01(\t\x12\x10\n\x08max_rate\x18\x03 \x01(\x01\"\xdb\x01\n\x0fSubscribeImages\x12\x14\n\x0csubscription\x18\x01 \x01(\r\x12\x0e\n\x06stream\x18\x02 \x01(\t\x12\r\n\x05stage\x18\x03 \x01(\t\x12$\n\x08\x65ncoding\x18\x04 \x01(\x0e\x32\x12.fovea.v1.Encoding\x12\x11\n\tmax_width\x18\x05 \x01(\r\x12\x12\n\nmax_height\x18\x06 \x01(\r\x12\x10\n\x08max_rate\x18\x07 \x01(\x01\x12\x0f\n\x07quality\x18\x08 \x01(\r\x12\x0e\n\x06window\x18\t \x01(\r\x12\x13\n\x0bwith_result\x18\n \x01(\x08\"#\n\x0bUnsubscribe\x12\x14\n\x0csubscription\x18\x01 \x01(\r\"g\n\rImageDelivery\x12\x14\n\x0csubscription\x18\x01 \x01(\r\x12\x1e\n\x05image\x18\x02 \x01(\x0b\x32\x0f.fovea.v1.Image\x12 \n\x06result\x18\x03 \x01(\x0b\x32\x10.fovea.v1.Result\"#\n\x0b\x41\x63knowledge\x12\x14\n\x0csubscription\x18\x01 \x01(\r\"\x9b\x01\n\tSetParams\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\r\n\x05stage\x18\x02 \x01(\t\x12/\n\x06params\x18\x03 \x03(\x0b\x32\x1f.fovea.v1.SetParams.ParamsEntry\x1a>\n\x0bParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1e\n\x05value\x18\x02 \x01(\x0b\x32\x0f.fovea.v1.Value:\x02\x38\x01\"Q\n\tSetStages\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x1f\n\x06stages\x18\x02 \x03(\x0b\x32\x0f.fovea.v1.Stage\x12\x13\n\x0bif_revision\x18\x03 \x01(\x04\"W\n\x0eStartRecording\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x17\n\npre_roll_s\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_pre_roll_s\"\x1f\n\rStopRecording\x12\x0e\n\x06stream\x18\x01 \x01(\t\"J\n\x05Reply\x12\x12\n\nrequest_id\x18\x01 \x01(\r\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\x0c\n\x04path\x18\x04 \x01(\t\"S\n\x03Gap\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x16\n\x0e\x66irst_frame_id\x18\x02 \x01(\x04\x12\x15\n\rlast_frame_id\x18\x03 \x01(\x04\x12\r\n\x05\x63ount\x18\x04 \x01(\x04\"=\n\tFrameLost\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x10\n\x08\x66rame_id\x18\x02 \x01(\x04\x12\x0e\n\x06reason\x18\x03 \x01(\tb\x06proto3')
+    DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x66ovea/v1/session.proto\x12\x08\x66ovea.v1\x1a\x16\x66ovea/v1/catalog.proto\x1a\x14\x66ovea/v1/image.proto\x1a\x15\x66ovea/v1/result.proto\"\x9f\x02\n\rServerMessage\x12 \n\x05hello\x18\x01 \x01(\x0b\x32\x0f.fovea.v1.HelloH\x00\x12\"\n\x06result\x18\x02 \x01(\x0b\x32\x10.fovea.v1.ResultH\x00\x12(\n\x05image\x18\x03 \x01(\x0b\x32\x17.fovea.v1.ImageDeliveryH\x00\x12 \n\x05reply\x18\x04 \x01(\x0b\x32\x0f.fovea.v1.ReplyH\x00\x12\x1c\n\x03gap\x18\x05 \x01(\x0b\x32\r.fovea.v1.GapH\x00\x12+\n\x0bstream_info\x18\x06 \x01(\x0b\x32\x14.fovea.v1.StreamInfoH\x00\x12)\n\nframe_lost\x18\x07 \x01(\x0b\x32\x13.fovea.v1.FrameLostH\x00\x42\x06\n\x04kind\"\xd6\x03\n\rClientMessage\x12\x12\n\nrequest_id\x18\x01 \x01(\r\x12\x37\n\x11subscribe_results\x18\x02 \x01(\x0b\x32\x1a.fovea.v1.SubscribeResultsH\x00\x12\x35\n\x10subscribe_images\x18\x03 \x01(\x0b\x32\x19.fovea.v1.SubscribeImagesH\x00\x12,\n\x0bunsubscribe\x18\x04 \x01(\x0b\x32\x15.fovea.v1.UnsubscribeH\x00\x12,\n\x0b\x61\x63knowledge\x18\x05 \x01(\x0b\x32\x15.fovea.v1.AcknowledgeH\x00\x12)\n\nset_params\x18\x06 \x01(\x0b\x32\x13.fovea.v1.SetParamsH\x00\x12\x1f\n\x04push\x18\x07 \x01(\x0b\x32\x0f.fovea.v1.ImageH\x00\x12\x33\n\x0fstart_recording\x18\x08 \x01(\x0b\x32\x18.fovea.v1.StartRecordingH\x00\x12\x31\n\x0estop_recording\x18\t \x01(\x0b\x32\x17.fovea.v1.StopRecordingH\x00\x12)\n\nset_stages\x18\n \x01(\x0b\x32\x13.fovea.v1.SetStagesH\x00\x42\x06\n\x04kind\"P\n\x05Hello\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\"\n\x07\x63\x61talog\x18\x03 \x01(\x0b\x32\x11.fovea.v1.Catalog\"J\n\x10SubscribeResults\x12\x14\n\x0csubscription\x18\x01 \x01(\r\x12\x0e\n\x06stream\x18\x02 \x01(\t\x12\x10\n\x08max_rate\x18\x03 \x01(\x01\"\xef\x01\n\x0fSubscribeImages\x12\x14\n\x0csubscription\x18\x01 \x01(\r\x12\x0e\n\x06stream\x18\x02 \x01(\t\x12\r\n\x05stage\x18\x03 \x01(\t\x12$\n\x08\x65ncoding\x18\x04 \x01(\x0e\x32\x12.fovea.v1.Encoding\x12\x11\n\tmax_width\x18\x05 \x01(\r\x12\x12\n\nmax_height\x18\x06 \x01(\r\x12\x10\n\x08max_rate\x18\x07 \x01(\x01\x12\x0f\n\x07quality\x18\x08 \x01(\r\x12\x0e\n\x06window\x18\t \x01(\r\x12\x13\n\x0bwith_result\x18\n \x01(\x08\x12\x12\n\nown_frames\x18\x0b \x01(\x08\"#\n\x0bUnsubscribe\x12\x14\n\x0csubscription\x18\x01 \x01(\r\"g\n\rImageDelivery\x12\x14\n\x0csubscription\x18\x01 \x01(\r\x12\x1e\n\x05image\x18\x02 \x01(\x0b\x32\x0f.fovea.v1.Image\x12 \n\x06result\x18\x03 \x01(\x0b\x32\x10.fovea.v1.Result\"#\n\x0b\x41\x63knowledge\x12\x14\n\x0csubscription\x18\x01 \x01(\r\"\x9b\x01\n\tSetParams\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\r\n\x05stage\x18\x02 \x01(\t\x12/\n\x06params\x18\x03 \x03(\x0b\x32\x1f.fovea.v1.SetParams.ParamsEntry\x1a>\n\x0bParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1e\n\x05value\x18\x02 \x01(\x0b\x32\x0f.fovea.v1.Value:\x02\x38\x01\"Q\n\tSetStages\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x1f\n\x06stages\x18\x02 \x03(\x0b\x32\x0f.fovea.v1.Stage\x12\x13\n\x0bif_revision\x18\x03 \x01(\x04\"W\n\x0eStartRecording\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x17\n\npre_roll_s\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_pre_roll_s\"\x1f\n\rStopRecording\x12\x0e\n\x06stream\x18\x01 \x01(\t\"v\n\x05Reply\x12\x12\n\nrequest_id\x18\x01 \x01(\r\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\x19\n\x0csubscription\x18\x05 \x01(\rH\x00\x88\x01\x01\x42\x0f\n\r_subscription\"S\n\x03Gap\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x16\n\x0e\x66irst_frame_id\x18\x02 \x01(\x04\x12\x15\n\rlast_frame_id\x18\x03 \x01(\x04\x12\r\n\x05\x63ount\x18\x04 \x01(\x04\"=\n\tFrameLost\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x10\n\x08\x66rame_id\x18\x02 \x01(\x04\x12\x0e\n\x06reason\x18\x03 \x01(\tb\x06proto3')
     _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
     _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'fovea.v1.session_pb2', globals())
     if _descriptor._USE_C_DESCRIPTORS == False:
@@ -208,26 +212,26 @@ else:
       _SUBSCRIBERESULTS._serialized_start=950
       _SUBSCRIBERESULTS._serialized_end=1024
       _SUBSCRIBEIMAGES._serialized_start=1027
-      _SUBSCRIBEIMAGES._serialized_end=1246
-      _UNSUBSCRIBE._serialized_start=1248
-      _UNSUBSCRIBE._serialized_end=1283
-      _IMAGEDELIVERY._serialized_start=1285
-      _IMAGEDELIVERY._serialized_end=1388
-      _ACKNOWLEDGE._serialized_start=1390
-      _ACKNOWLEDGE._serialized_end=1425
-      _SETPARAMS._serialized_start=1428
-      _SETPARAMS._serialized_end=1583
-      _SETPARAMS_PARAMSENTRY._serialized_start=1521
-      _SETPARAMS_PARAMSENTRY._serialized_end=1583
-      _SETSTAGES._serialized_start=1585
-      _SETSTAGES._serialized_end=1666
-      _STARTRECORDING._serialized_start=1668
-      _STARTRECORDING._serialized_end=1755
-      _STOPRECORDING._serialized_start=1757
-      _STOPRECORDING._serialized_end=1788
-      _REPLY._serialized_start=1790
-      _REPLY._serialized_end=1864
-      _GAP._serialized_start=1866
-      _GAP._serialized_end=1949
-      _FRAMELOST._serialized_start=1951
-      _FRAMELOST._serialized_end=2012
+      _SUBSCRIBEIMAGES._serialized_end=1266
+      _UNSUBSCRIBE._serialized_start=1268
+      _UNSUBSCRIBE._serialized_end=1303
+      _IMAGEDELIVERY._serialized_start=1305
+      _IMAGEDELIVERY._serialized_end=1408
+      _ACKNOWLEDGE._serialized_start=1410
+      _ACKNOWLEDGE._serialized_end=1445
+      _SETPARAMS._serialized_start=1448
+      _SETPARAMS._serialized_end=1603
+      _SETPARAMS_PARAMSENTRY._serialized_start=1541
+      _SETPARAMS_PARAMSENTRY._serialized_end=1603
+      _SETSTAGES._serialized_start=1605
+      _SETSTAGES._serialized_end=1686
+      _STARTRECORDING._serialized_start=1688
+      _STARTRECORDING._serialized_end=1775
+      _STOPRECORDING._serialized_start=1777
+      _STOPRECORDING._serialized_end=1808
+      _REPLY._serialized_start=1810
+      _REPLY._serialized_end=1928
+      _GAP._serialized_start=1930
+      _GAP._serialized_end=2013
+      _FRAMELOST._serialized_start=2015
+      _FRAMELOST._serialized_end=2076

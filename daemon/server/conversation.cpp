@@ -122,10 +122,12 @@ void Conversation::carry_out(const Incoming& incoming, std::shared_ptr<const voi
       require_control("recording");
       return site_.service.find(message.stop_recording().stream())
           ->stop_recording(reply_with_path(outbox_, message.request_id()));
+    case v1::ClientMessage::kPing:
+      return;
     case v1::ClientMessage::KIND_NOT_SET:
       throw UsageError(
           "the message asks for nothing that this daemon knows. Allowed: subscribe_results, "
-          "subscribe_images, unsubscribe, acknowledge, set_params, set_stages, push, "
+          "subscribe_images, unsubscribe, acknowledge, ping, set_params, set_stages, push, "
           "start_recording, "
           "stop_recording");
   }

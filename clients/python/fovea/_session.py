@@ -13,7 +13,7 @@ from fovea._errors import ConnectError, DecodeError, RefusedError, TimedOutError
 from fovea._websocket import Bytes, WebSocket
 from fovea.v1.catalog_pb2 import STREAM_STATE_REMOVED
 from fovea.v1.image_pb2 import Image
-from fovea.v1.session_pb2 import Acknowledge, ClientMessage, Reply, ServerMessage
+from fovea.v1.session_pb2 import ClientMessage, Ping, Reply, ServerMessage
 
 FIRST_PAUSE_S = 0.05
 LONGEST_PAUSE_S = 2.0
@@ -29,8 +29,8 @@ def pauses() -> Iterator[float]:
 
 
 def echo() -> ClientMessage:
-    """A request that does nothing, since no subscription has the id 0."""
-    return ClientMessage(acknowledge=Acknowledge(subscription=0))
+    """A request that does nothing."""
+    return ClientMessage(ping=Ping())
 
 
 class Received(NamedTuple):

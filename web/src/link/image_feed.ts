@@ -136,9 +136,8 @@ export class ImageFeed implements Consumer {
   }
 
   private receive({ kind, bytes, positions }: Received): void {
-    const prefix = `subscription ${this.id}: `;
-    if (kind.case === "reply" && kind.value.error.startsWith(prefix)) {
-      this.client.onRefusal(kind.value.error.slice(prefix.length));
+    if (kind.case === "reply" && this.id && kind.value.subscription === this.id) {
+      this.client.onRefusal(kind.value.error.replace(/^subscription \d+: /, ""));
     }
     if (kind.case !== "image" || kind.value.subscription !== this.id) return;
     const { image, result } = kind.value;

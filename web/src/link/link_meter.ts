@@ -2,8 +2,7 @@ import type { Connection } from "./connection";
 
 export const PING_INTERVAL_MS = 60;
 const KEPT_PINGS = 40;
-/** Ending a subscription that does not exist is the cheapest request there is. */
-const PING = { case: "unsubscribe", value: { subscription: 0 } } as const;
+const PING = { case: "ping", value: {} } as const;
 
 interface Ping {
   sentAt: number;

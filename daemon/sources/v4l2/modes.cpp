@@ -36,7 +36,7 @@ std::vector<Mode> read_modes(const Camera& camera, const Format& format) {
 }
 
 std::string sizes_text(const Mode& mode) {
-  const std::string least = fmt::format("{}x{}", mode.widths.least, mode.heights.least);
+  std::string least = fmt::format("{}x{}", mode.widths.least, mode.heights.least);
   if (mode.is_one_size()) return least;
   return fmt::format("{} to {}x{} in steps of {}x{}", least, mode.widths.most, mode.heights.most,
                      mode.widths.step, mode.heights.step);

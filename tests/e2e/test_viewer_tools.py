@@ -180,6 +180,10 @@ def test_the_demo_tracks_an_eye_before_the_devices_camera(serve, fovea, tmp_path
         browser.click(".card[aria-label=webcam] button")
         browser.text("figcaption", r"pupil \d.*confidence (1|0\.[89])")
         moving_pictures(browser, "webcam: source")
+        browser.text(".plots", r"\(to gray\) \d")
+        browser.text("[aria-label=pupil] .hint", "^0 is ")
+        browser.click("[aria-label=pupil] .explained")
+        browser.text("[aria-label=pupil] .hint", "^The smallest pupil")
 
         assert daemon.stop() == 0
         browser.find("body.offline")

@@ -36,7 +36,7 @@ addEventListener("hashchange", () => {
   render();
 });
 addEventListener("keydown", ({ key, target, altKey, ctrlKey, metaKey }) => {
-  const field = "input:not([type=range], [type=checkbox]), select, textarea, dialog *";
+  const field = "input:not([type=range], [type=checkbox]), select, textarea, dialog, dialog *";
   const isTyping = target instanceof Element && target.matches(field);
   // Many keyboards need Alt or AltGr for a bracket.
   const isChord = metaKey || (altKey !== ctrlKey && (ctrlKey || !"[]".includes(key)));

@@ -7,6 +7,9 @@ import { type Editor, makeEditor } from "./editors";
 /** Resolves to the reason for a refusal, which is empty on success. */
 type Apply = (value: Value) => Promise<string>;
 
+/** The part of a parameter's help that says what 0 stands for. */
+const MEANING_OF_ZERO = /[;.] (0 .*)/;
+
 /** One parameter's row. Edits act at once; a refused one is undone, and the row says why. */
 export class ParamControl {
   readonly root: HTMLElement;
@@ -26,11 +29,16 @@ export class ParamControl {
       onMistake: (reason) => setText(this.refusal, reason),
     });
     for (const input of this.editor.inputs) input.ariaLabel = param.name;
+    const brief = MEANING_OF_ZERO.exec(param.help)?.[1] ?? "";
+    const help = element("p", { className: "hint" }, brief);
+    // A finger gets no tooltip.
+    const onclick = () => setText(help, help.textContent === brief ? param.help : brief);
     this.root = element(
       "div",
       { className: "param", title: param.help },
-      element("span", {}, param.name),
+      element("span", { className: "explained", onclick }, param.name),
       element("div", {}, ...this.editor.inputs),
+      help,
       this.refusal,
     );
   }

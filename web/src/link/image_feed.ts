@@ -33,6 +33,8 @@ export type Use = keyof typeof USES;
 /** A feed that has been silent for this long shows stills, which may take their time. */
 const STILL_AFTER_MS = 2000;
 const STILL_BYTES = 40_000;
+/** After this much silence no picture is under way, and the next may be long in coming. */
+const IDLE_AFTER_MS = 500;
 /** A better rung must fit with room to spare, or the picture would flicker between two. */
 const CLIMBING_MARGIN = 1.15;
 /** Two pictures may be under way if the allowance would hold this many. */
@@ -84,13 +86,12 @@ export class ImageFeed implements Consumer {
       this.placed = undefined;
       this.lastHeardAt = performance.now();
     }
-    const isStill = this.isStill();
-    const allowance = isStill ? Math.max(share, STILL_BYTES) : share;
+    const allowance = this.isStill() ? Math.max(share, STILL_BYTES) : share;
     const rung = this.choose(allowance);
     const window = rung && !this.isReduced && allowance > ROOM_FOR_TWO * rung.bytes ? 2 : 1;
     this.planned = rung && { ...rung.order, window };
     // Otherwise the order changes with the next picture, so that no extra one gets under way.
-    if (!this.placed || !this.planned || isStill) this.place();
+    if (!this.placed || !this.planned || this.silentMs() > IDLE_AFTER_MS) this.place();
     return window * (rung?.bytes ?? 0);
   }
 
@@ -99,8 +100,11 @@ export class ImageFeed implements Consumer {
   }
 
   private isStill(): boolean {
-    const silentMs = performance.now() - this.lastHeardAt - this.daemon.pacer.delayMs();
-    return silentMs > STILL_AFTER_MS;
+    return this.silentMs() > STILL_AFTER_MS;
+  }
+
+  private silentMs(): number {
+    return performance.now() - this.lastHeardAt - this.daemon.pacer.delayMs();
   }
 
   private choose(allowance: number): Rung | undefined {

@@ -65,8 +65,9 @@ export class Ladder {
     const fullWidth = Math.min(Math.round(stepped), output.width);
 
     const rung = (width: number, quality: number, withResult: boolean): Rung => {
-      const maxWidth = Math.round(width);
-      const pixels = (maxWidth * maxWidth * output.height) / output.width;
+      // The next frame may be larger, and must not be shrunk to the size of this one.
+      const maxWidth = Math.round(width < output.width ? width : Math.max(width, stepped));
+      const pixels = (Math.min(maxWidth, output.width) ** 2 * output.height) / output.width;
       const encoding = quality > 0 ? Encoding.JPEG : Encoding.RAW;
       const data = quality > 0
         ? this.detail * jpegUnits(pixels, quality)

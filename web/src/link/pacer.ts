@@ -6,6 +6,8 @@ const TARGET_WAIT_MS = 45;
 const LONGEST_WAIT_MS = 75;
 /** So long a wait is no hiccup of a busy machine. */
 const JAMMED_WAIT_MS = 450;
+/** A link that breaks without a word would otherwise stay open for many minutes. */
+const DEAD_LINK_MS = 15_000;
 const FIRST_BUDGET = 3_000;
 const LEAST_BUDGET = 1_500;
 const MOST_BUDGET = 64_000_000;
@@ -88,6 +90,10 @@ export class Pacer {
 
   private tick(): void {
     if (document.hidden) return;
+    if (!this.unlimited && this.meter.delayMs() > DEAD_LINK_MS) {
+      this.connection.reopen();
+      return;
+    }
     const load = [...this.consumers].reduce((sum, consumer) => sum + consumer.load(), 0);
     this.meter.tick();
     if (this.lastPictureAt > 0) this.adapt(load);

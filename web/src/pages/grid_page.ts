@@ -1,9 +1,9 @@
 import { type StreamInfo, StreamState } from "fovea/v1/catalog_pb";
 
 import { CameraPanel, USE_CAMERA } from "../camera/camera_panel";
-import { button, element } from "../dom";
+import { button, element, setText } from "../dom";
 import type { Daemon } from "../link/daemon";
-import { linkToPage } from "../route";
+import { currentRoute, linkToPage } from "../route";
 import { BODIES, outputNames, takesPushes } from "../streams/kinds";
 import { BodiesView } from "../views/bodies_view";
 import { FrameView, usualDisplay } from "../views/frame_view";
@@ -48,8 +48,8 @@ class Card {
 
 /** Every stream at a glance. */
 export class GridPage implements Page {
-  private readonly empty = element("p", { className: "notice" }, "This daemon has no streams.");
-  readonly root = element("div", { className: "grid" }, this.empty);
+  private readonly notice = element("p", { className: "notice", role: "status" });
+  readonly root = element("div", { className: "grid" }, this.notice);
   private readonly cards = new Map<string, Card>();
 
   constructor(private readonly daemon: Daemon) {}
@@ -64,7 +64,9 @@ export class GridPage implements Page {
     for (const stream of this.daemon.streams.values()) {
       (this.cards.get(stream.name) ?? this.addCard(stream.name)).update(stream);
     }
-    this.empty.hidden = this.cards.size > 0;
+    const asked = currentRoute().stream;
+    this.notice.hidden = !asked && this.cards.size > 0;
+    setText(this.notice, `This daemon has no ${asked ? `stream named "${asked}"` : "streams"}.`);
   }
 
   dispose(): void {

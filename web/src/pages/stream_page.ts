@@ -78,8 +78,9 @@ export class StreamPage implements Page, Actions {
     const { isOn } = this.camera.camera;
     this.followRoute();
     this.bench.showsGuide = isOn && hasStage(stream, "pupil");
-    this.camera.root.hidden = !isOn && (!takesPushes(stream) || this.shown.length === 0);
-    this.invitation.hidden = isOn || !takesPushes(stream);
+    const mayPush = takesPushes(stream) && this.daemon.access.role !== "view";
+    this.camera.root.hidden = !isOn && (!mayPush || this.shown.length === 0);
+    this.invitation.hidden = isOn || !mayPush;
     this.panes.root.classList.toggle("picking", this.bench.isPickingRegion);
     this.toolbar.update(stream, this.shown, this.bench);
     this.panes.update(stream, this.shown);

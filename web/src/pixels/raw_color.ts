@@ -29,7 +29,9 @@ function locator({ format, width, height, strides }: Image): Locate {
   const red = BAYER_RED[format];
   if (red) {
     const [redX, redY] = red;
-    const at = (x: number, y: number) => Math.min(y, height - 1) * stride + Math.min(x, width - 1);
+    // At an odd edge, the block before has the missing colour.
+    const within = (place: number, size: number) => (place < size ? place : Math.max(place - 2, 0));
+    const at = (x: number, y: number) => within(y, height) * stride + within(x, width);
     return (x, y, places) => {
       const column = (x & ~1) + redX;
       const row = (y & ~1) + redY;

@@ -8,6 +8,8 @@ const KEPT_MS = 1000 * Number(SPANS.at(-1));
 const KEPT_ITEMS = 400_000;
 /** Infos also come with every change, and rates over a shorter time would be noise. */
 const LEAST_STATS_INTERVAL_MS = 700;
+/** A step such as "(gray of 0)", whose number means something only to the planner. */
+const CONVERSION = /^\((\w+) of \d+\)$/;
 
 export interface ResultSample {
   /** On the clock of `performance.now()`. */
@@ -66,7 +68,11 @@ export class History {
     if (!stats || (last && time - last.time < LEAST_STATS_INTERVAL_MS)) return;
     const rateOf = (count: "dropped" | "failed") =>
       last ? (1000 * Math.max(Number(stats[count] - last[count]), 0)) / (time - last.time) : 0;
-    const stepMs = new Map(stats.steps.map(({ name, timeMs }) => [name, timeMs]));
+    const stepMs = new Map<string, number>();
+    for (const { name, timeMs } of stats.steps) {
+      const label = name.replace(CONVERSION, "(to $1)");
+      stepMs.set(label, (stepMs.get(label) ?? 0) + timeMs);
+    }
     this.stats = this.stats.filter((sample) => sample.time > time - KEPT_MS);
     this.stats.push({ time, stepMs, dropped: rateOf("dropped"), failed: rateOf("failed") });
     this.counted = { time, dropped: stats.dropped, failed: stats.failed };

@@ -28,6 +28,7 @@ export class PlotPanel implements Component {
   private readonly timer = setInterval(() => this.draw(), REFRESH_MS);
   private readonly listener = (message: Received) => this.receive(message);
   private run = "";
+  private seen?: StreamInfo;
   private thinnedSince = performance.now();
 
   constructor(
@@ -41,11 +42,14 @@ export class PlotPanel implements Component {
   }
 
   update(stream: StreamInfo): void {
+    this.span.select.value = oneOf(SPANS, currentRoute().span);
+    // News of other streams comes here too, and old counts would read as a time without drops.
+    if (stream === this.seen) return;
+    this.seen = stream;
     const run = `${this.daemon.connectionCount}/${stream.restarts}`;
     if (run !== this.run) this.history.restart();
     this.run = run;
     this.history.addStats(stream);
-    this.span.select.value = oneOf(SPANS, currentRoute().span);
     this.save.hidden = !hasFindings(stream) && !isSimulation(stream);
     // At once, or the picture above would jump when the plots appear.
     this.draw();

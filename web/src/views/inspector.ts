@@ -5,7 +5,7 @@ import { element, setText } from "../dom";
 import type { Delivery } from "../link/image_feed";
 import type { Wish } from "../link/ladder";
 import { isDeep } from "../pixels/formats";
-import { gradientOf } from "../pixels/tone";
+import { gradientOf, type Tone } from "../pixels/tone";
 import { hasFindings, isSimulation } from "../streams/kinds";
 import { regionOf } from "../streams/region";
 import { type Display, FrameView } from "./frame_view";
@@ -18,6 +18,10 @@ import type { Size } from "./surface";
 const GUIDE_COLOR = "rgba(255, 255, 255, 0.7)";
 /** As a share of the picture's height. */
 export const GUIDE_RADIUS = 0.3;
+const LEAST_DIGITS = 3;
+const MOST_DIGITS = 7;
+/** The daemon sends no frame twice, so rarer ones come with their true values unasked. */
+const STILLS_PER_SECOND = 2;
 
 /** What the large pictures of a page share. */
 export interface Workbench extends Display {
@@ -66,12 +70,13 @@ export class Inspector extends FrameView {
   protected override wish({ width, height }: Size, stream: StreamInfo): Wish {
     const { zoom } = this.bench.viewport;
     const output = this.output();
-    const isProbed = this.probedPoint() !== undefined;
-    const size = isProbed && output ? output : { width: zoom * width, height: zoom * height };
+    const showsStills = (stream.stats?.framesPerSecond ?? 0) < STILLS_PER_SECOND;
+    const wantsValues = showsStills || this.probedPoint() !== undefined;
+    const least = wantsValues && output ? output : { width: 0, height: 0 };
     return {
-      width: size.width,
-      height: size.height,
-      raw: isProbed || zoom > 1 || (output !== undefined && isDeep(output.format)),
+      width: Math.max(zoom * width, least.width),
+      height: Math.max(zoom * height, least.height),
+      raw: wantsValues || zoom > 1 || (output !== undefined && isDeep(output.format)),
       bodies: false,
       result: isSimulation(stream) && !hasFindings(stream) ? "none" : "needed",
     };
@@ -142,9 +147,16 @@ export class Inspector extends FrameView {
     this.legend.hidden = !tone;
     if (!tone) return;
     this.ramp.style.background = gradientOf(tone.map);
-    setText(this.ends[0], String(Number(tone.low.toPrecision(3))));
-    setText(this.ends[1], String(Number(tone.high.toPrecision(3))));
+    setText(this.ends[0], describeEnd(tone.low, tone));
+    setText(this.ends[1], describeEnd(tone.high, tone));
   }
+}
+
+/** With enough digits to tell the two ends apart, even far from 0. */
+function describeEnd(value: number, { low, high }: Tone): string {
+  const shared = Math.ceil(Math.log10(Math.abs(value) / (high - low)));
+  const digits = shared > 0 ? Math.min(LEAST_DIGITS + shared, MOST_DIGITS) : LEAST_DIGITS;
+  return String(Number(value.toPrecision(digits)));
 }
 
 function drawGuide(context: CanvasRenderingContext2D, { x, y, width, height }: DOMRect): void {

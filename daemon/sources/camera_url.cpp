@@ -100,6 +100,10 @@ CameraUrl parse_camera_url(std::string_view text) {
         "with backslashes in 'single quotes'");
   }
   text.remove_prefix(separator + kSeparator.size());
+  // In a log that would read as two addresses, and the first one's password could not be hidden.
+  if (text.find(kSeparator, text.find(' ')) != kNone) {
+    throw UsageError("the camera's address holds a space and then '://'; write %20 for a space");
+  }
 
   if (const std::size_t at = user_info_end(text); at != kNone) {
     const std::size_t colon = std::min(text.find(':'), at);

@@ -60,16 +60,12 @@ void run_password(std::string_view input) {
   if (input.find(kMark) != input.npos) return;
   const auto hides_it = [&](std::string_view text) { return text.find(kMark) == text.npos; };
   const std::string url = fmt::format("rtsp://me:{0}{1}{0}@camera.example/live", kMark, input);
+  const auto refusal = refusal_of([&] { check_source({url, {}, scratch_folder()}); });
+  require(hides_it(refusal.value_or(without_credentials(url))),
+          "an address is refused or shown without its password");
+
   const bool has_control =
       std::ranges::any_of(input, [](unsigned char byte) { return byte < ' '; });
-  // An address with a line end is refused, and so is never shown.
-  require(has_control || hides_it(without_credentials(url)),
-          "an address is shown without its password");
-  require(hides_it(refusal_of([&] {
-                     check_source({url, {}, scratch_folder()});
-                   }).value_or("")),
-          "a refusal does not quote the password");
-
   // Escapes that would not give text are taken to be the password itself.
   if (valid_utf8(input) != input || has_control) return;
   std::string escaped;
@@ -79,7 +75,7 @@ void run_password(std::string_view input) {
   require(parsed.host.empty() || parsed.password == input, "an escaped password arrives whole");
 }
 
-Inputs password_seeds() { return {"secret", "p@ss/w:rd#1?a=b", "100%", "http://é"}; }
+Inputs password_seeds() { return {"secret", "p@ss/w:rd#1?a=b", "100%", "http://é", "a b://c"}; }
 
 }  // namespace
 

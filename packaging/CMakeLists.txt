@@ -6,6 +6,7 @@ configure_file(fovea.1 fovea.1 @ONLY)
 execute_process(COMMAND gzip -9 --no-name --force ${CMAKE_CURRENT_BINARY_DIR}/fovea.1
                 COMMAND_ERROR_IS_FATAL ANY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/fovea.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+# Our part of Foxglove's schemas stays out: it travels with its channels, and is not the whole.
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto/fovea DESTINATION ${CMAKE_INSTALL_DATADIR}/fovea/proto
         FILES_MATCHING PATTERN *.proto)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)

@@ -48,7 +48,7 @@ def test_its_messages_compile(root, tmp_path):
     folder = root / "usr/share/fovea/proto"
     names = sorted(path.relative_to(folder) for path in folder.rglob("*.proto"))
     assert names == sorted(path.relative_to(ROOT / "proto")
-                           for path in (ROOT / "proto").rglob("*.proto"))
+                           for path in (ROOT / "proto/fovea").rglob("*.proto"))
     subprocess.run(["protoc", f"--python_out={tmp_path}", *names], cwd=folder, check=True)
 
 

@@ -46,9 +46,10 @@ class Feed(Generic[Item]):
         threading.Thread(target=self._run, name=f"fovea {self.stream}", daemon=True).start()
 
     def stop(self) -> None:
+        # The backlog goes first, or the loop could get the error of the interrupted read.
+        self.backlog.close()
         self._stopped.set()
         self._session.socket.interrupt()
-        self.backlog.close()
 
     def _name_stage(self, session: Session) -> None:
         """Another stage may be the last by the time of a reconnection."""

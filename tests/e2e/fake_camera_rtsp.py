@@ -7,6 +7,7 @@ import socket
 import struct
 import subprocess
 
+from certificates import write_certificate
 from fake_camera import FakeCamera
 from process import Process
 
@@ -37,16 +38,6 @@ def free_udp_pair():
     raise AssertionError("no pair of UDP ports is free")
 
 
-def make_certificate(folder):
-    """A self-signed one for 127.0.0.1. Returns its path and its key's."""
-    paths = folder / "camera.crt", folder / "camera.key"
-    subprocess.run(
-        [*"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=camera"
-         " -addext subjectAltName=IP:127.0.0.1".split(), "-out", paths[0], "-keyout", paths[1]],
-        check=True, capture_output=True)
-    return paths
-
-
 class Clip:
     """Two seconds of video with a key frame every half. `lumas` holds each frame's first plane."""
 
@@ -66,7 +57,7 @@ class RtspServer(Process):
 
     def __init__(self, mediamtx, ffmpeg, folder, users=(), method="basic"):
         self.port, self.tls_port = free_port(), free_port()
-        self.certificate, key = make_certificate(folder)
+        self.certificate, key = write_certificate(folder)
         self._ffmpeg = ffmpeg
         self._publishers = {}
         addresses = dict(zip(

@@ -11,13 +11,6 @@ from protocol import pb
 PATIENT = f"#timeout_s={TIMEOUT_S}"
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + TIMEOUT_S
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
-
-
 def waiting(client, reason, stream="main"):
     return client.stream_info(
         stream, lambda info: info.state == pb.STREAM_STATE_WAITING and reason in info.reason)

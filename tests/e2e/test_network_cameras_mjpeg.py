@@ -13,10 +13,11 @@ import urllib.request
 import numpy as np
 import pytest
 
+from certificates import write_certificate
 from fake_camera import COLOR, HEAD, FakeCamera, jpeg, part
-from fake_camera_rtsp import make_certificate
 from fake_camera_watch import (PATIENT, check_that_a_pause_is_skipped, next_image_of, running,
-                               wait_until, waiting, watch)
+                               waiting, watch)
+from monitoring import eventually
 from pictures import planes
 from process import TIMEOUT_S
 from recordings import frame_ids
@@ -168,7 +169,7 @@ def test_only_the_origin_is_contacted(fovea):
 
 
 def test_tls_needs_a_trusted_or_pinned_certificate(fovea, tmp_path):
-    certificate, key = make_certificate(tmp_path)
+    certificate, key = write_certificate(tmp_path)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     fingerprint = hashlib.sha256(ssl.PEM_cert_to_DER_cert(certificate.read_text())).hexdigest()
@@ -191,7 +192,7 @@ def test_a_silent_camera_does_not_hold_up_a_stop(serve):
     with FakeCamera() as camera:
         camera.go_silent()
         daemon = serve("--source", camera.url + "#timeout_s=3600")
-        wait_until(lambda: camera.requests)
+        eventually(lambda: camera.requests)
         assert daemon.stop() == 0
 
 
@@ -213,11 +214,11 @@ def test_reconnecting_leaves_nothing_behind(serve):
             f'[streams.s{number}]\nsource = "{camera.url}{PATIENT}"\n' for number in range(8)))
 
         def after(connections):
-            wait_until(lambda: camera.connections >= connections)
+            eventually(lambda: camera.connections >= connections)
             camera.go_down()
             return in_use()
 
         before = after(16)
         camera.come_back()
         after(120)
-        wait_until(lambda: all(now <= then for now, then in zip(in_use(), before)))
+        eventually(lambda: all(now <= then for now, then in zip(in_use(), before)))

@@ -12,7 +12,8 @@ import pytest
 from fake_camera import FakeCamera
 from fake_camera_rtsp import Clip, Relay, RtspServer
 from fake_camera_watch import (PATIENT, check_that_a_pause_is_skipped, next_image_of, running,
-                               wait_until, waiting, watch)
+                               waiting, watch)
+from monitoring import eventually
 from pictures import planes
 
 # MediaMTX refuses any with a colon.
@@ -116,7 +117,7 @@ def test_a_session_is_kept_alive_and_ended(serve, server):
 
     with Relay(server, "h264", shorten) as relay:
         daemon = serve("--source", relay.url + PATIENT)
-        wait_until(lambda: "".join(relay.requests).count("GET_PARAMETER rtsp") >= 2)
+        eventually(lambda: "".join(relay.requests).count("GET_PARAMETER rtsp") >= 2)
         daemon.stop()
         assert "is waiting" not in daemon.output
         server.wait_for_output("torn down by")

@@ -8,7 +8,8 @@ import urllib.request
 import pytest
 
 from fake_camera import HEAD, FakeCamera, part
-from fake_camera_watch import PATIENT, running, wait_until, waiting
+from fake_camera_watch import PATIENT, running, waiting
+from monitoring import eventually
 from process import TIMEOUT_S
 
 # Every piece of a password holds this, so that no part can show unnoticed.
@@ -104,7 +105,7 @@ def test_a_run_shows_none(start, fovea):
     with Damaging() as camera:
         url = camera.url.replace("//", f"//me:{PASSWORD}@") + PATIENT
         run = start("--log-level", "debug", "run", url, "--results", "-")
-        wait_until(lambda: json.loads(run.stdout.readline())["frame_id"] > 1)
+        eventually(lambda: json.loads(run.stdout.readline())["frame_id"] > 1)
         run.send_signal(signal.SIGINT)
         shown = [*run.communicate(timeout=TIMEOUT_S)]
         assert "could not be processed" in shown[1]

@@ -15,11 +15,11 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from certificates import make_certificate
 from changes import reload_by_signal
 from process import TIMEOUT_S
 from protocol import pb
 from test_python_package import connect_fixture, fovea, run_python  # noqa: F401
-from test_tls import make_certificate
 
 STREAMS = """
 [streams.main]

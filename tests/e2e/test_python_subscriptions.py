@@ -13,19 +13,13 @@ import pytest
 
 import pictures
 from changes import change
+from monitoring import eventually
 from process import TIMEOUT_S
 from protocol import pb
 from test_python_package import connect_fixture, fovea, start_python  # noqa: F401
 
 BARS = "synthetic:bars?width=64&height=48&fps=100"
 FRAME = np.zeros((4, 4), np.uint8)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + TIMEOUT_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def write_clip(path, frames):
@@ -53,7 +47,7 @@ def test_a_file_gives_every_result_and_then_ends(serve, connect, tmp_path):
 def test_a_slow_loop_gets_the_newest_image_and_its_result(serve, connect, tmp_path, max_width):
     client = connect(serve("--source", write_clip(tmp_path / "clip.y4m", 200)))
     images = client.images("main", with_result=True, max_width=max_width)
-    wait_until(has_read_all)
+    eventually(has_read_all)
     image, = images
     assert image.frame_id == image.result.frame_id == 199 and np.all(image.array == 199)
     assert image.array.shape == (max_width or 32,) * 2
@@ -72,7 +66,7 @@ def test_images_keep_coming_and_stay_as_they_were(serve, connect):
 def test_a_full_backlog_is_a_gap_that_is_logged(serve, connect, tmp_path, caplog):
     client = connect(serve("--source", write_clip(tmp_path / "clip.y4m", 200)))
     results = client.results("main", backlog=5)
-    wait_until(has_read_all)
+    eventually(has_read_all)
     assert [result.frame_id for result in results] == list(range(195, 200))
     assert list(results.gaps) == [fovea.Gap("main", "slow", 195)] and results.missed == 195
     assert caplog.messages == [
@@ -96,7 +90,7 @@ def test_what_the_daemon_skips_for_a_stopped_client_is_counted_once(serve):
     try:
         loop.wait_for_output("begun")
         os.kill(loop.pid, signal.SIGSTOP)
-        wait_until(lambda: re.search(rb"_skipped_total [1-9]", daemon.get("/metrics").read()))
+        eventually(lambda: re.search(rb"_skipped_total [1-9]", daemon.get("/metrics").read()))
         os.kill(loop.pid, signal.SIGCONT)
         assert loop.wait() == 0, loop.output
     finally:
@@ -130,7 +124,7 @@ def test_a_senders_own_ids_are_no_gap_but_its_lost_frames_are(serve, connect):
     assert [next(results).frame_id for _ in range(3)] == [5, 900, 3] and not results.gaps
     with pytest.raises(fovea.FrameLostError):
         client.push("main", FRAME[:, :1])
-    wait_until(lambda: client.push("main", FRAME) == next(results) and results.gaps)
+    eventually(lambda: client.push("main", FRAME) == next(results) and results.gaps)
     assert list(results.gaps) == [fovea.Gap("main", "dropped", 1)]
 
 
@@ -202,7 +196,7 @@ def test_leaving_a_loop_or_a_client_frees_connections_and_threads(serve):
         client.streams()
     fovea.Client(daemon.url)
     daemon.wait_for_clients("websocket", 0)
-    wait_until(lambda: set(threading.enumerate()) <= threads)
+    eventually(lambda: set(threading.enumerate()) <= threads)
 
 
 def test_ctrl_c_ends_a_loop_that_waits(serve):

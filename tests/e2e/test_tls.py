@@ -1,16 +1,15 @@
 """TLS, with certificates that the tests make."""
 
 import json
-import shutil
 import socket
 import ssl
-import subprocess
 import urllib.error
 
 import pytest
 from websockets.exceptions import ConnectionClosed
 
 import pictures
+from certificates import make_certificate
 from changes import call, reload_by_signal
 from process import TIMEOUT_S
 
@@ -25,19 +24,6 @@ CONFIG = """[server]
 tls_certificate = "fovea.tls_certificate"
 tls_key = "fovea.tls_key"
 """ + STREAMS
-
-
-def make_certificate(folder, names="IP:127.0.0.1,DNS:fovea.example"):
-    """Returns an SSLContext that trusts it."""
-    if not shutil.which("openssl"):
-        pytest.skip("openssl is not installed")
-    folder.mkdir(exist_ok=True)
-    subprocess.run(
-        ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-         "-nodes", "-subj", "/CN=test", "-addext", f"subjectAltName={names}", "-days", "2",
-         "-keyout", "fovea.tls_key", "-out", "fovea.tls_certificate"],
-        cwd=folder, check=True, capture_output=True)
-    return ssl.create_default_context(cafile=folder / "fovea.tls_certificate")
 
 
 @pytest.fixture

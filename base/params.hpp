@@ -18,8 +18,8 @@ using ParamMap = std::map<std::string, ParamValue, std::less<>>;
 
 enum class ParamType : std::uint8_t { flag, integer, number, choice, text, integers, numbers };
 
-// What a text parameter holds. All but `plain` count as a user's own code.
-enum class TextKind : std::uint8_t { plain, code, code_file, image_file };
+// What a text parameter holds. All but `plain` and `data_file` count as a user's own code.
+enum class TextKind : std::uint8_t { plain, code, code_file, image_file, data_file };
 
 struct ParamSpec {
   std::string name;
@@ -31,6 +31,8 @@ struct ParamSpec {
   std::vector<std::string> choices;
   std::size_t max_length = 0;  // A list has 1 to this many elements.
   TextKind text_kind = TextKind::plain;
+  // An integer that counts how often something was asked for. A client's `true` adds one.
+  bool is_action = false;
 
   static ParamSpec flag(std::string name, bool default_value, std::string help);
   static ParamSpec integer(std::string name, std::int64_t default_value, double min, double max,

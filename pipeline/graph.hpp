@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,9 @@ struct GraphStep {
   std::size_t table_count = 0;
 
   DerivedOperation* derived = nullptr;  // The operation again, if it is one. It reads no image.
+
+  // If its tables have columns in a plane's units: the way from those to source pixels.
+  std::optional<Transform> plane_to_source;
 
   bool reads(int image) const { return input == image || std::ranges::count(operands, image) > 0; }
   bool is_fused() const { return !skipped_images.empty(); }

@@ -78,6 +78,7 @@ std::vector<Routine*> Plan::make_routines(const Plan* previous) {
     for (std::size_t old = 0; old < previous->routines_.size(); ++old) {
       const StepKey& key = previous->graph_.steps[old].key;
       if (key.name == step.key.name && key.type == step.key.type && key.input == step.key.input) {
+        step.operation->inherit(*previous->graph_.steps[old].operation);
         fresh.back()->succeed(*previous->routines_[old]);
       }
     }

@@ -42,6 +42,9 @@ class Workers {
 struct CpuScratch {
   std::size_t shared_bytes = 0;
   std::size_t worker_bytes = 0;
+  // For the images that it remembers. They are treated as a GpuBuffer that is_memory(), and laid
+  // out alike, so that a recording made on one back end replays on another.
+  std::size_t memory_bytes = 0;
 
   bool operator==(const CpuScratch&) const = default;
 };
@@ -61,7 +64,8 @@ struct CpuRun {
   std::byte* shared_scratch = nullptr;
   const AlignedBytes* worker_scratch = nullptr;
   std::span<Table> tables;  // The operation's own, as it declared them. They start without rows.
-  std::span<const Table> earlier_tables;  // Complete only if Operation::reads_tables().
+  std::span<const Table> earlier_tables;  // Complete if the frame's tables are wanted.
+  std::byte* memory = nullptr;            // See CpuScratch::memory_bytes.
 
   template <typename T>
   T* shared() const {

@@ -37,6 +37,9 @@ class Operation {
   virtual StateChange state_change() const { return StateChange::never; }
   virtual void save_state(std::vector<double>& /*state*/) const {}
   virtual void load_state(StateReader /*state*/) {}
+  // Before any frame: it replaces `older`, of the same stage, type and input, whose parameters have
+  // changed. That may still be running, so the two can share state, but neither touches it here.
+  virtual void inherit(const Operation& /*older*/) {}
 
   virtual CpuScratch cpu_scratch() const { return {}; }
   virtual void run_cpu(const CpuRun& run) = 0;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -58,6 +59,14 @@ struct Tolerance {
   double relative = 0;
 };
 
+// The units in which later stages' results are also given: those of a plane that a stage's image
+// shows.
+struct PlaneScale {
+  std::string unit;
+  double pixel_size = 1;
+  Point origin;  // In those units, the centre of the top left pixel.
+};
+
 struct StageType {
   std::string name;
   std::string help;
@@ -91,6 +100,17 @@ struct StageType {
   // for any other.
   std::vector<Operand> (*operands)(const ImageSpec& input, const Params&,
                                    const std::vector<std::string>& names) = nullptr;
+
+  // Optional. For a stage that reads earlier tables beside its image: it throws SettingError if the
+  // parameters name something that those lack.
+  void (*check_earlier_tables)(const Params&, const TableSpecs& earlier) = nullptr;
+  // For a stage with a TextKind::data_file: puts what the file says into other parameters, so that
+  // a recording needs no file. It throws Error.
+  void (*read_data_file)(std::string_view contents, ParamMap& params) = nullptr;
+  // Optional. For a stage whose image shows a plane with units of its own.
+  std::optional<PlaneScale> (*plane_scale)(const Params&) = nullptr;
+  // Raised when the stage comes to measure in another way, so that older recordings cannot match.
+  int method_version = 0;
 
   bool runs_user_code() const { return operands != nullptr; }
   bool declares_params() const { return declare != nullptr; }

@@ -41,6 +41,7 @@ void Table::set_text(std::size_t row, std::size_t column, std::string_view text)
 void Table::clear() {
   rows_ = used_texts_ = 0;
   truncated_ = false;
+  notice_ = {};
   for (std::vector<double>& list : lists_) list.clear();
 }
 

@@ -17,7 +17,7 @@ namespace fovea {
 constexpr std::string_view kSourceName = "source";
 
 // These three are in the order of proto/fovea/v1/table.proto, which explains each value.
-enum class Shape : std::uint8_t { values, points, circles, ellipses, boxes };
+enum class Shape : std::uint8_t { values, points, circles, ellipses, boxes, polygons };
 enum class ColumnType : std::uint8_t { number, integer, flag, text, list };
 enum class ColumnRole : std::uint8_t {
   none,
@@ -150,6 +150,9 @@ class Table {
   // Whether a limit left some rows out.
   bool truncated() const { return truncated_; }
   void set_truncated(bool truncated) { truncated_ = truncated; }
+  // What the stage has decided by itself in this frame, for the log. It must outlive the frame.
+  std::string_view notice() const { return notice_; }
+  void set_notice(std::string_view notice) { notice_ = notice; }
   void clear();
 
  private:
@@ -159,6 +162,7 @@ class Table {
   std::size_t width_;
   std::size_t rows_ = 0;
   bool truncated_ = false;
+  std::string_view notice_;
   std::vector<double>
       numbers_;  // Row by row, and then unused. A text's cell is its index in `texts_`.
   std::vector<std::string> texts_;

@@ -44,7 +44,7 @@ Transform inverse(const Transform& transform) {
 }
 
 // Tables with a colour for each id may be crowds, so they lie under the others.
-constexpr int kLayers = static_cast<int>(Shape::boxes) + 1;
+constexpr int kLayers = static_cast<int>(Shape::polygons) + 1;
 int layer_of(const TableSpec& spec) { return spec.color == 0 ? 0 : static_cast<int>(spec.shape); }
 
 using ShapeColumns = std::array<std::optional<std::size_t>, 5>;

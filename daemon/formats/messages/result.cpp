@@ -10,7 +10,7 @@ namespace fovea {
 namespace {
 
 // Both sides list the values in the same order.
-static_assert(static_cast<int>(Shape::boxes) == v1::Shape_MAX);
+static_assert(static_cast<int>(Shape::polygons) == v1::Shape_MAX);
 static_assert(static_cast<int>(ColumnType::list) == v1::ColumnType_MAX);
 static_assert(static_cast<int>(ColumnRole::edge) == v1::ColumnRole_MAX);
 

@@ -40,10 +40,11 @@ if TYPE_CHECKING:
         values: _containers.RepeatedScalarFieldContainer[float]
         def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
     class Output(_message.Message):
-        __slots__ = ["format", "has_marks", "height", "name", "space", "transform", "width"]
+        __slots__ = ["format", "has_marks", "height", "lens", "name", "space", "transform", "width"]
         FORMAT_FIELD_NUMBER: _ClassVar[int]
         HAS_MARKS_FIELD_NUMBER: _ClassVar[int]
         HEIGHT_FIELD_NUMBER: _ClassVar[int]
+        LENS_FIELD_NUMBER: _ClassVar[int]
         NAME_FIELD_NUMBER: _ClassVar[int]
         SPACE_FIELD_NUMBER: _ClassVar[int]
         TRANSFORM_FIELD_NUMBER: _ClassVar[int]
@@ -51,17 +52,20 @@ if TYPE_CHECKING:
         format: _image_pb2.PixelFormat
         has_marks: bool
         height: int
+        lens: _image_pb2.Lens
         name: str
         space: str
         transform: _containers.RepeatedScalarFieldContainer[float]
         width: int
-        def __init__(self, name: _Optional[str] = ..., format: _Optional[_Union[_image_pb2.PixelFormat, str]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., space: _Optional[str] = ..., transform: _Optional[_Iterable[float]] = ..., has_marks: bool = ...) -> None: ...
+        def __init__(self, name: _Optional[str] = ..., format: _Optional[_Union[_image_pb2.PixelFormat, str]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., space: _Optional[str] = ..., transform: _Optional[_Iterable[float]] = ..., has_marks: bool = ..., lens: _Optional[_Union[_image_pb2.Lens, _Mapping]] = ...) -> None: ...
     class Param(_message.Message):
-        __slots__ = ["choices", "default_value", "help", "is_code", "max", "max_length", "min", "name", "type"]
+        __slots__ = ["choices", "default_value", "help", "is_action", "is_code", "is_path", "max", "max_length", "min", "name", "type"]
         CHOICES_FIELD_NUMBER: _ClassVar[int]
         DEFAULT_VALUE_FIELD_NUMBER: _ClassVar[int]
         HELP_FIELD_NUMBER: _ClassVar[int]
+        IS_ACTION_FIELD_NUMBER: _ClassVar[int]
         IS_CODE_FIELD_NUMBER: _ClassVar[int]
+        IS_PATH_FIELD_NUMBER: _ClassVar[int]
         MAX_FIELD_NUMBER: _ClassVar[int]
         MAX_LENGTH_FIELD_NUMBER: _ClassVar[int]
         MIN_FIELD_NUMBER: _ClassVar[int]
@@ -70,13 +74,15 @@ if TYPE_CHECKING:
         choices: _containers.RepeatedScalarFieldContainer[str]
         default_value: Value
         help: str
+        is_action: bool
         is_code: bool
+        is_path: bool
         max: float
         max_length: int
         min: float
         name: str
         type: ParamType
-        def __init__(self, name: _Optional[str] = ..., type: _Optional[_Union[ParamType, str]] = ..., default_value: _Optional[_Union[Value, _Mapping]] = ..., help: _Optional[str] = ..., min: _Optional[float] = ..., max: _Optional[float] = ..., choices: _Optional[_Iterable[str]] = ..., max_length: _Optional[int] = ..., is_code: bool = ...) -> None: ...
+        def __init__(self, name: _Optional[str] = ..., type: _Optional[_Union[ParamType, str]] = ..., default_value: _Optional[_Union[Value, _Mapping]] = ..., help: _Optional[str] = ..., min: _Optional[float] = ..., max: _Optional[float] = ..., choices: _Optional[_Iterable[str]] = ..., max_length: _Optional[int] = ..., is_code: bool = ..., is_action: bool = ..., is_path: bool = ...) -> None: ...
     class RecordingStatus(_message.Message):
         __slots__ = ["active", "bytes", "frames", "lost_frames", "path", "problem"]
         ACTIVE_FIELD_NUMBER: _ClassVar[int]
@@ -224,7 +230,7 @@ else:
     _sym_db = _symbol_database.Default()
     from fovea.v1 import image_pb2 as fovea_dot_v1_dot_image__pb2
     from fovea.v1 import table_pb2 as fovea_dot_v1_dot_table__pb2
-    DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x66ovea/v1/catalog.proto\x12\x08\x66ovea.v1\x1a\x14\x66ovea/v1/image.proto\x1a\x14\x66ovea/v1/table.proto\"p\n\x07\x43\x61talog\x12%\n\x07streams\x18\x01 \x03(\x0b\x32\x14.fovea.v1.StreamInfo\x12(\n\x0bstage_types\x18\x02 \x03(\x0b\x32\x13.fovea.v1.StageType\x12\x14\n\x0c\x61\x63\x63\x65pts_code\x18\x03 \x01(\x08\"\x97\x04\n\nStreamInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65vice\x18\x03 \x01(\t\x12\x13\n\x0b\x64\x65vice_name\x18\x04 \x01(\t\x12$\n\x05state\x18\x05 \x01(\x0e\x32\x15.fovea.v1.StreamState\x12\x0e\n\x06reason\x18\x06 \x01(\t\x12\x10\n\x08revision\x18\x07 \x01(\x04\x12\x1f\n\x06stages\x18\x08 \x03(\x0b\x32\x0f.fovea.v1.Stage\x12!\n\x07outputs\x18\t \x03(\x0b\x32\x10.fovea.v1.Output\x12$\n\x05stats\x18\n \x01(\x0b\x32\x15.fovea.v1.StreamStats\x12,\n\trecording\x18\x0b \x01(\x0b\x32\x19.fovea.v1.RecordingStatus\x12\x10\n\x08restarts\x18\x0c \x01(\r\x12,\n\x0c\x64\x65\x63larations\x18\r \x01(\x0b\x32\x16.fovea.v1.Declarations\x12!\n\x05sinks\x18\x0e \x03(\x0b\x32\x12.fovea.v1.SinkInfo\x12=\n\rsource_params\x18\x0f \x03(\x0b\x32&.fovea.v1.StreamInfo.SourceParamsEntry\x1a\x44\n\x11SourceParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1e\n\x05value\x18\x02 \x01(\x0b\x32\x0f.fovea.v1.Value:\x02\x38\x01\"k\n\x08SinkInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12\x0e\n\x06\x66rames\x18\x04 \x01(\x04\x12\x13\n\x0blost_frames\x18\x05 \x01(\x04\x12\r\n\x05\x62ytes\x18\x06 \x01(\x04\"t\n\x0fRecordingStatus\x12\x0e\n\x06\x61\x63tive\x18\x01 \x01(\x08\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12\x0e\n\x06\x66rames\x18\x04 \x01(\x04\x12\x13\n\x0blost_frames\x18\x05 \x01(\x04\x12\r\n\x05\x62ytes\x18\x06 \x01(\x04\"\x90\x01\n\x0bStreamStats\x12\x0e\n\x06\x66rames\x18\x01 \x01(\x04\x12\x0f\n\x07\x64ropped\x18\x02 \x01(\x04\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x04\x12\x19\n\x11\x66rames_per_second\x18\x04 \x01(\x01\x12\x12\n\nlatency_ms\x18\x05 \x01(\x01\x12!\n\x05steps\x18\x06 \x03(\x0b\x32\x12.fovea.v1.StepTime\")\n\x08StepTime\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07time_ms\x18\x02 \x01(\x01\"\xc9\x01\n\x05Stage\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\r\n\x05input\x18\x03 \x01(\t\x12+\n\x06params\x18\x04 \x03(\x0b\x32\x1b.fovea.v1.Stage.ParamsEntry\x12(\n\x0f\x64\x65\x63lared_params\x18\x05 \x03(\x0b\x32\x0f.fovea.v1.Param\x1a>\n\x0bParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1e\n\x05value\x18\x02 \x01(\x0b\x32\x0f.fovea.v1.Value:\x02\x38\x01\"\x91\x01\n\x06Output\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x15.fovea.v1.PixelFormat\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\r\x12\r\n\x05space\x18\x05 \x01(\t\x12\x11\n\ttransform\x18\x06 \x03(\x01\x12\x11\n\thas_marks\x18\x07 \x01(\x08\"z\n\x05Value\x12\x0e\n\x04\x66lag\x18\x01 \x01(\x08H\x00\x12\x11\n\x07integer\x18\x02 \x01(\x03H\x00\x12\x10\n\x06number\x18\x03 \x01(\x01H\x00\x12\x0e\n\x04text\x18\x04 \x01(\tH\x00\x12$\n\x04list\x18\x05 \x01(\x0b\x32\x14.fovea.v1.NumberListH\x00\x42\x06\n\x04kind\"\x1c\n\nNumberList\x12\x0e\n\x06values\x18\x01 \x03(\x01\"H\n\tStageType\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04help\x18\x02 \x01(\t\x12\x1f\n\x06params\x18\x03 \x03(\x0b\x32\x0f.fovea.v1.Param\"\xbe\x01\n\x05Param\x12\x0c\n\x04name\x18\x01 \x01(\t\x12!\n\x04type\x18\x02 \x01(\x0e\x32\x13.fovea.v1.ParamType\x12&\n\rdefault_value\x18\x03 \x01(\x0b\x32\x0f.fovea.v1.Value\x12\x0c\n\x04help\x18\x04 \x01(\t\x12\x0b\n\x03min\x18\x05 \x01(\x01\x12\x0b\n\x03max\x18\x06 \x01(\x01\x12\x0f\n\x07\x63hoices\x18\x07 \x03(\t\x12\x12\n\nmax_length\x18\x08 \x01(\r\x12\x0f\n\x07is_code\x18\t \x01(\x08*\xa7\x01\n\x0bStreamState\x12\x19\n\x15STREAM_STATE_STARTING\x10\x00\x12\x18\n\x14STREAM_STATE_RUNNING\x10\x01\x12\x16\n\x12STREAM_STATE_ENDED\x10\x02\x12\x17\n\x13STREAM_STATE_FAILED\x10\x03\x12\x18\n\x14STREAM_STATE_WAITING\x10\x04\x12\x18\n\x14STREAM_STATE_REMOVED\x10\x05*\xac\x01\n\tParamType\x12\x13\n\x0fPARAM_TYPE_FLAG\x10\x00\x12\x16\n\x12PARAM_TYPE_INTEGER\x10\x01\x12\x15\n\x11PARAM_TYPE_NUMBER\x10\x02\x12\x15\n\x11PARAM_TYPE_CHOICE\x10\x03\x12\x13\n\x0fPARAM_TYPE_TEXT\x10\x04\x12\x17\n\x13PARAM_TYPE_INTEGERS\x10\x05\x12\x16\n\x12PARAM_TYPE_NUMBERS\x10\x06\x62\x06proto3')
+    DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x66ovea/v1/catalog.proto\x12\x08\x66ovea.v1\x1a\x14\x66ovea/v1/image.proto\x1a\x14\x66ovea/v1/table.proto\"p\n\x07\x43\x61talog\x12%\n\x07streams\x18\x01 \x03(\x0b\x32\x14.fovea.v1.StreamInfo\x12(\n\x0bstage_types\x18\x02 \x03(\x0b\x32\x13.fovea.v1.StageType\x12\x14\n\x0c\x61\x63\x63\x65pts_code\x18\x03 \x01(\x08\"\x97\x04\n\nStreamInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65vice\x18\x03 \x01(\t\x12\x13\n\x0b\x64\x65vice_name\x18\x04 \x01(\t\x12$\n\x05state\x18\x05 \x01(\x0e\x32\x15.fovea.v1.StreamState\x12\x0e\n\x06reason\x18\x06 \x01(\t\x12\x10\n\x08revision\x18\x07 \x01(\x04\x12\x1f\n\x06stages\x18\x08 \x03(\x0b\x32\x0f.fovea.v1.Stage\x12!\n\x07outputs\x18\t \x03(\x0b\x32\x10.fovea.v1.Output\x12$\n\x05stats\x18\n \x01(\x0b\x32\x15.fovea.v1.StreamStats\x12,\n\trecording\x18\x0b \x01(\x0b\x32\x19.fovea.v1.RecordingStatus\x12\x10\n\x08restarts\x18\x0c \x01(\r\x12,\n\x0c\x64\x65\x63larations\x18\r \x01(\x0b\x32\x16.fovea.v1.Declarations\x12!\n\x05sinks\x18\x0e \x03(\x0b\x32\x12.fovea.v1.SinkInfo\x12=\n\rsource_params\x18\x0f \x03(\x0b\x32&.fovea.v1.StreamInfo.SourceParamsEntry\x1a\x44\n\x11SourceParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1e\n\x05value\x18\x02 \x01(\x0b\x32\x0f.fovea.v1.Value:\x02\x38\x01\"k\n\x08SinkInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12\x0e\n\x06\x66rames\x18\x04 \x01(\x04\x12\x13\n\x0blost_frames\x18\x05 \x01(\x04\x12\r\n\x05\x62ytes\x18\x06 \x01(\x04\"t\n\x0fRecordingStatus\x12\x0e\n\x06\x61\x63tive\x18\x01 \x01(\x08\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12\x0e\n\x06\x66rames\x18\x04 \x01(\x04\x12\x13\n\x0blost_frames\x18\x05 \x01(\x04\x12\r\n\x05\x62ytes\x18\x06 \x01(\x04\"\x90\x01\n\x0bStreamStats\x12\x0e\n\x06\x66rames\x18\x01 \x01(\x04\x12\x0f\n\x07\x64ropped\x18\x02 \x01(\x04\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x04\x12\x19\n\x11\x66rames_per_second\x18\x04 \x01(\x01\x12\x12\n\nlatency_ms\x18\x05 \x01(\x01\x12!\n\x05steps\x18\x06 \x03(\x0b\x32\x12.fovea.v1.StepTime\")\n\x08StepTime\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07time_ms\x18\x02 \x01(\x01\"\xc9\x01\n\x05Stage\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\r\n\x05input\x18\x03 \x01(\t\x12+\n\x06params\x18\x04 \x03(\x0b\x32\x1b.fovea.v1.Stage.ParamsEntry\x12(\n\x0f\x64\x65\x63lared_params\x18\x05 \x03(\x0b\x32\x0f.fovea.v1.Param\x1a>\n\x0bParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1e\n\x05value\x18\x02 \x01(\x0b\x32\x0f.fovea.v1.Value:\x02\x38\x01\"\xaf\x01\n\x06Output\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x15.fovea.v1.PixelFormat\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\r\x12\r\n\x05space\x18\x05 \x01(\t\x12\x11\n\ttransform\x18\x06 \x03(\x01\x12\x11\n\thas_marks\x18\x07 \x01(\x08\x12\x1c\n\x04lens\x18\x08 \x01(\x0b\x32\x0e.fovea.v1.Lens\"z\n\x05Value\x12\x0e\n\x04\x66lag\x18\x01 \x01(\x08H\x00\x12\x11\n\x07integer\x18\x02 \x01(\x03H\x00\x12\x10\n\x06number\x18\x03 \x01(\x01H\x00\x12\x0e\n\x04text\x18\x04 \x01(\tH\x00\x12$\n\x04list\x18\x05 \x01(\x0b\x32\x14.fovea.v1.NumberListH\x00\x42\x06\n\x04kind\"\x1c\n\nNumberList\x12\x0e\n\x06values\x18\x01 \x03(\x01\"H\n\tStageType\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04help\x18\x02 \x01(\t\x12\x1f\n\x06params\x18\x03 \x03(\x0b\x32\x0f.fovea.v1.Param\"\xe2\x01\n\x05Param\x12\x0c\n\x04name\x18\x01 \x01(\t\x12!\n\x04type\x18\x02 \x01(\x0e\x32\x13.fovea.v1.ParamType\x12&\n\rdefault_value\x18\x03 \x01(\x0b\x32\x0f.fovea.v1.Value\x12\x0c\n\x04help\x18\x04 \x01(\t\x12\x0b\n\x03min\x18\x05 \x01(\x01\x12\x0b\n\x03max\x18\x06 \x01(\x01\x12\x0f\n\x07\x63hoices\x18\x07 \x03(\t\x12\x12\n\nmax_length\x18\x08 \x01(\r\x12\x0f\n\x07is_code\x18\t \x01(\x08\x12\x11\n\tis_action\x18\n \x01(\x08\x12\x0f\n\x07is_path\x18\x0b \x01(\x08*\xa7\x01\n\x0bStreamState\x12\x19\n\x15STREAM_STATE_STARTING\x10\x00\x12\x18\n\x14STREAM_STATE_RUNNING\x10\x01\x12\x16\n\x12STREAM_STATE_ENDED\x10\x02\x12\x17\n\x13STREAM_STATE_FAILED\x10\x03\x12\x18\n\x14STREAM_STATE_WAITING\x10\x04\x12\x18\n\x14STREAM_STATE_REMOVED\x10\x05*\xac\x01\n\tParamType\x12\x13\n\x0fPARAM_TYPE_FLAG\x10\x00\x12\x16\n\x12PARAM_TYPE_INTEGER\x10\x01\x12\x15\n\x11PARAM_TYPE_NUMBER\x10\x02\x12\x15\n\x11PARAM_TYPE_CHOICE\x10\x03\x12\x13\n\x0fPARAM_TYPE_TEXT\x10\x04\x12\x17\n\x13PARAM_TYPE_INTEGERS\x10\x05\x12\x16\n\x12PARAM_TYPE_NUMBERS\x10\x06\x62\x06proto3')
     _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
     _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'fovea.v1.catalog_pb2', globals())
     if _descriptor._USE_C_DESCRIPTORS == False:
@@ -233,10 +239,10 @@ else:
       _STREAMINFO_SOURCEPARAMSENTRY._serialized_options = b'8\001'
       _STAGE_PARAMSENTRY._options = None
       _STAGE_PARAMSENTRY._serialized_options = b'8\001'
-      _STREAMSTATE._serialized_start=1923
-      _STREAMSTATE._serialized_end=2090
-      _PARAMTYPE._serialized_start=2093
-      _PARAMTYPE._serialized_end=2265
+      _STREAMSTATE._serialized_start=1989
+      _STREAMSTATE._serialized_end=2156
+      _PARAMTYPE._serialized_start=2159
+      _PARAMTYPE._serialized_end=2331
       _CATALOG._serialized_start=80
       _CATALOG._serialized_end=192
       _STREAMINFO._serialized_start=195
@@ -256,12 +262,12 @@ else:
       _STAGE_PARAMSENTRY._serialized_start=1289
       _STAGE_PARAMSENTRY._serialized_end=1351
       _OUTPUT._serialized_start=1354
-      _OUTPUT._serialized_end=1499
-      _VALUE._serialized_start=1501
-      _VALUE._serialized_end=1623
-      _NUMBERLIST._serialized_start=1625
-      _NUMBERLIST._serialized_end=1653
-      _STAGETYPE._serialized_start=1655
-      _STAGETYPE._serialized_end=1727
-      _PARAM._serialized_start=1730
-      _PARAM._serialized_end=1920
+      _OUTPUT._serialized_end=1529
+      _VALUE._serialized_start=1531
+      _VALUE._serialized_end=1653
+      _NUMBERLIST._serialized_start=1655
+      _NUMBERLIST._serialized_end=1683
+      _STAGETYPE._serialized_start=1685
+      _STAGETYPE._serialized_end=1757
+      _PARAM._serialized_start=1760
+      _PARAM._serialized_end=1986

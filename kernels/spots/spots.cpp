@@ -5,9 +5,10 @@
 #include <optional>
 
 #include "base/error.hpp"
-#include "kernels/spots/point_grid.hpp"
+#include "kernels/linking/linking_operation.hpp"
+#include "kernels/linking/point_grid.hpp"
 #include "kernels/spots/ranking.hpp"
-#include "kernels/spots/tracker.hpp"
+#include "kernels/spots/tables.hpp"
 
 namespace fovea {
 namespace spots {
@@ -39,34 +40,20 @@ double magnification(const Transform& to_source, Point place) {
                             (right.y - origin.y) * (below.x - origin.x)));
 }
 
-class Spots final : public Operation, public IdIssuer {
+class Spots final : public linking::LinkingOperation {
  public:
   Spots(const StageInput& input, const Params& params)
-      : to_source_(input.to_source),
+      : LinkingOperation({.width = input.spec.width,
+                          .height = input.spec.height,
+                          .max_detections = static_cast<std::size_t>(params.integer("max_spots"))},
+                         params),
+        to_source_(input.to_source),
         settings_(detector_settings(params)),
         max_spots_(params.integer("max_spots")),
         pyramid_(input.spec, settings_),
-        grid_(input.spec.width, input.spec.height, kRadiusLeeway * settings_.radius_max) {
-    if (!params.flag("track")) return;
-    tracker_.emplace(input.spec.width, input.spec.height, params.number("max_step"),
-                     static_cast<int>(params.integer("memory")));
-  }
+        grid_(input.spec.width, input.spec.height, kRadiusLeeway * settings_.radius_max) {}
 
   std::optional<ImageSpec> output() const override { return std::nullopt; }
-
-  StateChange state_change() const override {
-    return tracker_ ? StateChange::in_collect : StateChange::never;
-  }
-  void save_state(std::vector<double>& state) const override {
-    if (tracker_) tracker_->save_state(state);
-  }
-  void load_state(StateReader state) override {
-    if (tracker_) tracker_->load_state(state);
-  }
-
-  void count_with(IdCounter counter) override {
-    if (tracker_) tracker_->count_with(std::move(counter));
-  }
 
   CpuScratch cpu_scratch() const override { return detector_scratch(pyramid_); }
 
@@ -113,7 +100,8 @@ class Spots final : public Operation, public IdIssuer {
       grid_.for_each_near(centre, std::max<double>(largest_radius, blob.radius), [&](int stronger) {
         const Spot& other = spots_[stronger];
         const double radius = std::max<double>(blob.radius, other.radius);
-        if (squared_distance(centre, {other.x, other.y}) < radius * radius) distinct = false;
+        if (linking::squared_distance(centre, {other.x, other.y}) < radius * radius)
+          distinct = false;
       });
       if (!distinct) continue;
       grid_.add(centre);
@@ -122,12 +110,21 @@ class Spots final : public Operation, public IdIssuer {
     }
   }
 
+  void give_ids() {
+    linked_.clear();
+    for (const Spot& spot : spots_)
+      linked_.push_back({{{spot.x, spot.y}, spot.radius, spot.radius}});
+    link(linked_);
+    for (std::size_t index = 0; index < spots_.size(); ++index)
+      spots_[index].id = linked_[index].id;
+  }
+
   void report(const Detection& detection, Table& table) {
     rank(detection.blobs);
     keep_distinct();
     table.set_truncated(detection.truncated || spots_.size() > max_spots_);
     spots_.resize(std::min(spots_.size(), max_spots_));
-    if (tracker_) tracker_->identify(spots_);
+    if (tracks()) give_ids();
     for (const Spot& spot : spots_) {
       const Point centre = to_source_({spot.x, spot.y});
       const double radius = spot.radius * magnification(to_source_, {spot.x, spot.y});
@@ -140,8 +137,8 @@ class Spots final : public Operation, public IdIssuer {
   std::size_t max_spots_;
   Pyramid pyramid_;
   DetectionBuffers buffers_;
-  PointGrid grid_;
-  std::optional<Tracker> tracker_;
+  linking::PointGrid grid_;
+  std::vector<linking::Detection> linked_;
   std::vector<Blob> ranked_;
   std::vector<Blob> spare_;
   std::vector<Spot> spots_;  // In the input's pixels.
@@ -174,12 +171,6 @@ std::vector<ParamSpec> param_specs() {
                         "noise at the spot's size."),
       ParamSpec::integer("max_spots", 5000, 1, kMaxSpots,
                          "The most spots to report. The strongest are kept."),
-      ParamSpec::flag("track", true, "Give spots ids that stay with them from frame to frame."),
-      ParamSpec::number("max_step", 10, 0, 500,
-                        "How far a spot may be from where it was last seen and keep its id, in "
-                        "pixels."),
-      ParamSpec::integer("memory", 3, 0, 100,
-                         "For how many frames a spot may be missing and keep its id."),
   };
 }
 
@@ -192,7 +183,7 @@ StageType spots_stage() {
       .help =
           "Finds round things, such as beads, nuclei or stars: each one's centre, radius and "
           "score, and an id that follows it. It passes its image on.",
-      .params = spots::param_specs(),
+      .params = linking::with_linking_params(spots::param_specs()),
       .tables = spots::declare_table,
       .reads = [](const Params&) { return Reads::gray; },
       .check = spots::check_radii,

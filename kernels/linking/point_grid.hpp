@@ -7,7 +7,7 @@
 
 #include "kernels/core/geometry.hpp"
 
-namespace fovea::spots {
+namespace fovea::linking {
 
 // Finds the points of a frame that lie near a place. Points are numbered from 0 as they are added.
 // It keeps its memory when it is cleared. For one thread.
@@ -63,4 +63,4 @@ inline double squared_distance(Point a, Point b) {
   return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
 }
 
-}  // namespace fovea::spots
+}  // namespace fovea::linking

@@ -1,9 +1,9 @@
-#include "kernels/spots/tracker.hpp"
+#include "kernels/linking/linker.hpp"
 
 #include <algorithm>
 #include <cstddef>
 
-namespace fovea::spots {
+namespace fovea::linking {
 namespace {
 
 // Bounds the list of links in a crowd.
@@ -14,12 +14,12 @@ constexpr double kLargestId = 0x1p53;
 }  // namespace
 
 // A track that has been missing must be nearer to win against one that has not.
-void Tracker::list_links(std::span<const Spot> spots) {
+void Linker::list_links(std::span<const Detection> spots) {
   grid_.clear();
   for (const Track& track : tracks_) grid_.add(track.place);
   links_.clear();
   for (int spot = 0; spot < std::ssize(spots); ++spot) {
-    const Point place{spots[spot].x, spots[spot].y};
+    const Point place = spots[spot].shape.centre;
     const std::ptrdiff_t first = std::ssize(links_);
     grid_.for_each_near(place, max_step_, [&](int track) {
       const double squared = squared_distance(place, tracks_[track].place);
@@ -34,7 +34,7 @@ void Tracker::list_links(std::span<const Spot> spots) {
 }
 
 // Cheapest first. Most links are the only one of their spot and of their track, and need no order.
-void Tracker::order_links(std::size_t spots) {
+void Linker::order_links(std::size_t spots) {
   links_of_spot_.assign(spots, 0);
   links_of_track_.assign(tracks_.size(), 0);
   for (const Link& link : links_) {
@@ -46,7 +46,7 @@ void Tracker::order_links(std::size_t spots) {
   }));
 }
 
-void Tracker::identify(std::span<Spot> spots) {
+void Linker::link(std::span<Detection> spots) {
   list_links(spots);
   order_links(spots.size());
   for (const Link& link : links_) {
@@ -60,13 +60,13 @@ void Tracker::identify(std::span<Spot> spots) {
   std::erase_if(tracks_, [&](const Track& track) {
     return track.continued || track.missed_frames > memory_;
   });
-  for (Spot& spot : spots) {
+  for (Detection& spot : spots) {
     if (spot.id == 0) spot.id = ++*last_id_;
-    tracks_.push_back({{spot.x, spot.y}, spot.id});
+    tracks_.push_back({spot.shape.centre, spot.id});
   }
 }
 
-void Tracker::save_state(std::vector<double>& state) const {
+void Linker::save_state(std::vector<double>& state) const {
   state.insert(state.end(), {kStateLayout, static_cast<double>(*last_id_)});
   for (const Track& track : tracks_) {
     state.insert(state.end(), {track.place.x, track.place.y, static_cast<double>(track.id),
@@ -74,7 +74,7 @@ void Tracker::save_state(std::vector<double>& state) const {
   }
 }
 
-void Tracker::load_state(StateReader state) {
+void Linker::load_state(StateReader state) {
   state.take<int>(kStateLayout, kStateLayout);
   *last_id_ = state.take<std::uint64_t>(0, kLargestId);
   tracks_.clear();
@@ -85,4 +85,4 @@ void Tracker::load_state(StateReader state) {
   }
 }
 
-}  // namespace fovea::spots
+}  // namespace fovea::linking

@@ -8,26 +8,26 @@
 
 #include "kernels/core/id_counter.hpp"
 #include "kernels/core/tracker_state.hpp"
-#include "kernels/spots/point_grid.hpp"
-#include "kernels/spots/tables.hpp"
+#include "kernels/linking/detection.hpp"
+#include "kernels/linking/point_grid.hpp"
 
-namespace fovea::spots {
+namespace fovea::linking {
 
 // Gives each spot the id of the nearest one in the frames before, or a new one. The operation owns
 // it, and calls it in frame order.
-class Tracker {
+class Linker {
  public:
   // A spot keeps its id if it moves `max_step` at most, and is missing for `memory` frames at most.
-  Tracker(int width, int height, double max_step, int memory)
-      : width_(width),
-        height_(height),
+  Linker(const Scene& scene, double max_step, int memory)
+      : width_(scene.width),
+        height_(scene.height),
         max_step_(max_step),
         memory_(memory),
-        grid_(width, height, 2 * max_step) {}
+        grid_(width_, height_, 2 * max_step) {}
 
   void count_with(IdCounter counter) { last_id_ = std::move(counter); }
   // The spots lie within the frame, and have no ids yet.
-  void identify(std::span<Spot> spots);
+  void link(std::span<Detection> spots);
 
   void save_state(std::vector<double>& state) const;
   void load_state(StateReader state);
@@ -47,7 +47,7 @@ class Tracker {
     auto operator<=>(const Link&) const = default;
   };
 
-  void list_links(std::span<const Spot> spots);
+  void list_links(std::span<const Detection> spots);
   void order_links(std::size_t spots);
 
   int width_;
@@ -62,4 +62,4 @@ class Tracker {
   std::vector<int> links_of_track_;
 };
 
-}  // namespace fovea::spots
+}  // namespace fovea::linking

@@ -96,7 +96,8 @@ def source_jobs(clip: Clip) -> Iterator[Job]:
     for container in ("png", "jpg"):
         yield reading("source", replace(clip, format=container, is_color=True), "stats")
     yield reading("source", FEW_SPOTS if clip == SMALL else MANY_SPOTS, "stats")
-    for uri in ("synthetic:eye?", "synthetic:spots?", "synthetic:bars?", "nbody:plummer?"):
+    for uri in ("synthetic:eye?", "synthetic:spots?", "synthetic:arena?", "synthetic:bars?",
+                "nbody:plummer?"):
         yield Job(f"source: {clip.width}x{clip.height} {uri[:-1]}, stats, to .csv",
                   [f"source {type_of(uri)}"],
                   fovea_run(replace(clip, frames=clip.frames // 4), ["stats"], CSV, uri=uri), {})

@@ -53,8 +53,8 @@ class SourceRun : private BasicSourceOutput {
 };
 
 TEST(ClockedSource, IsFiniteInABatchAndEndlessWhenServed) {
-  for (const std::string kind : {"synthetic:eye", "synthetic:spots", "synthetic:bars",
-                                 "nbody:", "nbody:disc", "nbody:collision"}) {
+  for (const std::string kind : {"synthetic:eye", "synthetic:spots", "synthetic:arena",
+                                 "synthetic:bars", "nbody:", "nbody:disc", "nbody:collision"}) {
     const SourceSpec spec{kind + "?width=32&height=24"};
     EXPECT_EQ(open_source(spec, SourceMode::batch)->traits().frame_count, 100) << kind;
     EXPECT_EQ(open_source(spec, SourceMode::served)->traits().frame_count, std::nullopt) << kind;

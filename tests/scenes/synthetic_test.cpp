@@ -219,10 +219,48 @@ TEST(SyntheticBars, EveryFormatShowsTheSamePicture) {
   }
 }
 
+TEST(SyntheticArena, TheTruthIsTheAnimalsEllipse) {
+  const auto scene = make_arena_scene({.animals = 1, .noise = 0});
+  const auto empty = make_arena_scene({.animals = 0, .noise = 0});
+  for (const int id : {0, 100, 333, 2000}) {
+    const Painted frame = paint(*scene, id);
+    const Painted floor = paint(*empty, id);
+    const OrientedEllipse& body = frame.truth.animals.at(0);
+    const double fur = frame.near(body.centre.x, body.centre.y);
+    const Moments m(body.centre.x, body.centre.y, body.a + 2, [&](int x, int y) {
+      return (floor.at(x, y) - frame.at(x, y)) / (floor.at(x, y) - fur);
+    });
+    EXPECT_LT(std::hypot(m.x - body.centre.x, m.y - body.centre.y), 0.2);
+    EXPECT_NEAR(m.mass / (std::numbers::pi * body.a * body.b), 1, 0.02);
+    const double angle_deg = std::atan2(2 * m.xy, m.xx - m.yy) * 90 / std::numbers::pi;
+    EXPECT_NEAR(std::remainder(angle_deg - body.angle_deg, 180), 0, 1);
+  }
+}
+
+TEST(SyntheticArena, AnimalsCrossAndRest) {
+  const auto scene = make_arena_scene({.scene = {160, 120}});
+  const auto distance = [](const OrientedEllipse& one, const OrientedEllipse& other) {
+    return std::hypot(one.centre.x - other.centre.x, one.centre.y - other.centre.y);
+  };
+  int overlapping = 0;
+  int resting = 0;
+  std::vector<OrientedEllipse> last = paint(*scene, 0).truth.animals;
+  for (int id = 1; id < 3000; ++id) {
+    const std::vector<OrientedEllipse> now = paint(*scene, id).truth.animals;
+    overlapping += distance(now[0], now[1]) < 2 * now[0].b ? 1 : 0;
+    resting += distance(now[0], last[0]) == 0 ? 1 : 0;
+    ASSERT_LT(distance(now[0], last[0]), now[0].a);
+    last = now;
+  }
+  EXPECT_GT(overlapping, 5);
+  EXPECT_NEAR(resting, 450, 100);
+}
+
 TEST(SyntheticScenes, AFrameDependsOnlyOnSettingsAndIdAtAnySize) {
   using Make = std::unique_ptr<Scene> (*)(SceneSettings);
-  const std::array<Make, 3> makers{[](SceneSettings scene) { return make_eye_scene({scene}); },
+  const std::array<Make, 4> makers{[](SceneSettings scene) { return make_eye_scene({scene}); },
                                    [](SceneSettings scene) { return make_spots_scene({scene}); },
+                                   [](SceneSettings scene) { return make_arena_scene({scene}); },
                                    [](SceneSettings scene) {
                                      return make_bars_scene({scene, PixelFormat::nv12});
                                    }};

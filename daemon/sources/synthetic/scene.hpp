@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/core/geometry.hpp"
 #include "kernels/core/image.hpp"
 #include "kernels/pupil/tables.hpp"
 
@@ -14,6 +15,7 @@ namespace fovea {
 // What a scene has drawn.
 struct Truth : Eye {
   std::vector<Spot> spots;
+  std::vector<OrientedEllipse> animals;
 };
 
 // A frame depends only on the settings and its id. One thread at a time may paint.
@@ -68,6 +70,20 @@ void check_spots(const SpotsSettings& settings);
 // Gaussian spots that drift and never meet. The truth lists them in the same order in every frame,
 // with sigma times the square root of 2 as the radius and the peak as the score.
 std::unique_ptr<Scene> make_spots_scene(const SpotsSettings& settings);
+
+struct ArenaSettings {
+  SceneSettings scene;
+  int animals = 2;
+  bool dark = true;
+  double length = 0;    // An animal's, in pixels. 0: to suit the frame.
+  double speed = 2;     // The mean, in body lengths per second.
+  double drift = 0.15;  // By what share the light rises and falls.
+  double noise = 4;     // Standard deviation, in levels.
+};
+
+// Oblong animals in an open field, seen from above, in gray8. They walk, rest and pass over each
+// other. The truth lists them in the same order in every frame.
+std::unique_ptr<Scene> make_arena_scene(const ArenaSettings& settings);
 
 struct BarsSettings {
   SceneSettings scene;

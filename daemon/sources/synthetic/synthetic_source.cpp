@@ -27,6 +27,25 @@ std::vector<Table> spots_tables(const Truth& truth) {
   return tables;
 }
 
+TableSpec animals_table() {
+  return {
+      .name = "truth_animals",
+      .many = true,
+      .columns = {ColumnSpec{.name = "id", .type = ColumnType::integer}, ColumnSpec::pixels("x", 0),
+                  ColumnSpec::pixels("y", 0), ColumnSpec::pixels("a", 0),
+                  ColumnSpec::pixels("b", 0), ColumnSpec{.name = "angle_deg", .unit = "deg"}}};
+}
+
+std::vector<Table> arena_tables(const Truth& truth) {
+  static const TableSpecs specs = declare_source_tables({animals_table()});
+  std::vector<Table> tables = make_tables(specs);
+  for (const OrientedEllipse& body : truth.animals) {
+    tables[0].add_row(tables[0].rows() + 1, body.centre.x, body.centre.y, body.a, body.b,
+                      body.angle_deg);
+  }
+  return tables;
+}
+
 std::vector<Table> no_tables(const Truth& /*truth*/) { return {}; }
 
 int parallel_frames(const Params& params) {
@@ -165,6 +184,35 @@ SourceKind spots_kind() {
       .check = [](const SourceRequest& request) { check_spots(spots_settings(request.params)); }};
 }
 
+ArenaSettings arena_settings(const Params& params) {
+  return {.scene = scene_settings(params),
+          .animals = static_cast<int>(params.integer("animals")),
+          .dark = params.text("polarity") == "dark",
+          .length = params.number("length"),
+          .speed = params.number("speed"),
+          .drift = params.number("drift"),
+          .noise = params.number("noise")};
+}
+
+SourceKind arena_kind() {
+  const ArenaSettings defaults;
+  const std::vector<ParamSpec> params{
+      ParamSpec::integer("animals", defaults.animals, 0, 1000, "How many animals."),
+      ParamSpec::choice("polarity", {"dark", "bright"}, "The animals, against the floor."),
+      ParamSpec::number("length", defaults.length, 0, 1000,
+                        "An animal's length in pixels, give or take 10%. 0: to suit the frame."),
+      ParamSpec::number("speed", defaults.speed, 0, 100,
+                        "The mean speed, in body lengths per second."),
+      ParamSpec::number("drift", defaults.drift, 0, 0.9,
+                        "By what share the light rises and falls, once in 40 seconds."),
+      ParamSpec::number("noise", defaults.noise, 0, 255,
+                        "The noise's standard deviation, in levels."),
+  };
+  return {.type = {"synthetic:arena", "Oblong animals that walk, rest and cross in an open field.",
+                   with_clocked_params(params)},
+          .open = open_scene<arena_settings, make_arena_scene, arena_tables>};
+}
+
 BarsSettings bars_settings(const Params& params) {
   return {.scene = scene_settings(params),
           .format = parse_format(params.text("format")),
@@ -192,6 +240,8 @@ SourceKind bars_kind() {
 
 }  // namespace
 
-std::vector<SourceKind> synthetic_sources() { return {eye_kind(), spots_kind(), bars_kind()}; }
+std::vector<SourceKind> synthetic_sources() {
+  return {eye_kind(), spots_kind(), arena_kind(), bars_kind()};
+}
 
 }  // namespace fovea

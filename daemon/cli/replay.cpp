@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <set>
 
 #include "base/names.hpp"
 #include "daemon/cli/batch.hpp"
@@ -108,7 +109,7 @@ class ReplaySource final : public Source {
     frame.info().sender = ++tickets_;
     if (resumes || is_changed) frame.info().states = states_to_resume(*setup, resumes);
     if (verifier_ != nullptr) {
-      verifier_->expect({tickets_, stages_, recorded.result, recorded.digests});
+      verifier_->expect({tickets_, stages_, recorded.result, recorded.digests, revised_stages_});
     }
     next_id_ = frame.info().id + 1;
     sink.submit(std::move(frame));
@@ -120,6 +121,10 @@ class ReplaySource final : public Source {
       if (!other_stages_ && find_stage_type(stage.type).runs_user_code()) {
         load_recorded_files(stage, allow_code_);
       }
+    }
+    revised_stages_.clear();
+    for (const StageSpec& stage : stages) {
+      if (!recording::has_same_method(setup, stage.type)) revised_stages_.insert(stage.name);
     }
     if (setup.revision() == revision_ && stages == *stages_) return;
     stages_ = std::make_shared<const Stages>(std::move(stages));
@@ -154,6 +159,7 @@ class ReplaySource final : public Source {
   std::atomic<bool> stopped_ = false;
 
   std::shared_ptr<const Stages> stages_ = std::make_shared<const Stages>();  // As recorded.
+  std::set<std::string> revised_stages_;
   std::uint64_t revision_ = 0;
   std::optional<ImageSpec> spec_;
   std::uint64_t tickets_ = 0;

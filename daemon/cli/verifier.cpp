@@ -1,5 +1,7 @@
 #include "daemon/cli/verifier.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -39,10 +41,12 @@ const Table* main_shapes(std::span<const Table> tables) {
 }
 
 // A formula can magnify the slightest difference between two devices without limit, so such stages
-// have no tolerances. What they read is compared instead.
-void take_derived(std::vector<Table>& recorded, std::span<const Table> replayed) {
+// have no tolerances. What they read is compared instead. The stages in `besides` are left out too.
+void take_derived(std::vector<Table>& recorded, std::span<const Table> replayed,
+                  const std::set<std::string>& besides = {}) {
   for (Table& table : recorded) {
-    if (!find_stage_type(table.spec().stage_type).is_derived()) continue;
+    const bool is_derived = find_stage_type(table.spec().stage_type).is_derived();
+    if (!is_derived && !besides.contains(table.spec().stage)) continue;
     for (const Table& own : tables_of(replayed, table.spec().stage)) {
       if (own.spec().name == table.spec().name) table = own;
     }
@@ -101,7 +105,7 @@ std::vector<Table> Verifier::recorded_tables(const Expectation& expected,
 
 void Verifier::write(const SinkFrame& result) {
   const Expectation expected = take_expectation(result.frame.sender);
-  const std::vector<Table> tables = recorded_tables(expected, result);
+  std::vector<Table> tables = recorded_tables(expected, result);
   recording::Outcome recorded{*expected.stages, tables};
   const recording::Outcome replayed{result.plan.stages, result.tables, &digests_};
   tally(recorded, replayed);
@@ -115,6 +119,12 @@ void Verifier::write(const SinkFrame& result) {
     difference = recording::first_difference(recorded, replayed, match_);
   }
   in_anything_.add(result.frame.id, difference);
+  if (!difference || expected.revised_stages.empty()) return;
+  revised_stages_.insert(expected.revised_stages.begin(), expected.revised_stages.end());
+  take_derived(tables, result.tables, revised_stages_);
+  recorded.digests = nullptr;
+  in_unrevised_tables_.add(result.frame.id,
+                           recording::first_difference(recorded, replayed, match_));
 }
 
 void Verifier::Differences::add(std::uint64_t frame_id,
@@ -208,6 +218,17 @@ std::string Verifier::describe_match() const {
       frames, recorded_device_);
 }
 
+std::string Verifier::describe_revisions() const {
+  if (revised_stages_.empty() || saw_other_stages_) return {};
+  const Differences& others = in_unrevised_tables_;
+  return fmt::format(
+      "'{}' measures by another method than in the release that made this recording, so its "
+      "results differ; --record makes a recording with today's. {}\n",
+      fmt::join(revised_stages_, "' and '"),
+      others.frames == 0 ? "No other stage's measurements differ."
+                         : fmt::format("Other stages differ too, first in {}", others.first));
+}
+
 void Verifier::close() {
   if (frames_ == 0) return;
   if (skipped_tables_) {
@@ -226,7 +247,7 @@ void Verifier::close() {
     }
     return;
   }
-  std::fputs(describe_totals().c_str(), stderr);
+  std::fputs((describe_totals() + describe_revisions()).c_str(), stderr);
   const std::string verdict = fmt::format("{} of {} frames differ. The first is {}",
                                           in_anything_.frames, frames_, in_anything_.first);
   if (must_match_) throw Error("{}", verdict);

@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "daemon/formats/recording/comparison.hpp"
 #include "daemon/formats/recording/hole_finder.hpp"
@@ -19,6 +20,8 @@ struct Expectation {
   std::shared_ptr<const std::vector<StageSpec>> stages;
   v1::Result result;
   std::optional<v1::Digests> digests;
+  // The stages that this release measures with in another way than the one that recorded them.
+  std::set<std::string> revised_stages;
 };
 
 // Holds each replayed frame against the recording, and prints the verdict at the end.
@@ -61,6 +64,7 @@ class Verifier final : public Sink {
   bool compared_any() const { return saw_tables_ || compared_images_ > 0; }
   std::string describe_totals() const;
   std::string describe_match() const;
+  std::string describe_revisions() const;
 
   const recording::HoleFinder& holes_;
   const std::string recorded_device_;
@@ -80,6 +84,8 @@ class Verifier final : public Sink {
   bool saw_other_stages_ = false;
   Differences in_anything_;
   Differences in_tables_;
+  std::set<std::string> revised_stages_;
+  Differences in_unrevised_tables_;
   std::map<std::string, Totals> totals_;  // By stage.
 };
 

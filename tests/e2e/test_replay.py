@@ -137,6 +137,22 @@ def test_a_gpu_is_allowed_its_tolerance_after_its_rounding_changed(fovea, mcap, 
     assert expected in fovea("replay", path, "--verify", "--backend", backend)[1]
 
 
+def test_a_difference_from_another_method_is_explained(fovea, mcap, tmp_path):
+    fovea("run", "synthetic:eye?frames=4&width=160&height=120", "--stage=stats", "--stage=pupil",
+          "--record=r.mcap")
+    path = tmp_path / "r.mcap"
+    mcap.edit(path, path, "results", lambda result: setattr(result.pupil, "x", 1))
+    assert "another method" not in fovea("replay", path, "--verify", status=1)[1]
+
+    mcap.edit(path, path, "setup", lambda setup: setup.method_versions.update(pupil=99))
+    verdict = fovea("replay", path, "--verify", status=1)[1]
+    assert "'pupil' measures by another method" in verdict
+    assert "No other stage's measurements differ" in verdict
+
+    mcap.edit(path, path, "results", lambda result: setattr(result.stats[0], "mean", 1))
+    assert "Other stages differ too" in fovea("replay", path, "--verify", status=1)[1]
+
+
 def test_the_first_format_opens_whole(fovea, tmp_path):
     """This file and these values never change. It begins in mid-stream, with trackers' states."""
     path = FOLDER / "frozen/version-1.mcap"

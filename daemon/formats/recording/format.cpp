@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/version.hpp"
@@ -69,7 +70,12 @@ std::size_t fill_setup(v1::Setup& setup, const FrameResult& result, bool memorie
     setup.set_fovea_version(std::string(version()));
     setup.set_revision(result.plan.revision);
     setup.clear_stages();
-    for (const StageSpec& stage : result.plan.stages) *setup.add_stages() = to_message(stage);
+    setup.clear_method_versions();
+    for (const StageSpec& stage : result.plan.stages) {
+      *setup.add_stages() = to_message(stage);
+      const int method = find_stage_type(stage.type).method_version;
+      if (method != 0) (*setup.mutable_method_versions())[stage.type] = method;
+    }
     *setup.mutable_declarations() = declarations_of(result.plan);
   }
   setup.set_frame_id(result.frame.id);
@@ -90,6 +96,12 @@ std::size_t fill_setup(v1::Setup& setup, const FrameResult& result, bool memorie
     if (!memory.empty()) (*setup.mutable_memories())[state.stage].swap(memory);
   }
   return bytes;
+}
+
+bool has_same_method(const v1::Setup& setup, const std::string& stage_type) {
+  const auto recorded = setup.method_versions().find(stage_type);
+  return std::cmp_equal(recorded != setup.method_versions().end() ? recorded->second : 0,
+                        find_stage_type(stage_type).method_version);
 }
 
 std::optional<StageState> state_in(const v1::Setup& setup, const std::string& stage) {

@@ -31,6 +31,8 @@ mcap::Preamble make_preamble(std::string_view stream, mcap::TextMap metadata);
 // Overwrites what changes as a stream runs, and sets the versions. With `memories`, it downloads
 // the images that stages remember, and returns their size in bytes.
 std::size_t fill_setup(v1::Setup& setup, const FrameResult& result, bool memories);
+// For one of its stages. See StageType::method_version.
+bool has_same_method(const v1::Setup& setup, const std::string& stage_type);
 // What the stage is to take on for a replay to begin at this setup; none if it remembers nothing.
 std::optional<StageState> state_in(const v1::Setup& setup, const std::string& stage);
 void demand_computed_images(const PlanInfo& plan, Demand& demand);

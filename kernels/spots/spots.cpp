@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <optional>
 
 #include "base/error.hpp"
@@ -128,7 +129,8 @@ class Spots final : public linking::LinkingOperation {
     for (const Spot& spot : spots_) {
       const Point centre = to_source_({spot.x, spot.y});
       const double radius = spot.radius * magnification(to_source_, {spot.x, spot.y});
-      add_spot(table, {centre.x, centre.y, radius, spot.score, spot.id});
+      add_spot(table, {centre.x, centre.y, radius, spot.score, spot.id,
+                       std::numbers::pi * radius * radius * spot.score});
     }
   }
 

@@ -77,7 +77,7 @@ TEST_F(Results, EveryDocumentedFieldIsFilledAndNoneOutlivesItsFrame) {
   use({{.type = "radial_symmetry", .name = "map"}, {"pupil"}, {"spots"}});
   add_extrema(of("map"), {{1, 2, -3}, {4, 5, 6}});
   add_eye(of("pupil"), {Pupil{1, 2, 4, 3, 90, 0.5}, {{1, 2, 3, 4}}});
-  add_spot(of("spots")[0], {5, 6, 7, 8, 9});
+  add_spot(of("spots")[0], {5, 6, 7, 8, 9, 10, 0.5, 0.25});
   of("spots")[0].set_truncated(true);
   frame.tables = make_tables({declare_source_tables({bodies_table()})[0], spots_truth_tables()[0]});
   add_bodies(frame.tables[0], std::vector{0.1F, 2.F, 3.F}, {-0.25, 1.5, 7, 100});
@@ -87,7 +87,8 @@ TEST_F(Results, EveryDocumentedFieldIsFilledAndNoneOutlivesItsFrame) {
       HasSubstr(
           R"("pupil":{"x":1,"y":2,"a":4,"b":3,"angle_deg":90,"confidence":0.5},)"
           R"("reflections":[{"x":1,"y":2,"radius":3,"score":4,"id":0}],)"
-          R"("spots":[{"x":5,"y":6,"radius":7,"score":8,"id":9}],)"
+          R"("spots":[{"x":5,"y":6,"radius":7,"score":8,"id":9,)"
+          R"("mass":10,"eccentricity":0.5,"error":0.25}],)"
           R"("extrema":[{"stage":"map","minimum":{"x":1,"y":2,"value":-3},)"
           R"("maximum":{"x":4,"y":5,"value":6}}],)"
           R"("bodies":{"count":1,"positions":[0.1,2,3],"total_energy":-0.25,"time":1.5,)"
@@ -173,18 +174,19 @@ TEST_F(Results, CsvHasOnePupilAndTwoReflections) {
 TEST_F(Results, CsvHasARowForEachSpotAndOneForAFrameWithout) {
   use({{"spots"}});
   const CsvTable table = csv();
-  EXPECT_THAT(
-      table.header(),
-      EndsWith("revision,spots_count,spots_truncated,"
-               "spot_id,spot_x,spot_y,spot_radius,spot_score,marker,marker_time_ns,run_id,input"));
-  EXPECT_THAT(table.rows(message()), MatchesRegex("eye,[0-9,]*,1,0,false,,,,,,,,0,"));
-  add_spot(tables[0], {1.5, 2, 3, 4, 7});
-  add_spot(tables[0], {5, 6, 7, 8, 1000000});
+  EXPECT_THAT(table.header(),
+              EndsWith("revision,spots_count,spots_truncated,"
+                       "spot_id,spot_x,spot_y,spot_radius,spot_score,spot_mass,spot_eccentricity,"
+                       "spot_error,marker,marker_time_ns,run_id,input"));
+  EXPECT_THAT(table.rows(message()), MatchesRegex("eye,[0-9,]*,1,0,false,,,,,,,,,,,0,"));
+  add_spot(tables[0], {1.5, 2, 3, 4, 7, 113, 0.5, 0.25});
+  add_spot(tables[0], {5, 6, 7, 8, 1000000, 9, 0, 1});
   tables[0].set_truncated(true);
   v1::Result result = message();
   result.set_input("a.mp4");
-  EXPECT_THAT(table.rows(result), MatchesRegex("eye,[0-9,]*,2,true,7,1.5,2,3,4,,,0,a.mp4\n"
-                                               "eye,[0-9,]*,2,true,1000000,5,6,7,8,,,0,a.mp4"));
+  EXPECT_THAT(table.rows(result),
+              MatchesRegex("eye,[0-9,]*,2,true,7,1.5,2,3,4,113,0.5,0.25,,,0,a.mp4\n"
+                           "eye,[0-9,]*,2,true,1000000,5,6,7,8,9,0,1,,,0,a.mp4"));
   EXPECT_THAT(to_json(result), EndsWith(R"(,"input":"a.mp4","run_id":0,"markers":[]})"));
 }
 

@@ -10,7 +10,7 @@ import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from fovea._rows import SOURCE
+from fovea._rows import MEASURED_SPOT_COLUMNS, SOURCE
 from fovea.v1 import table_pb2 as pb
 from fovea.v1.result_pb2 import Result
 
@@ -91,6 +91,8 @@ def _infer(tables: Sequence[pb.Table]) -> pb.Declarations:
 def _infer_columns(table: pb.Table) -> list[pb.ColumnInfo]:
     # Only spots are tracked, and their id comes first.
     omitted = {"stage"} if table.field.endswith("spots") else {"stage", "id"}
+    if table.field != "spots":
+        omitted.update(MEASURED_SPOT_COLUMNS)
     fields = sorted(_fields(table.field).values(), key=lambda field: bool(field.name != "id"))
     columns = [pb.ColumnInfo(name=field.name, type=_type_of(field))
                for field in fields if field.name not in omitted]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
@@ -11,6 +12,8 @@ from fovea.v1.result_pb2 import Result
 from fovea.v1.table_pb2 import COLUMN_TYPE_LIST, COLUMN_TYPE_TEXT, Table
 
 SOURCE = "source"
+# The fields of a Spot that only the `spots` stage fills, and that older recordings lack.
+MEASURED_SPOT_COLUMNS = ("mass", "eccentricity", "error")
 
 
 class Rows:
@@ -30,6 +33,9 @@ class Rows:
         """A value for each row."""
         column = self._columns.get(name)
         if column is None:
+            is_optional = name in MEASURED_SPOT_COLUMNS and self.count > 0
+            if is_optional and not self._messages[0].HasField(name):
+                return [math.nan] * self.count
             return list(map(attrgetter(name), self._messages))
         if column.type == COLUMN_TYPE_LIST:
             return [column.numbers] * self.count

@@ -1,6 +1,7 @@
 #include "daemon/formats/messages/documented_fields.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/nbody/tables.hpp"
 #include "kernels/pupil/tables.hpp"
@@ -40,9 +41,10 @@ void read_pupil(const Holder& holder, Table& table) {
   table.add_row(pupil.x(), pupil.y(), pupil.a(), pupil.b(), pupil.angle_deg(), pupil.confidence());
 }
 
-// Spots begin with their ids, and reflections have none.
+// Spots begin with their ids, and reflections have none. Only measured spots go on after the score.
 void write_circles(const Table& table, SpotMessages& spots) {
   const bool has_ids = table.spec().columns[0].role == ColumnRole::id;
+  const bool has_mass = table.spec().find("mass").has_value();
   for (std::size_t index = 0; index < table.rows(); ++index) {
     const std::span<const double> circle = table.row(index).subspan(has_ids ? 1 : 0);
     v1::Spot& spot = *spots.Add();
@@ -51,13 +53,21 @@ void write_circles(const Table& table, SpotMessages& spots) {
     spot.set_y(circle[1]);
     spot.set_radius(circle[2]);
     spot.set_score(circle[3]);
+    if (!has_mass || std::isnan(circle[4])) continue;
+    spot.set_mass(circle[4]);
+    spot.set_eccentricity(circle[5]);
+    spot.set_error(circle[6]);
   }
 }
 
 void read_circles(const SpotMessages& spots, Table& table) {
   const bool has_ids = table.spec().columns[0].role == ColumnRole::id;
+  const bool has_mass = table.spec().find("mass").has_value();
   for (const v1::Spot& spot : spots) {
-    if (has_ids) {
+    if (has_mass && spot.has_mass()) {
+      table.add_row(spot.id(), spot.x(), spot.y(), spot.radius(), spot.score(), spot.mass(),
+                    spot.eccentricity(), spot.error());
+    } else if (has_ids) {
       table.add_row(spot.id(), spot.x(), spot.y(), spot.radius(), spot.score());
     } else {
       table.add_row(spot.x(), spot.y(), spot.radius(), spot.score());
@@ -185,7 +195,7 @@ const std::vector<DocumentedField>& documented_fields() {
          write_circles(table, *to.mutable_truth()->mutable_reflections());
        },
        [](const Result& from, Table& table) { read_circles(from.truth().reflections(), table); }},
-      {"truth.spots", as_truth("spots", spots_table()),
+      {"truth.spots", as_truth("spots", drawn_spots_table()),
        [](const Table& table, Result& to) {
          write_circles(table, *to.mutable_truth()->mutable_spots());
        },

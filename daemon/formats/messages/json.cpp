@@ -120,13 +120,18 @@ void append_value(std::string& json, const ValuePlace& place) {
 
 // A frame may have thousands, and reflection takes longer than their numbers do.
 void append_spot(std::string& json, const v1::Spot& spot) {
-  constexpr std::size_t kLongestSpot = 8 * kLongestNumber;
+  constexpr std::size_t kLongestSpot = 12 * kLongestNumber;
   std::array<char, kLongestSpot> text{};
   char* end = put_number(put_text(text.data(), R"({"x":)"), spot.x());
   end = put_number(put_text(end, R"(,"y":)"), spot.y());
   end = put_number(put_text(end, R"(,"radius":)"), spot.radius());
   end = put_number(put_text(end, R"(,"score":)"), spot.score());
   end = put_number(put_text(end, R"(,"id":)"), spot.id());
+  if (spot.has_mass()) {
+    end = put_number(put_text(end, R"(,"mass":)"), spot.mass());
+    end = put_number(put_text(end, R"(,"eccentricity":)"), spot.eccentricity());
+    end = put_number(put_text(end, R"(,"error":)"), spot.error());
+  }
   json.append(text.data(), put_text(end, "}") - text.data());
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -106,12 +107,14 @@ def source_jobs(clip: Clip) -> Iterator[Job]:
 def stage_jobs(clip: Clip) -> Iterator[Job]:
     """`stats` reads each stage's image, so that all of it is computed and can be compared."""
     for stage in STAGES:
-        if type_of(stage) in (*COLOR_STAGES, "stats", "pupil", "overlay"):
+        if type_of(stage) in (*COLOR_STAGES, "stats", "pupil", "overlay", "background"):
             continue
         stages = [stage, "stats"]
         has_cupy = type_of(stage) in CUPY_STAGES
         yield batch("stage", clip, stages, CSV,
                     {"CuPy": script_run("cupy", clip, stages, CSV)} if has_cupy else {})
+    # MOG2 is another method. tests/e2e/test_background.py compares the masks.
+    yield replace(batch("stage", clip, ["background", "stats"], CSV), tolerance=math.inf)
     yield batch("stage", replace(clip, is_color=True), ["rgb", "gray", "stats"], CSV)
     yield batch("stage", replace(clip, is_color=True), ["rgb", "yuv420"], "frames.y4m")
     yield batch("stage", replace(clip, frames=clip.frames // 4), ["radial_symmetry"], CSV)

@@ -55,6 +55,16 @@ def overlay(image: Image, row: Row) -> Any:
     return cv2.ellipse(image, (row[:2], row[2:4], row[4]), (0, 255, 0), 1) if row else image
 
 
+@functools.cache
+def mog2() -> Any:
+    return cv2.createBackgroundSubtractorMOG2(detectShadows=False)
+
+
+def background(image: Image, _: Row) -> Any:
+    """Less than the stage does, which also removes speckle."""
+    return mog2().apply(gray(image))
+
+
 def fourier(image: Image) -> Any:
     return cv2.dft(image.astype(np.float32), flags=cv2.DFT_COMPLEX_OUTPUT)
 
@@ -89,6 +99,7 @@ STAGES: dict[str, Stage] = {
     "erode:size=5": lambda image, _: cv2.erode(image, SQUARE),
     "expr:code=sqrt(x)*16": lambda image, _: cv2.sqrt(image.astype(np.float32)) * 16,
     "kernel:file=bench/jobs/invert.cl": lambda image, _: cv2.bitwise_not(image),
+    "background": background,
     "sobel": sobel,
     "fft_filter": fft_filter,
     "spectrum": spectrum,

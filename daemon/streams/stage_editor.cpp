@@ -7,9 +7,22 @@
 #include "base/error.hpp"
 #include "daemon/config/overrides.hpp"
 #include "daemon/streams/user_code.hpp"
+#include "kernels/core/stage.hpp"
 
 namespace fovea {
 namespace {
+
+// `stage` is resolved. For an action, true adds one to the count and false leaves it.
+void set_param(StageSpec& stage, const std::string& key, const ParamValue& value) {
+  const std::vector<ParamSpec>& specs = find_stage_type(stage.type).params;
+  const auto spec = std::ranges::find(specs, key, &ParamSpec::name);
+  const bool* is_asked = std::get_if<bool>(&value);
+  if (spec != specs.end() && spec->is_action && is_asked != nullptr) {
+    std::get<std::int64_t>(stage.params.at(key)) += *is_asked ? 1 : 0;
+  } else {
+    stage.params[key] = value;
+  }
+}
 
 constexpr int kMaxWaitingChanges = 256;
 
@@ -42,7 +55,7 @@ void StageEditor::change_params(std::string stage, ParamMap params, Done done, A
           throw UsageError("stream {}: {}", name_,
                            unknown_name_message("stage", stage, stage_names(present)));
         }
-        for (const auto& [key, value] : params) changed->params[key] = value;
+        for (const auto& [key, value] : params) set_param(*changed, key, value);
         return stages;
       },
       std::move(done), std::move(admit));

@@ -82,12 +82,6 @@ class Expr final : public Operation {
     return recipe;
   }
 
-  void run_gpu(GpuRun& run) override {
-    run.enqueue(0);
-    // The next frame is on another queue, and reads what this one remembers.
-    if (program_.memories > 0) run.wait();
-  }
-
  private:
   static std::shared_ptr<const Image> picture(const StageInput& input, const std::string& name) {
     const auto found = input.images.find(name);

@@ -56,7 +56,7 @@ SUCCEEDS(cuMemAlloc_v2) SUCCEEDS(cuMemFree_v2) SUCCEEDS(cuMemHostAlloc) SUCCEEDS
 SUCCEEDS(cuMemcpyHtoDAsync_v2) SUCCEEDS(cuMemcpyDtoHAsync_v2) SUCCEEDS(cuMemsetD8Async)
 SUCCEEDS(cuMemcpyDtoDAsync_v2) SUCCEEDS(cuCtxGetStreamPriorityRange)
 SUCCEEDS(cuStreamCreateWithPriority) SUCCEEDS(cuStreamDestroy_v2) SUCCEEDS(cuEventCreate)
-SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuEventRecord) SUCCEEDS(cuEventQuery)
+SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuEventRecord) SUCCEEDS(cuEventQuery) SUCCEEDS(cuStreamWaitEvent)
 SUCCEEDS(cuEventSynchronize) SUCCEEDS(cuModuleLoadData) SUCCEEDS(cuModuleUnload)
 SUCCEEDS(cuModuleGetFunction) SUCCEEDS(cuLaunchKernel) SUCCEEDS(cuStreamBeginCapture_v2)
 SUCCEEDS(cuStreamEndCapture) SUCCEEDS(cuStreamIsCapturing) SUCCEEDS(cuGraphCreate)

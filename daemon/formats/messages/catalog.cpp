@@ -35,6 +35,7 @@ void fill(v1::Param& message, const ParamSpec& param) {
   message.set_max(param.max);
   for (const std::string& choice : param.choices) message.add_choices(choice);
   message.set_max_length(static_cast<std::uint32_t>(param.max_length));
+  message.set_is_action(param.is_action);
   message.set_is_code(param.text_kind != TextKind::plain);
 }
 

@@ -58,26 +58,65 @@ class CpuRoutine final : public Routine {
 
   MemoryNeed need(int /*lanes*/) const override {
     const CpuScratch scratch = operation_->cpu_scratch();
-    return {.host_bytes = scratch.shared_bytes + scratch.worker_bytes * workers_.count()};
+    return {.host_bytes = working_bytes(scratch) + (memory_ ? 0 : 2 * scratch.memory_bytes)};
   }
 
-  void prepare(int lanes) override {
-    reservation_ = device_.budget(Place::pinned_host).reserve(need(lanes).host_bytes);
-    workspace_ = std::make_unique<CpuWorkspace>(operation_->cpu_scratch(), workers_);
+  void succeed(const Routine& older) override {
+    const auto& memory = static_cast<const CpuRoutine&>(older).memory_;
+    if (memory && memory->images.bytes == operation_->cpu_scratch().memory_bytes) memory_ = memory;
+  }
+
+  void prepare(int /*lanes*/) override {
+    const CpuScratch scratch = operation_->cpu_scratch();
+    reservation_ = device_.budget(Place::pinned_host).reserve(working_bytes(scratch));
+    workspace_ = std::make_unique<CpuWorkspace>(scratch, workers_);
+    if (memory_ || scratch.memory_bytes == 0) return;
+    memory_ = std::make_shared<Memory>();
+    for (Buffer* buffer : {&memory_->images, &memory_->kept}) {
+      *buffer = device_.allocate(scratch.memory_bytes, Place::device);
+      CpuQueue().fill_with_zeros(*buffer);
+    }
   }
 
   void start(const RoutineCall& call) override {
+    if (!call.memory_to_load.empty()) load_memory(call);
+    if (memory_ && call.keeps_memory) call.queue.copy(memory_->images, memory_->kept);
     const ImageView input = call.input != nullptr ? input_.view(call.input->host) : ImageView{};
     const ImageView output = call.output != nullptr ? output_.view(call.output->host) : ImageView{};
     CpuRun run = workspace_->run(input, output, call.wanted);
     run.tables = call.tables;
     run.earlier_tables = call.earlier_tables;
+    if (memory_) run.memory = memory_->images.host;
     operation_->run_cpu(run);
   }
 
   void collect(const RoutineCall& /*call*/) override {}
 
+  void fetch_memory(int /*lane*/, Queue& /*queue*/, std::string& memory) override {
+    memory.clear();
+    if (!memory_) return;
+    memory.assign(reinterpret_cast<const char*>(memory_->kept.host), memory_->kept.bytes);
+  }
+
  private:
+  struct Memory {
+    Buffer images;
+    Buffer kept;  // A copy from before the last frame that asked for one.
+  };
+
+  std::size_t working_bytes(const CpuScratch& scratch) const {
+    return scratch.shared_bytes + scratch.worker_bytes * workers_.count();
+  }
+
+  void load_memory(const RoutineCall& call) const {
+    const std::size_t bytes = memory_ ? memory_->images.bytes : 0;
+    if (bytes != call.memory_to_load.size()) {
+      throw Error("a stage's recorded memory has {} bytes, and it takes {}",
+                  call.memory_to_load.size(), bytes);
+    }
+    std::memcpy(memory_->images.host, call.memory_to_load.data(), bytes);
+  }
+
   Device& device_;
   Workers& workers_;
   std::shared_ptr<Operation> operation_;
@@ -85,6 +124,7 @@ class CpuRoutine final : public Routine {
   ImageLayout output_;
   MemoryBudget::Reservation reservation_;
   std::unique_ptr<CpuWorkspace> workspace_;
+  std::shared_ptr<Memory> memory_;  // Shared with the routines before and after it. May be null.
 };
 
 class CpuDevice final : public Device {

@@ -56,6 +56,7 @@ class CudaDevice final : public GpuDevice {
     return attribute(description().index, kUnifiedAddressing) != 0;
   }
 
+  std::unique_ptr<GpuFence> make_fence() override { return make_event_fence(context_); }
   std::unique_ptr<GpuBatch> make_batch() override { return make_graph_batch(context_); }
 
   // A user's code is left until it is needed, since a module that nobody holds may be freed.

@@ -42,6 +42,7 @@ Driver bind_functions(const SharedLibrary& library) {
   library.bind(api.record_event, "cuEventRecord");
   library.bind(api.query_event, "cuEventQuery");
   library.bind(api.wait_for_event, "cuEventSynchronize");
+  library.bind(api.stream_wait_for_event, "cuStreamWaitEvent");
   library.bind(api.load_module, "cuModuleLoadData");
   library.bind(api.unload_module, "cuModuleUnload");
   library.bind(api.module_function, "cuModuleGetFunction");

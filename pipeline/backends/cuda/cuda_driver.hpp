@@ -75,6 +75,7 @@ struct Driver {
   Status (*record_event)(Event event, Stream stream);
   Status (*query_event)(Event event);
   Status (*wait_for_event)(Event event);
+  Status (*stream_wait_for_event)(Stream stream, Event event, unsigned flags);
   Status (*load_module)(Module* module, const void* image);
   Status (*unload_module)(Module module);
   Status (*module_function)(Function* function, Module module, const char* name);

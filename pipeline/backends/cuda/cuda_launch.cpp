@@ -92,7 +92,35 @@ class GraphBatch final : public GpuBatch {
   std::shared_ptr<ExecutableTag> executable_;
 };
 
+class EventFence final : public GpuFence {
+ public:
+  explicit EventFence(const std::shared_ptr<const ContextHold>& context) {
+    Event event = nullptr;
+    check(context->enter().create_event(&event, kEventDisableTiming), "create an event");
+    event_ = own(context, event, driver().destroy_event);
+  }
+
+  void signal(Queue& queue) override {
+    auto& cuda_queue = static_cast<CudaQueue&>(queue);
+    check(cuda_queue.begin_work().record_event(event_.get(), cuda_queue.stream()),
+          "record an event");
+  }
+
+  void await(Queue& queue) override {
+    auto& cuda_queue = static_cast<CudaQueue&>(queue);
+    check(cuda_queue.begin_work().stream_wait_for_event(cuda_queue.stream(), event_.get(), 0),
+          "order two streams");
+  }
+
+ private:
+  std::shared_ptr<EventTag> event_;
+};
+
 }  // namespace
+
+std::unique_ptr<GpuFence> make_event_fence(const std::shared_ptr<const ContextHold>& context) {
+  return std::make_unique<EventFence>(context);
+}
 
 std::unique_ptr<GpuKernel> make_kernel(Function function) {
   return std::make_unique<CudaKernel>(function);

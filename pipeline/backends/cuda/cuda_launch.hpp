@@ -1,4 +1,4 @@
-// Starting kernels: one at a time, or a whole pass as a graph.
+// Starting kernels: one at a time, a whole pass as a graph, or after another queue's.
 #pragma once
 
 #include <memory>
@@ -10,5 +10,6 @@ namespace fovea::cuda {
 
 std::unique_ptr<GpuKernel> make_kernel(Function function);
 std::unique_ptr<GpuBatch> make_graph_batch(std::shared_ptr<const ContextHold> context);
+std::unique_ptr<GpuFence> make_event_fence(const std::shared_ptr<const ContextHold>& context);
 
 }  // namespace fovea::cuda

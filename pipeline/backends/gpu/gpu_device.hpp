@@ -39,6 +39,16 @@ class GpuBatch {
   virtual bool launch(Queue& queue) = 0;
 };
 
+// Orders work across the queues of one device, without the host. One thread uses it at a time.
+class GpuFence {
+ public:
+  virtual ~GpuFence() = default;
+  // Marks the end of what has been enqueued so far.
+  virtual void signal(Queue& queue) = 0;
+  // What is enqueued from now on waits for the last mark, which must have been made.
+  virtual void await(Queue& queue) = 0;
+};
+
 // A program. Thread-safe; it outlives its kernels. kernel() may wait for its compilation.
 class GpuModule {
  public:
@@ -57,6 +67,7 @@ class GpuDevice : public Device {
   virtual int compute_units() const = 0;
   // Whether pinned buffers have a handle.
   virtual bool maps_host_memory() const { return false; }
+  virtual std::unique_ptr<GpuFence> make_fence() = 0;
   // Null if the device has no such thing.
   virtual std::unique_ptr<GpuBatch> make_batch() { return nullptr; }
   // Returns at once. The device may compile the launch's kernel beside others, before it is needed.

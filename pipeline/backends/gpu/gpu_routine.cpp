@@ -30,8 +30,7 @@ class GpuRoutine::Run final : public GpuRun {
   }
 
   void enqueue(int pass) override {
-    if (call_.awaits_upload != nullptr && std::exchange(*call_.awaits_upload, false))
-      upload_input();
+    upload_input();
     if (BoundBatch& bound = routine_.batches_[call_.lane][pass]; bound.batch) {
       ImageHandles images{handle(kInputImage), handle(kOutputImage)};
       for (int operand = 0; operand < kMaxOperands; ++operand) {
@@ -72,16 +71,18 @@ class GpuRoutine::Run final : public GpuRun {
 
   void wait() override { call_.queue.finish(); }
 
- private:
-  using Arguments = std::span<const GpuKernel::Argument>;
-
+  // Unless the device has it.
   void upload_input() {
+    if (call_.awaits_upload == nullptr || !std::exchange(*call_.awaits_upload, false)) return;
     if (call_.upload_time == nullptr) return call_.queue.upload(call_.input_on_host, *call_.input);
     const auto began = std::chrono::steady_clock::now();
     call_.queue.upload(call_.input_on_host, *call_.input);
     call_.queue.finish();
     *call_.upload_time = std::chrono::steady_clock::now() - began;
   }
+
+ private:
+  using Arguments = std::span<const GpuKernel::Argument>;
 
   template <typename Visit>
   void for_each_launch(int pass, Visit visit) const {
@@ -202,6 +203,9 @@ void GpuRoutine::prepare(int lanes) {
     fill_buffers(*queue, lane);
     make_batches(*queue, lane);
   }
+  if (lanes > 1 && std::ranges::any_of(recipe_.buffers, &GpuBuffer::is_memory)) {
+    fence_ = device_.make_fence();
+  }
   if (cold) warm_up(*queue);
   queue->finish();
 }
@@ -287,6 +291,12 @@ void GpuRoutine::warm_up(Queue& queue) {
 }
 
 void GpuRoutine::start(const RoutineCall& call) {
+  Run run(*this, call);
+  if (signalled_by_ != nullptr && signalled_by_ != &call.queue) {
+    // The upload need not wait for the last frame's turn with the memory.
+    run.upload_input();
+    fence_->await(call.queue);
+  }
   if (is_dirty_[call.lane]) {
     clear_scratch(call.queue, call.lane);
     is_dirty_[call.lane] = false;
@@ -295,8 +305,16 @@ void GpuRoutine::start(const RoutineCall& call) {
   for (const RecipeBuffer& buffer : buffers_[call.lane]) {
     if (call.keeps_memory && buffer.kept.bytes > 0) call.queue.copy(buffer.on_device, buffer.kept);
   }
-  Run run(*this, call);
   operation_->run_gpu(run);
+  if (!fence_) return;
+  fence_->signal(call.queue);
+  signalled_by_ = &call.queue;
+}
+
+// Waiting for work that has failed would fail the next frame too.
+void GpuRoutine::mark_dirty(int lane) {
+  is_dirty_[lane] = true;
+  signalled_by_ = nullptr;
 }
 
 void GpuRoutine::load_memory(const RoutineCall& call) const {

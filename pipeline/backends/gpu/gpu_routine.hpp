@@ -20,7 +20,7 @@ class GpuRoutine final : public Routine {
   void start(const RoutineCall& call) override;
   void collect(const RoutineCall& call) override;
   void fetch_memory(int lane, Queue& queue, std::string& memory) override;
-  void mark_dirty(int lane) override { is_dirty_[lane] = true; }
+  void mark_dirty(int lane) override;
 
  private:
   class Run;
@@ -61,6 +61,9 @@ class GpuRoutine final : public Routine {
   std::vector<std::shared_ptr<FftPlan>> fft_plans_;               // Null for a length of 1.
   std::vector<Buffer> fft_work_;                                  // By lane; may be empty.
   std::vector<bool> is_dirty_;                                    // By lane.
+  // Only with a memory and several lanes. It keeps their frames in order on the device.
+  std::unique_ptr<GpuFence> fence_;
+  const Queue* signalled_by_ = nullptr;
 };
 
 }  // namespace fovea

@@ -20,7 +20,7 @@ namespace fovea::opencl {
   X(clGetEventInfo) X(clWaitForEvents) X(clReleaseEvent) X(clCreateProgramWithSource)        \
   X(clCreateProgramWithBinary) X(clBuildProgram) X(clGetProgramBuildInfo)                    \
   X(clGetProgramInfo) X(clReleaseProgram) X(clCreateKernel) X(clSetKernelArg)                \
-  X(clReleaseKernel) X(clEnqueueCopyBuffer)
+  X(clReleaseKernel) X(clEnqueueCopyBuffer) X(clEnqueueBarrierWithWaitList)
 // clang-format on
 
 struct Api {

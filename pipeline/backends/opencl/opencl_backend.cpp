@@ -59,6 +59,28 @@ std::vector<cl_device_id> list_devices() {
   return devices;
 }
 
+class MarkerFence final : public GpuFence {
+ public:
+  // Another queue may wait only for a command that has been sent off.
+  void signal(Queue& queue) override {
+    cl_command_queue commands = static_cast<OpenClQueue&>(queue).begin_work();
+    cl_event marker = nullptr;
+    check(api().clEnqueueMarkerWithWaitList(commands, 0, nullptr, &marker), "mark its queue");
+    marker_.reset(marker);
+    check(api().clFlush(commands), "send off its work");
+  }
+
+  void await(Queue& queue) override {
+    cl_event marker = marker_.get();
+    check(api().clEnqueueBarrierWithWaitList(static_cast<OpenClQueue&>(queue).begin_work(), 1,
+                                             &marker, nullptr),
+          "order two queues");
+  }
+
+ private:
+  Owned<cl_event> marker_{nullptr, api().clReleaseEvent};
+};
+
 class OpenClDevice final : public GpuDevice {
  public:
   OpenClDevice(const DeviceInfo& description, cl_device_id device,
@@ -72,6 +94,8 @@ class OpenClDevice final : public GpuDevice {
                       api().clReleaseCommandQueue};
     check(status, "create a queue");
   }
+
+  std::unique_ptr<GpuFence> make_fence() override { return std::make_unique<MarkerFence>(); }
 
   int compute_units() const override {
     return static_cast<int>(device_value<cl_uint>(device_, CL_DEVICE_MAX_COMPUTE_UNITS));

@@ -1,7 +1,7 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { type Param, ParamType, type Value, ValueSchema } from "fovea/v1/catalog_pb";
 
-import { element } from "../dom";
+import { button, element } from "../dom";
 import { SliderScale } from "./slider_scale";
 
 const KEY_STEPS: Record<string, number | undefined> = {
@@ -24,6 +24,7 @@ export interface EditListener {
 }
 
 export function makeEditor(param: Param, listener: EditListener): Editor {
+  if (param.isAction) return actionEditor(param, listener);
   switch (param.type) {
     case ParamType.FLAG:
       return flagEditor(listener);
@@ -49,6 +50,12 @@ export function valueOf(kind: MessageInitShape<typeof ValueSchema>["kind"]): Val
 
 function numberIn(value: Value | undefined): number {
   return Number(value?.kind.value);
+}
+
+/** The daemon counts the presses. */
+function actionEditor(param: Param, listener: EditListener): Editor {
+  const onclick = () => listener.onEdit(valueOf({ case: "flag", value: true }));
+  return { inputs: [button(param.name, onclick)], show: () => {} };
 }
 
 function flagEditor(listener: EditListener): Editor {

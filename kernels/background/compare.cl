@@ -1,0 +1,166 @@
+// The first kernel of a frame. A thread compares a patch with the model, and learns from it.
+// SAMPLE_BYTES is the size of an input sample.
+
+#define LEVEL_BYTES (SAMPLE_BYTES == 1 ? 2 : 4)
+// In a row of a patch.
+#define SAMPLE_WORDS (CELL_SIDE * SAMPLE_BYTES / 4)
+#define LEVEL_WORDS (CELL_SIDE * LEVEL_BYTES / 4)
+
+DEVICE void load_words(uint* words, int count, GLOBAL const uchar* from) {
+  UNROLL for (int i = 0; i < count; i += 4) {
+    const uint4 loaded = load_16_bytes(from + 4 * i);
+    words[i] = loaded.x;
+    words[i + 1] = loaded.y;
+    words[i + 2] = loaded.z;
+    words[i + 3] = loaded.w;
+  }
+}
+
+DEVICE int unpack_sample(const uint* words, int x, Settings settings) {
+  if (SAMPLE_BYTES == 1) return pick_bytes(words[x / 4], 0, 0x4404 + 0x10 * (x % 4));
+  if (SAMPLE_BYTES == 2) return pick_bytes(words[x / 2], 0, 0x4104 + 0x220 * (x % 2));
+  return float_level(as_float(words[x]), settings);
+}
+
+DEVICE int unpack_level(const uint* words, int x) {
+  return LEVEL_BYTES == 2 ? pick_bytes(words[x / 2], 0, 0x4410 + 0x22 * (x % 2)) : words[x];
+}
+
+DEVICE void pack_level(uint* words, int x, int level) {
+  if (LEVEL_BYTES == 4) {
+    words[x] = level;
+  } else {
+    words[x / 2] = x % 2 == 0 ? pick_bytes(level, words[x / 2], 0x7610)
+                              : pick_bytes(words[x / 2], level, 0x5410);
+  }
+}
+
+DEVICE int gained(int level, int gain) {
+  const int rounding = 1 << (GAIN_BITS - 1);
+  if (LEVEL_BYTES == 2) return level + ((level * gain + rounding) >> GAIN_BITS);
+  return level + (int)(((int64)level * gain + rounding) >> GAIN_BITS);
+}
+
+// What few frames need. Levels outside the frame stay 0.
+DEVICE void adjust_row(uint* levels, const uint* samples, uint replaced, uint in_frame, Light light,
+                       Settings settings) {
+  UNROLL for (int x = 0; x < CELL_SIDE; ++x) {
+    int level = in_new_light(unpack_level(levels, x), light, settings);
+    if (((replaced >> x) & 1) != 0) level = unpack_sample(samples, x, settings);
+    pack_level(levels, x, ((in_frame >> x) & 1) != 0 ? level : 0);
+  }
+}
+
+// Returns the outliers.
+DEVICE uint compare_row(uint* levels, const uint* samples, uint learning, CellRule rule,
+                        PatchSums* sums, Settings settings) {
+  uint outliers = 0;
+  int learnt[CELL_SIDE];
+  UNROLL for (int x = 0; x < CELL_SIDE; ++x) {
+    const int level = gained(unpack_level(levels, x), rule.gain);
+    const int difference = unpack_sample(samples, x, settings) - level;
+    const int limited = clamp(difference, -rule.threshold, rule.threshold);
+    if (limited != difference) outliers |= 1u << x;
+    const int counted = ((learning >> x) & 1) != 0 ? limited : 0;
+    sums->differences += counted;
+    sums->levels += level >> LEVEL_SUM_SHIFT;
+    const int step = (counted + (1 << (rule.shift - 1))) >> rule.shift;
+    learnt[x] = clamp(level + step, settings.lowest, settings.highest);
+  }
+  UNROLL for (int x = 0; x < CELL_SIDE; ++x) pack_level(levels, x, learnt[x]);
+  return outliers;
+}
+
+typedef struct {
+  Probe probes[PROBES];
+  int ratios[PROBES];
+  int offsets[PROBES];
+  int votes;
+  Light medians;
+} LightSearch;
+
+// Every group works this out for itself, with a thread for each probe. That is quicker than another
+// launch.
+DEVICE Light find_light(LOCAL LightSearch* search, int index, Probe probe, int age,
+                        Settings settings) {
+  if (index == 0) search->votes = 0;
+  group_barrier();
+  atomic_add_local(&search->votes, light_vote(probe, settings));
+  group_barrier();
+  const bool has_changed = light_has_changed(search->votes, age, settings);
+  if (has_changed) {
+    search->probes[index] = probe;
+    search->ratios[index] = probe_ratio(probe, settings);
+    search->offsets[index] = probe_offset(probe, settings);
+  }
+  group_barrier();
+  if (has_changed) {
+    if (is_quartile(search->ratios, index, 2)) search->medians.ratio = search->ratios[index];
+    if (is_quartile(search->offsets, index, 2)) search->medians.offset = search->offsets[index];
+  }
+  group_barrier();
+  const Light steady = {RATIO_ONE, 0};
+  if (!has_changed) return steady;
+  return choose_light(search->probes, search->medians.ratio, search->medians.offset, settings);
+}
+
+ROOMY_KERNEL(PROBES, 1, 8)
+void compare_with_model(GLOBAL const uchar* RESTRICT in, GLOBAL const Scene* RESTRICT scene,
+                        GLOBAL const Cell* RESTRICT cells, GLOBAL const Outline* RESTRICT outlines,
+                        GLOBAL const uint64* RESTRICT held, GLOBAL uchar* RESTRICT model,
+                        GLOBAL Survey* RESTRICT survey, GLOBAL Cell* RESTRICT cells_before,
+                        GLOBAL PatchSums* RESTRICT patches, GLOBAL uint64* RESTRICT outliers,
+                        Settings settings) {
+  SHARED LightSearch search;
+  settings.sample_bytes = SAMPLE_BYTES;
+  const int patch_count = settings.columns * settings.rows * CELL_PATCHES;
+  const int patch = min(global_x(), patch_count - 1);
+  const int column = patch % settings.columns;
+  const int patch_row = patch / settings.columns;
+  const int cell_index = patch_row / CELL_PATCHES * settings.columns + column;
+  const int model_stride = settings.columns * CELL_SIDE * LEVEL_BYTES;
+  model += (int64)patch_row * PATCH_ROWS * model_stride + column * CELL_SIDE * LEVEL_BYTES;
+
+  const Probe probe = read_probe(local_x(), in, scene, held, settings);
+  const Cell cell = cells[cell_index];
+  PatchSums sums = {0, 0, held[patch]};
+  uint samples[PATCH_ROWS][SAMPLE_WORDS];
+  uint levels[PATCH_ROWS][LEVEL_WORDS];
+  UNROLL for (int row = 0; row < PATCH_ROWS; ++row) {
+    const int y = min(patch_row * PATCH_ROWS + row, settings.height - 1);
+    load_words(samples[row], SAMPLE_WORDS,
+               in + y * settings.in_stride + column * CELL_SIDE * SAMPLE_BYTES);
+    load_words(levels[row], LEVEL_WORDS, model + row * model_stride);
+  }
+
+  const CellRule rule = cell_rule(cell, scene, outlines, settings);
+  const Light light = find_light(&search, local_x(), probe, scene->age, settings);
+  if (group_x() == 0) survey->probes[local_x()] = probe;
+  if (global_x() == 0) begin_survey(survey, scene, light);
+  if (global_x() >= patch_count) return;
+  if (patch_row % CELL_PATCHES == 0) cells_before[cell_index] = cell;
+
+  const uint64 in_frame = patch_in_frame(column, patch_row, settings);
+  const uint64 replaced = replaced_pixels(rule, sums.held);
+  if (replaced != 0 || !is_steady(light)) {
+    UNROLL for (int row = 0; row < PATCH_ROWS; ++row) {
+      adjust_row(levels[row], samples[row], (uint)(replaced >> (row * CELL_SIDE)),
+                 (uint)(in_frame >> (row * CELL_SIDE)), light, settings);
+    }
+  }
+
+  const uint64 learning = settings.frozen != 0 ? 0 : in_frame & ~sums.held;
+  uint64 found = 0;
+  UNROLL for (int row = 0; row < PATCH_ROWS; ++row) {
+    const uint learning_row = (uint)(learning >> (row * CELL_SIDE));
+    found |= (uint64)compare_row(levels[row], samples[row], learning_row, rule, &sums, settings)
+             << (row * CELL_SIDE);
+    UNROLL for (int i = 0; i < LEVEL_WORDS; i += 4) {
+      store_16_bytes(model + row * model_stride + 4 * i,
+                     make_uint4(levels[row][i], levels[row][i + 1], levels[row][i + 2],
+                                levels[row][i + 3]));
+    }
+  }
+  outliers[patch] = found & in_frame;
+  patches[patch] = sums;
+}

@@ -1,13 +1,11 @@
 #include "bench/kernel_bench.hpp"
 
-#include <cstring>
 #include <set>
 
 #include "base/error.hpp"
 #include "bench/case.hpp"
 #include "bench/kernel_checks.hpp"
 #include "bench/timing.hpp"
-#include "pipeline/backends/gpu/gpu_device.hpp"
 #include "pipeline/plan.hpp"
 
 namespace fovea::bench {
@@ -89,34 +87,7 @@ class Rig {
                      [&](int set) { peer.run(inputs_[set], outputs_[set]); });
   }
 
-  double time_copy() {
-    const std::size_t bytes = moved_bytes_ / 2;
-    std::vector<Buffer> buffers;
-    for (int i = 0; i < 2 * sets_; ++i) {
-      buffers.push_back(device_.allocate(std::max(bytes, input_.bytes), Place::device));
-      Buffer head = buffers.back();
-      head.bytes = input_.bytes;
-      queue().upload(frame_.host, head);
-    }
-    if (device_.is_host()) {
-      return median_us(device_, queue(), sets_, [&](int set) {
-        std::memcpy(buffers[sets_ + set].host, buffers[set].host, bytes);
-      });
-    }
-
-    constexpr int kVectorBytes = 16;
-    constexpr int kThreads = 256;
-    const int count = static_cast<int>(bytes / kVectorBytes);
-    const GpuLaunch shape{{{"yardsticks/copy.cl"}},
-                          "copy_vectors",
-                          {divide_up(count, kThreads), 1, 1},
-                          {kThreads, 1}};
-    const auto kernel = dynamic_cast<GpuDevice&>(device_).module(shape.program).kernel(shape.entry);
-    return median_us(device_, queue(), sets_, [&](int set) {
-      kernel->launch(queue(), shape,
-                     kernel_arguments(buffers[set].handle, buffers[sets_ + set].handle, count));
-    });
-  }
+  double time_copy() { return median_copy_us(device_, queue(), sets_, frame_, moved_bytes_ / 2); }
 
  private:
   Queue& queue() const { return *work_.queue; }

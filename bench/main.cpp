@@ -14,6 +14,7 @@
 #include "bench/preview_bench.hpp"
 #include "bench/process_bench.hpp"
 #include "bench/recording_bench.hpp"
+#include "bench/regions_bench.hpp"
 #include "bench/server_bench.hpp"
 #include "bench/sharing_bench.hpp"
 #include "bench/streams_bench.hpp"
@@ -67,6 +68,7 @@ std::vector<Case> cases_for(const Setting& setting) {
   for (const CpuCase& one : device->is_host() ? cpu_cases() : std::vector<CpuCase>()) {
     cases.push_back({one.name, [=] { return time_cpu_case(one, *device, threads); }});
   }
+  std::ranges::move(regions_cases(setting), std::back_inserter(cases));
   if (info(*device).is_gpu) {
     for (const int count : {2048, 16384, 65536}) {
       cases.push_back(

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <vector>
 
 #include "bench/cuda_graph.hpp"
+#include "pipeline/backends/gpu/gpu_device.hpp"
 
 namespace fovea::bench {
 namespace {
@@ -70,6 +72,33 @@ double median_us(Device& device, Queue& queue, int sets, const Repetition& repet
   std::vector<double> times(kBatches);
   for (double& time : times) time = elapsed_us(queue, batch) / count;
   return median(times);
+}
+
+double median_copy_us(Device& device, Queue& queue, int sets, const Buffer& frame,
+                      std::size_t bytes) {
+  std::vector<Buffer> buffers;
+  for (int i = 0; i < 2 * sets; ++i) {
+    buffers.push_back(device.allocate(std::max(bytes, frame.bytes), Place::device));
+    Buffer head = buffers.back();
+    head.bytes = frame.bytes;
+    queue.upload(frame.host, head);
+  }
+  if (device.is_host()) {
+    return median_us(device, queue, sets, [&](int set) {
+      std::memcpy(buffers[sets + set].host, buffers[set].host, bytes);
+    });
+  }
+
+  constexpr int kVectorBytes = 16;
+  constexpr int kThreads = 256;
+  const int count = static_cast<int>(bytes / kVectorBytes);
+  const GpuLaunch shape{
+      {{"yardsticks/copy.cl"}}, "copy_vectors", {divide_up(count, kThreads), 1, 1}, {kThreads, 1}};
+  const auto kernel = dynamic_cast<GpuDevice&>(device).module(shape.program).kernel(shape.entry);
+  return median_us(device, queue, sets, [&](int set) {
+    kernel->launch(queue, shape,
+                   kernel_arguments(buffers[set].handle, buffers[sets + set].handle, count));
+  });
 }
 
 }  // namespace fovea::bench

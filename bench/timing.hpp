@@ -25,6 +25,10 @@ using Repetition = std::function<void(int set)>;
 // repetition is timed alone.
 double median_us(Device& device, Queue& queue, int sets, const Repetition& repetition);
 
+// The same of a copy of `bytes` on the device. Its buffers begin with the host's `frame`.
+double median_copy_us(Device& device, Queue& queue, int sets, const Buffer& frame,
+                      std::size_t bytes);
+
 // The median time of one call of each. They take short turns, and each call is timed alone, so
 // that other work on the machine touches few of the times, and all contenders alike.
 std::vector<double> medians_in_turns_us(const std::vector<std::function<void()>>& contenders);

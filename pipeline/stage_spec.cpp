@@ -51,6 +51,7 @@ void append_tables(const StageSpec& stage, const std::string& space, TableSpecs&
   const StageType& type = find_stage_type(stage.type);
   if (type.tables == nullptr && !type.is_derived()) return;
   const Params params = type.bind(stage.params);
+  if (type.check_earlier_tables != nullptr) type.check_earlier_tables(params, tables);
   for (TableSpec& table :
        type.is_derived() ? type.derived_tables(params, tables) : type.tables(params)) {
     table.stage = stage.name;

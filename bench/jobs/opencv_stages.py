@@ -50,6 +50,26 @@ def pupil(image: Image, row: Row) -> Image:
     return image
 
 
+@functools.cache
+def arena_mask(height: int, width: int) -> Any:
+    y, x = np.ogrid[:height, :width]
+    return (np.hypot(x - 320, y - 240) <= 200).astype(np.uint8)[40:441, 120:521]
+
+
+class Regions:
+    """The mean and the motion of one circle, within its box."""
+
+    last: Any = None
+
+    def __call__(self, image: Image, row: Row) -> Image:
+        box, mask = image[40:441, 120:521], arena_mask(*image.shape)
+        row.append(cv2.mean(box, mask)[0])
+        if self.last is not None:
+            row.append(cv2.mean(cv2.absdiff(box, self.last), mask)[0])
+        self.last = box.copy()
+        return image
+
+
 def overlay(image: Image, row: Row) -> Any:
     image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
     return cv2.ellipse(image, (row[:2], row[2:4], row[4]), (0, 255, 0), 1) if row else image
@@ -100,6 +120,7 @@ STAGES: dict[str, Stage] = {
     "expr:code=sqrt(x)*16": lambda image, _: cv2.sqrt(image.astype(np.float32)) * 16,
     "kernel:file=bench/jobs/invert.cl": lambda image, _: cv2.bitwise_not(image),
     "background": background,
+    "regions:arena=circle(320,240,200)": Regions(),
     "sobel": sobel,
     "fft_filter": fft_filter,
     "spectrum": spectrum,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "base/error.hpp"
@@ -36,9 +37,10 @@ ValueAddress address_of(const FlatColumn& flat, const TableSpecs& tables) {
 // What may follow "STAGE.". Of two with one name, the first counts.
 std::vector<FlatColumn> names_in_stage(const TableSpecs& tables, std::string_view stage) {
   std::vector<FlatColumn> names = flatten(tables, stage);
+  std::set<std::string> taken;
+  for (const FlatColumn& flat : names) taken.insert(flat.name);
   const auto add = [&](FlatColumn flat) {
-    if (std::ranges::count(names, flat.name, &FlatColumn::name) > 0) return;
-    names.push_back(std::move(flat));
+    if (taken.insert(flat.name).second) names.push_back(std::move(flat));
   };
   for (std::size_t index = 0; index < tables.size(); ++index) {
     const TableSpec& table = *tables[index];
@@ -119,7 +121,7 @@ std::vector<ValueAddress> list_values(const TableSpecs& tables) {
 
 const Table* find_table(const ValueAddress& address, std::span<const Table> tables) {
   const auto found = std::ranges::find_if(tables, [&](const Table& table) {
-    return table.spec().stage == address.stage && table.spec().name == address.table;
+    return table.spec().name == address.table && table.spec().stage == address.stage;
   });
   return found != tables.end() ? &*found : nullptr;
 }

@@ -7,16 +7,21 @@
 #define OPAQUE 255
 // The very centre of an ellipse has no gradient.
 #define OFF_CENTRE 1e-6f
+#define GLYPH_COLUMNS 5
+#define GLYPH_ROWS 7
+#define GLYPH_COLUMNS_IN_FLOAT 3
+
+enum { MARK_ELLIPSE, MARK_CROSS, MARK_LINE, MARK_GLYPH };
 
 typedef struct {
   int left;
   int top;
   int right;
   int bottom;
+  int kind;
   float x;
   float y;
-  float to_circle[4];
-  float arm;
+  float form[4];
   float line_radius;
   uint color;
 } Mark;
@@ -41,6 +46,26 @@ DEVICE float distance_to_ellipse(GLOBAL const float* m, float dx, float dy) {
   return fabs(radius - 1.0f) * radius / norm_of(m[0] * u + m[2] * v, m[1] * u + m[3] * v);
 }
 
+DEVICE float distance_to_line(GLOBAL const float* line, float dx, float dy) {
+  const float share = clamp((dx * line[0] + dy * line[1]) * line[2], 0.0f, 1.0f);
+  return norm_of(dx - share * line[0], dy - share * line[1]);
+}
+
+DEVICE bool is_on_glyph(GLOBAL const float* glyph, int dx, int dy) {
+  const int column = dx / (int)glyph[2];
+  const int row = dy / (int)glyph[2];
+  if (dx < 0 || dy < 0 || column >= GLYPH_COLUMNS || row >= GLYPH_ROWS) return false;
+  const int bits = (int)glyph[column / GLYPH_COLUMNS_IN_FLOAT];
+  return ((bits >> (column % GLYPH_COLUMNS_IN_FLOAT * GLYPH_ROWS + row)) & 1) != 0;
+}
+
+DEVICE float distance_to_mark(GLOBAL const Mark* mark, float dx, float dy) {
+  if (mark->kind == MARK_ELLIPSE) return distance_to_ellipse(mark->form, dx, dy);
+  if (mark->kind == MARK_CROSS) return distance_to_cross(mark->form[0], dx, dy);
+  if (mark->kind == MARK_LINE) return distance_to_line(mark->form, dx, dy);
+  return mark->line_radius - (is_on_glyph(mark->form, (int)dx, (int)dy) ? 1.0f : 0.0f);
+}
+
 DEVICE bool touches(GLOBAL const Mark* mark, int left, int top, int side) {
   return mark->left < left + side && mark->right >= left && mark->top < top + side &&
          mark->bottom >= top;
@@ -49,8 +74,7 @@ DEVICE bool touches(GLOBAL const Mark* mark, int left, int top, int side) {
 DEVICE void draw_pixel(GLOBAL const Mark* mark, int x, int y, GLOBAL uchar* pixel) {
   const float dx = (float)x - mark->x;
   const float dy = (float)y - mark->y;
-  const float apart = mark->arm > 0.0f ? distance_to_cross(mark->arm, dx, dy)
-                                       : distance_to_ellipse(mark->to_circle, dx, dy);
+  const float apart = distance_to_mark(mark, dx, dy);
   const int opacity = biased_integer((mark->line_radius - apart) * OPAQUE, OPAQUE) & 0xff;
   if (opacity == 0) return;
   UNROLL for (int channel = 0; channel < 3; ++channel) {

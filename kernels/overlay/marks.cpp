@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
+
+#include "kernels/overlay/glyphs.hpp"
 
 namespace fovea {
 
@@ -12,10 +15,15 @@ std::span<const Mark> MarkList::lay_out(std::span<const Table> tables) {
   marks_.clear();
   for (const Outline& outline : outlines_.trace(tables)) {
     if (outline.shape == Shape::points) {
-      add({.arm = static_cast<float>(outline.half_size.x), .color = outline.color}, outline.centre,
-          outline.centre, outline.half_size);
+      add({.kind = MarkKind::cross,
+           .form = {static_cast<float>(outline.half_size.x)},
+           .color = outline.color},
+          outline.centre, outline.centre, outline.half_size);
     } else if (outline.shape == Shape::boxes) {
       add_box(outline);
+    } else if (outline.shape == Shape::polygons) {
+      add_polygon(outline);
+      add_label(outline);
     } else {
       add_ellipse(outline);
     }
@@ -29,7 +37,7 @@ void MarkList::add_ellipse(const Outline& ellipse) {
   const Point b = ellipse.second_axis;
   const double determinant = a.x * b.y - b.x * a.y;
   const auto entry = [&](double cofactor) { return static_cast<float>(cofactor / determinant); };
-  add({.to_circle = {entry(b.y), entry(-b.x), entry(-a.y), entry(a.x)}, .color = ellipse.color},
+  add({.form = {entry(b.y), entry(-b.x), entry(-a.y), entry(a.x)}, .color = ellipse.color},
       ellipse.centre, ellipse.centre, ellipse.half_size);
 }
 
@@ -39,8 +47,8 @@ void MarkList::add_box(const Outline& box) {
   const auto [x, y] = box.centre;
   const auto [half_width, half_height] = box.half_size;
   const double outside = 2 * outlines_.line_radius() + 1;
-  const Mark side{.arm = static_cast<float>(2 * (std::max(half_width, half_height) + outside)),
-                  .color = box.color};
+  const auto arm = static_cast<float>(2 * (std::max(half_width, half_height) + outside));
+  const Mark side{.kind = MarkKind::cross, .form = {arm}, .color = box.color};
   for (const double sign : {-1, 1}) {
     const double row = y + sign * half_height;
     add(side, {x - half_width - outside, row}, {x, row}, {half_width - kFringe, 0});
@@ -49,8 +57,50 @@ void MarkList::add_box(const Outline& box) {
   }
 }
 
+void MarkList::add_line(Mark mark, Point from, Point to) {
+  constexpr double kShortest = 1e-3;
+  const Point step{to.x - from.x, to.y - from.y};
+  const double length = std::max(std::hypot(step.x, step.y), kShortest);
+  mark.kind = MarkKind::line;
+  mark.form = {static_cast<float>(step.x), static_cast<float>(step.y),
+               static_cast<float>(1 / (length * length))};
+  add(mark, from, {from.x + step.x / 2, from.y + step.y / 2},
+      {std::abs(step.x) / 2, std::abs(step.y) / 2});
+}
+
+void MarkList::add_polygon(const Outline& polygon) {
+  const std::span<const Point> vertices = outlines_.vertices(polygon);
+  Point from = vertices.back();
+  for (const Point to : vertices) add_line({.color = polygon.color}, std::exchange(from, to), to);
+}
+
+void MarkList::add_label(const Outline& polygon) {
+  const auto begins_character = [](char byte) { return (byte & 0xc0) != 0x80; };
+  const double dot = std::max(std::floor(outlines_.line_radius()), 1.0);
+  const Point size{kGlyphColumns * dot, kGlyphRows * dot};
+  const auto characters = std::ranges::count_if(polygon.label, begins_character);
+  const double width = static_cast<double>(characters) * (size.x + dot) - dot;
+  const auto place = outlines_.place_label(polygon, width);
+  if (!place || characters == 0) return;
+  Point corner{std::round(place->x), std::round(place->y)};
+  // A wide black line lies under the letters, so that they show on any picture.
+  const double middle = corner.y + (size.y - 1) / 2;
+  add_line({.line_radius = static_cast<float>(size.y / 2 + dot + 0.5)}, {corner.x + dot, middle},
+           {corner.x + width - 1 - dot, middle});
+  for (const char byte : polygon.label) {
+    if (!begins_character(byte)) continue;
+    const Glyph glyph = glyph_of(byte);
+    const std::array<float, 4> form{
+        static_cast<float>(glyph[0] | glyph[1] << kGlyphRows | glyph[2] << 2 * kGlyphRows),
+        static_cast<float>(glyph[3] | glyph[4] << kGlyphRows), static_cast<float>(dot)};
+    add({.kind = MarkKind::glyph, .form = form, .color = polygon.color}, corner,
+        {corner.x + size.x / 2, corner.y + size.y / 2}, {size.x / 2, size.y / 2});
+    corner.x += size.x + dot;
+  }
+}
+
 void MarkList::add(Mark mark, Point origin, Point centre, Point half_size) {
-  const double radius = outlines_.line_radius();
+  const double radius = mark.line_radius > 0 ? mark.line_radius : outlines_.line_radius();
   const double left = std::max(std::ceil(centre.x - half_size.x - radius), 0.0);
   const double top = std::max(std::ceil(centre.y - half_size.y - radius), 0.0);
   const double right = std::min(std::floor(centre.x + half_size.x + radius), image_.width - 1.0);

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "kernels/overlay/glyphs.hpp"
 #include "kernels/overlay/overlay.hpp"
 
 namespace fovea {
@@ -36,12 +37,37 @@ float distance_to_ellipse(const std::array<float, 4>& m, float dx, float dy) {
   return std::abs(radius - 1) * radius / norm(m[0] * u + m[2] * v, m[1] * u + m[3] * v);
 }
 
-// How many pixels after this one an ellipse's line is sure to miss. The distance above is at least
-// `gap`, which shrinks by at most 1 from pixel to pixel.
-int clear_pixels(const Mark& mark, float dx, float dy) {
-  const std::array<float, 4>& m = mark.to_circle;
+float distance_to_line(const std::array<float, 4>& line, float dx, float dy) {
+  const float share = std::clamp((dx * line[0] + dy * line[1]) * line[2], 0.F, 1.F);
+  return norm(dx - share * line[0], dy - share * line[1]);
+}
+
+bool is_on_glyph(const std::array<float, 4>& glyph, int dx, int dy) {
+  constexpr int kColumnsInFloat = 3;
+  const int column = dx / static_cast<int>(glyph[2]);
+  const int row = dy / static_cast<int>(glyph[2]);
+  if (dx < 0 || dy < 0 || column >= kGlyphColumns || row >= kGlyphRows) return false;
+  const int bits = static_cast<int>(glyph[column / kColumnsInFloat]);
+  return (bits >> (column % kColumnsInFloat * kGlyphRows + row) & 1) != 0;
+}
+
+float distance_to_mark(const Mark& mark, float dx, float dy) {
+  if (mark.kind == MarkKind::ellipse) return distance_to_ellipse(mark.form, dx, dy);
+  if (mark.kind == MarkKind::cross) return distance_to_cross(mark.form[0], dx, dy);
+  if (mark.kind == MarkKind::line) return distance_to_line(mark.form, dx, dy);
+  const bool is_inked = is_on_glyph(mark.form, static_cast<int>(dx), static_cast<int>(dy));
+  return mark.line_radius - (is_inked ? 1.F : 0.F);
+}
+
+// At most distance_to_ellipse(), and it shrinks by at most 1 from pixel to pixel.
+float gap_to_ellipse(const std::array<float, 4>& m, float dx, float dy) {
   const float radius = norm(m[0] * dx + m[1] * dy, m[2] * dx + m[3] * dy);
-  const float gap = std::abs(radius - 1) / norm(norm(m[0], m[1]), norm(m[2], m[3]));
+  return std::abs(radius - 1) / norm(norm(m[0], m[1]), norm(m[2], m[3]));
+}
+
+// How many pixels after this one the mark is sure to miss.
+int clear_pixels(const Mark& mark, float dx, float dy, float distance) {
+  const float gap = mark.kind == MarkKind::ellipse ? gap_to_ellipse(mark.form, dx, dy) : distance;
   const float clear = gap - mark.line_radius - 1;  // The 1 allows for rounding.
   return clear > 0 ? static_cast<int>(std::min<float>(clear, kMaxImageSide)) : 0;
 }
@@ -50,12 +76,10 @@ void draw_row(const Mark& mark, int y, std::uint8_t* row) {
   const float dy = static_cast<float>(y) - mark.y;
   for (int x = mark.left; x <= mark.right; ++x) {
     const float dx = static_cast<float>(x) - mark.x;
-    const float distance = mark.arm > 0 ? distance_to_cross(mark.arm, dx, dy)
-                                        : distance_to_ellipse(mark.to_circle, dx, dy);
+    const float distance = distance_to_mark(mark, dx, dy);
     const int opacity = to_byte((mark.line_radius - distance) * kOpaque);
     if (opacity == 0) {
-      if (mark.arm == 0 && distance > kWorthSkipping + mark.line_radius)
-        x += clear_pixels(mark, dx, dy);
+      if (distance > kWorthSkipping + mark.line_radius) x += clear_pixels(mark, dx, dy, distance);
       continue;
     }
     for (int channel = 0; channel < kRgbChannels; ++channel) {

@@ -16,6 +16,10 @@ constexpr double kCentreArm = 2.5;
 constexpr double kPointArm = 5;
 // In source pixels. Anything smaller looks the same: a dot.
 constexpr double kSmallestRadius = 0.05;
+// In source pixels. A lens bends a polygon's edge, so it is cut into pieces of about this length.
+constexpr double kPieceLength = 24;
+constexpr double kMaxPieces = 64;
+constexpr std::size_t kManyPolygons = 32;
 
 // CSS's hsl(hue 100% 60%).
 std::uint32_t color_of_id(double id) {
@@ -43,9 +47,12 @@ Transform inverse(const Transform& transform) {
   return result;
 }
 
-// Tables with a colour for each id may be crowds, so they lie under the others.
-constexpr int kLayers = static_cast<int>(Shape::polygons) + 1;
-int layer_of(const TableSpec& spec) { return spec.color == 0 ? 0 : static_cast<int>(spec.shape); }
+// Polygons lie under all else. Next come tables with a colour for each id, which may be crowds.
+constexpr int kLayers = static_cast<int>(Shape::boxes) + 2;
+int layer_of(const TableSpec& spec) {
+  if (spec.shape == Shape::polygons) return 0;
+  return 1 + (spec.color == 0 ? 0 : static_cast<int>(spec.shape));
+}
 
 using ShapeColumns = std::array<std::optional<std::size_t>, 5>;
 
@@ -71,10 +78,13 @@ OutlineList::OutlineList(const StageInput& image, double line_width)
     : image_(image.spec),
       space_(image.space),
       from_source_(inverse(image.to_source)),
+      is_bent_(image.to_source.lens.has_value()),
       line_width_(line_width) {}
 
 std::span<const Outline> OutlineList::trace(std::span<const Table> tables) {
   outlines_.clear();
+  vertices_.clear();
+  polygons_ = 0;
   for (int layer = 0; layer < kLayers; ++layer) {
     for (const Table& table : tables) {
       const TableSpec& spec = table.spec();
@@ -107,6 +117,7 @@ void OutlineList::add_rows(const Table& table) {
     if (spec.shape == Shape::points) add_cross(outline, centre, kPointArm);
     if (spec.shape == Shape::circles) add_ellipse(outline, centre, cell(2), cell(2), 0);
     if (spec.shape == Shape::boxes) add_box(outline, centre, cell(2), cell(3));
+    if (spec.shape == Shape::polygons) add_polygon(outline, table);
     if (spec.shape != Shape::ellipses) continue;
     add_ellipse(outline, centre, cell(2), cell(3), cell(4));
     if (!spec.many) add_cross({.color = outline.color}, centre, kCentreArm);
@@ -141,6 +152,45 @@ void OutlineList::add_cross(Outline outline, Point centre, double arm_in_line_wi
   outline.centre = from_source_(centre);
   outline.half_size.x = outline.half_size.y = arm_in_line_widths * line_width_;
   add(outline);
+}
+
+void OutlineList::add_polygon(Outline outline, const Table& table) {
+  const std::optional<std::size_t> column = table.spec().find("vertices");
+  if (!column || table.spec().columns[*column].type != ColumnType::list) return;
+  const std::span<const double> list = table.list(*column);
+  const std::size_t count = list.size() / 2;
+  outline.first_vertex = vertices_.size();
+  for (std::size_t index = 0; index < count; ++index) {
+    const std::size_t next = (index + 1) % count;
+    const Point from{list[2 * index], list[2 * index + 1]};
+    const Point step{list[2 * next] - from.x, list[2 * next + 1] - from.y};
+    const double length = is_bent_ ? std::hypot(step.x, step.y) : 0;
+    const double pieces = std::min(kMaxPieces, 1 + std::floor(length / kPieceLength));
+    for (int piece = 0; piece < pieces; ++piece) {
+      const double share = piece / pieces;
+      const Point vertex = from_source_({from.x + share * step.x, from.y + share * step.y});
+      if (std::isfinite(vertex.x + vertex.y)) vertices_.push_back(vertex);
+    }
+  }
+  outline.vertex_count = vertices_.size() - outline.first_vertex;
+  if (outline.vertex_count == 0) return;
+  const auto [left, right] = std::ranges::minmax(vertices(outline), {}, &Point::x);
+  const auto [top, bottom] = std::ranges::minmax(vertices(outline), {}, &Point::y);
+  outline.centre = {(left.x + right.x) / 2, (top.y + bottom.y) / 2};
+  outline.half_size = {(right.x - left.x) / 2, (bottom.y - top.y) / 2};
+  if (outline.label.empty()) outline.label = table.spec().name;
+  ++polygons_;
+  add(outline);
+}
+
+std::optional<Point> OutlineList::place_label(const Outline& polygon, double label_width) const {
+  const double gap = 2 * line_radius() + 1;
+  const double left = std::max(polygon.centre.x - polygon.half_size.x, 0.0) + gap;
+  const double right = std::min(polygon.centre.x + polygon.half_size.x, image_.width - 1.0) - gap;
+  if (label_width > right - left && polygons_ > kManyPolygons) return std::nullopt;
+  const Point top = std::ranges::min(vertices(polygon), {}, &Point::y);
+  return Point{std::max(std::min(top.x - label_width / 2, right - label_width), left),
+               std::max(top.y, 0.0) + gap};
 }
 
 void OutlineList::add(const Outline& outline) {

@@ -1,7 +1,9 @@
 // The rows of tables as outlines, in the pixels of the image that they are drawn on.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,6 +23,9 @@ struct Outline {
   Point second_axis;
   std::uint32_t color = 0;  // 0xRRGGBB
   std::string_view label;   // It lies in the table.
+  // Of a polygon, whose `centre` is that of its box. They lie in the OutlineList.
+  std::size_t first_vertex = 0;
+  std::size_t vertex_count = 0;
 };
 
 // One frame's outlines. It keeps its capacity, so a running stream does not allocate.
@@ -32,6 +37,13 @@ class OutlineList {
   // until the next call.
   std::span<const Outline> trace(std::span<const Table> tables);
 
+  std::span<const Point> vertices(const Outline& polygon) const {
+    return std::span(vertices_).subspan(polygon.first_vertex, polygon.vertex_count);
+  }
+  // The top left corner of a polygon's label, which lies below its top vertex. Among many polygons,
+  // as on a well plate, a label that is wider than its own has no place.
+  std::optional<Point> place_label(const Outline& polygon, double label_width) const;
+
   // How far from the middle of a line its colour has faded to nothing.
   double line_radius() const { return (line_width_ + 1) / 2; }
 
@@ -40,13 +52,17 @@ class OutlineList {
   void add_ellipse(Outline outline, Point centre, double a, double b, double angle_deg);
   void add_box(Outline outline, Point centre, double width, double height);
   void add_cross(Outline outline, Point centre, double arm_in_line_widths);
+  void add_polygon(Outline outline, const Table& table);
   void add(const Outline& outline);
 
   ImageSpec image_;
   std::string space_;
   Transform from_source_;
+  bool is_bent_;  // Whether straight lines of the source are curved in the image.
   double line_width_;
   std::vector<Outline> outlines_;
+  std::vector<Point> vertices_;
+  std::size_t polygons_ = 0;
 };
 
 }  // namespace fovea

@@ -86,7 +86,8 @@ std::string judge_tables(const StageType& type, const SolvedCase& one, const Kep
 
 void check_against_reference(const StageType& type, const SolvedCase& one,
                              const std::vector<KeptResult>& results) {
-  for (const KeptResult& result : std::span(results).subspan(1)) {
+  // A reference sees a still scene, and the step from the decoy is motion.
+  for (const KeptResult& result : std::span(results).subspan(type.name == "regions" ? 2 : 1)) {
     EXPECT_EQ(judge_tables(type, one, result), "");
   }
   if (one.expected.planes[0].empty()) return;

@@ -1,4 +1,4 @@
-// Names on their way into messages, cells and file names, and the n-body CSV.
+// Names on their way into messages, cells and file names, the n-body CSV, and regions.
 
 #include <fmt/core.h>
 #include <google/protobuf/util/json_util.h>
@@ -12,6 +12,8 @@
 #include "daemon/formats/table/csv_table.hpp"
 #include "daemon/sinks/serial/serial_port.hpp"
 #include "daemon/sources/nbody/body_csv.hpp"
+#include "kernels/regions/cells.hpp"
+#include "kernels/regions/region_text.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace fovea::fuzz {
@@ -126,6 +128,25 @@ void run_hex_bytes(std::string_view input) {
 
 Inputs hex_bytes_seeds() { return {"ff 01", " 00Aa\t7f ", "f f", "0x10", "-1"}; }
 
+void run_regions(std::string_view input) {
+  constexpr ImageSpec kImage{PixelFormat::gray8, 21, 13};
+  std::vector<Region> regions;
+  if (refusal_of([&] { regions = parse_regions({{"arm", std::string(input)}}); })) return;
+  const std::vector<PlacedRegion> last{{regions.back(), kImage}};
+  int pixels = 0;
+  for (const CellBatch& batch : list_cells(last, kImage).batches) pixels += batch.pixels;
+  for (int y = 0; y < kImage.height; ++y) {
+    for (int x = 0; x < kImage.width; ++x) pixels -= last[0].contains({1.0 * x, 1.0 * y}) ? 1 : 0;
+  }
+  require(pixels == 0, "a region's cells hold the pixels that it contains");
+  require(last[0].outline({}).size() >= 3, "a region has an outline");
+}
+
+Inputs regions_seeds() {
+  return {"rect(1, 2, 30, 4)", "ellipse 9 6 8.5 3 -30", "polygon([0,0], [25,9], [3,20], [9,-4])",
+          "circle(2, 2, 1e0) grid(3, 2, 5, 4)", "all"};
+}
+
 }  // namespace
 
 Targets text_targets() {
@@ -133,6 +154,7 @@ Targets text_targets() {
           {"csv_name", run_csv_name, name_seeds},
           {"name_pattern", run_name_pattern, name_pattern_seeds},
           {"hex_bytes", run_hex_bytes, hex_bytes_seeds},
+          {"regions", run_regions, regions_seeds},
           {"nbody_csv", run_nbody_csv, nbody_csv_seeds}};
 }
 

@@ -26,6 +26,8 @@ CAMERA_COLUMNS = ("camera_time_ns", "camera_frame_id")
 FIELD_PREFIXES = {"pupil": ("pupil_", "pupil_"), "reflections": ("reflections_", "reflection_"),
                   "spots": ("spots_", "spot_")}
 LISTED_ROWS = 2
+# A stage's CSV has no place for these columns of its polygons.
+OUTLINE_COLUMNS = ("x", "y", "vertices")
 
 _known: dict[Signature, pb.Declarations] = {}
 
@@ -75,7 +77,7 @@ def _stage_layout(own: Iterable[pb.CsvColumn], stage: str = "") -> pb.CsvLayout:
 
 def _infer(tables: Sequence[pb.Table]) -> pb.Declarations:
     infos = [pb.TableInfo(stage=table.stage, name=table.name, many=table.many, field=table.field,
-                          columns=_infer_columns(table)) for table in tables]
+                          shape=table.shape, columns=_infer_columns(table)) for table in tables]
     order = sorted(range(len(infos)), key=lambda index: _rank(infos[index]))
     whole = [column for index in order if not (infos[index].stage == SOURCE and infos[index].many)
              for column in _columns_in(infos, index, is_prefixed=True)]
@@ -130,7 +132,9 @@ def _table_columns(info: pb.TableInfo, index: int, prefix: str, row_prefix: str,
     """If `is_listed`, the first rows get columns of their own, instead of a line for each row."""
     def values(prefix: str, cell: Any, row: int = 0) -> Iterator[pb.CsvColumn]:
         for number, column in enumerate(info.columns):
-            if (info.field, column.name) != ("bodies", "positions"):
+            is_outline = info.shape == pb.SHAPE_POLYGONS and column.name in OUTLINE_COLUMNS
+            is_left_out = is_outline and is_listed
+            if (info.field, column.name) != ("bodies", "positions") and not is_left_out:
                 yield pb.CsvColumn(name=prefix + column.name, cell=cell, table=index, column=number,
                                    row=row)
 

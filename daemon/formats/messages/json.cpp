@@ -201,11 +201,12 @@ void append_table(std::string& json, const v1::Result& result, const v1::Table& 
   if (message.many() && field != nullptr && field->is_long) {
     return append_string(json += R"("rows_in":)", field->path);
   }
-  const std::vector<Table> tables = read_tables(result, {spec_of(message)});
-  if (!message.many()) return append_row(json, tables[0], 0, field == nullptr);
+  const Table table = table_of(result, message);
+  const bool with_lists = field == nullptr && table.spec().shape != Shape::polygons;
+  if (!message.many()) return append_row(json, table, 0, with_lists);
   json += R"("rows":[)";
-  for (std::size_t row = 0; row < tables[0].rows(); ++row) {
-    append_row(json += row > 0 ? ",{" : "{", tables[0], row, false);
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    append_row(json += row > 0 ? ",{" : "{", table, row, false);
     json += '}';
   }
   json += ']';

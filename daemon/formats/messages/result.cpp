@@ -150,14 +150,26 @@ std::vector<Table> read_tables(const v1::Result& result, const TableSpecs& specs
       if (const DocumentedField* field = fields.assign(table->spec())) field->read(result, *table);
     }
   }
+  // There may be hundreds, and they are usually in the same order, so each search goes on from the
+  // last.
+  const int count = result.tables_size();
+  int next = 0;
   for (Table& table : tables) {
-    const auto message =
-        std::find_if(result.tables().begin(), result.tables().end(), [&](const v1::Table& one) {
-          return one.stage() == table.spec().stage && one.name() == table.spec().name;
-        });
-    if (message != result.tables().end()) read_table(result, *message, table);
+    for (int tried = 0; tried < count; ++tried) {
+      const v1::Table& message = result.tables(next);
+      next = (next + 1) % count;
+      if (message.name() != table.spec().name || message.stage() != table.spec().stage) continue;
+      read_table(result, message, table);
+      break;
+    }
   }
   return tables;
+}
+
+Table table_of(const v1::Result& result, const v1::Table& message) {
+  Table table(spec_of(message));
+  read_table(result, message, table);
+  return table;
 }
 
 }  // namespace fovea

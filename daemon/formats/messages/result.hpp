@@ -19,5 +19,7 @@ TableSpecs source_tables_of(const v1::Result& result);
 // The result's values in tables of these declarations, found by stage, name and column. What it
 // lacks stays empty. It may come from a file, and from the first release.
 std::vector<Table> read_tables(const v1::Result& result, const TableSpecs& specs);
+// One of the result's own tables, as it describes itself.
+Table table_of(const v1::Result& result, const v1::Table& message);
 
 }  // namespace fovea

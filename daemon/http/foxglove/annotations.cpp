@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <utility>
 
 #include "daemon/formats/messages/result.hpp"
@@ -18,6 +19,7 @@ constexpr double kCornerToCentre = 0.5;
 constexpr int kEllipseCorners = 48;
 constexpr int kStretchedCircleCorners = 16;
 constexpr double kFontLineWidths = 12;
+constexpr double kLetterWidth = 0.6;  // As a share of the font's size.
 // Axes that differ by less than this share make a circle.
 constexpr double kRoundness = 0.01;
 // Lines are measured in the image's pixels, so a large image needs wider ones to look the same.
@@ -39,11 +41,13 @@ void place(::foxglove::Point2& point, const Outline& outline, Point offset) {
 
 class Canvas {
  public:
-  Canvas(const google::protobuf::Timestamp& time, double line_width) : line_width_(line_width) {
+  Canvas(const google::protobuf::Timestamp& time, const OutlineList& outlines, double line_width)
+      : outlines_(outlines), line_width_(line_width) {
     *shapes_.mutable_timestamp() = time;
   }
 
   void draw(const Outline& outline) {
+    if (outline.shape == Shape::polygons) return draw_named_polygon(outline);
     const auto [x, y] = outline.half_size;
     if (outline.shape == Shape::points) {
       draw_lines(outline, PointsAnnotation::LINE_LIST, {{-x, 0}, {x, 0}, {0, -y}, {0, y}});
@@ -54,7 +58,7 @@ class Canvas {
     } else {
       draw_polygon(outline, kEllipseCorners);
     }
-    if (!outline.label.empty()) draw_label(outline);
+    if (!outline.label.empty()) draw_label(outline, {-x, -y});
   }
 
   // A panel that synchronises shows no image until an annotation has its time, so it would stand
@@ -108,17 +112,29 @@ class Canvas {
     }
   }
 
-  // Above the top left corner.
-  void draw_label(const Outline& outline) {
+  void draw_named_polygon(const Outline& outline) {
+    PointsAnnotation& loop = draw_lines(outline, PointsAnnotation::LINE_LOOP, {});
+    for (const Point vertex : outlines_.vertices(outline)) place(*loop.add_points(), {}, vertex);
+    const double font_size = kFontLineWidths * line_width_;
+    const double width = kLetterWidth * font_size * static_cast<double>(outline.label.size());
+    const std::optional<Point> corner = outlines_.place_label(outline, width);
+    if (outline.label.empty() || !corner) return;
+    draw_label({.color = outline.color, .label = outline.label},
+               {corner->x, corner->y + font_size});
+  }
+
+  // Its bottom left corner lies at `offset` from the centre.
+  void draw_label(const Outline& outline, Point offset) {
     ::foxglove::TextAnnotation& text = *shapes_.add_texts();
     *text.mutable_timestamp() = shapes_.timestamp();
-    place(*text.mutable_position(), outline, {-outline.half_size.x, -outline.half_size.y});
+    place(*text.mutable_position(), outline, offset);
     text.mutable_text()->assign(outline.label);
     text.set_font_size(kFontLineWidths * line_width_);
     set_color(*text.mutable_text_color(), outline.color);
     text.mutable_background_color()->set_a(0);
   }
 
+  const OutlineList& outlines_;
   double line_width_;
   ::foxglove::ImageAnnotations shapes_;
 };
@@ -133,7 +149,7 @@ class Canvas {
   std::ranges::copy(image.transform(), to_source.m.begin());
   const double line_width = std::max(1.0, std::max(spec.width, spec.height) / kLineWidthsAcross);
   OutlineList outlines({.spec = spec, .to_source = to_source, .space = image.space()}, line_width);
-  Canvas canvas(time, line_width);
+  Canvas canvas(time, outlines, line_width);
 
   TableSpecs drawn;
   for (const v1::Table& table : result.tables()) {

@@ -13,31 +13,67 @@ const STATS_LEAD_MS = 2000;
 const PARTS_PER_MILLION = 1e6;
 const MIN_COUNT_RANGE = 4;
 const MIN_PIXEL_RANGE = 4;
+/** As many as a plot has colours. */
+const MAX_POLYGON_LINES = 6;
 /** An ellipse's semi-axes are plotted doubled, since its size is usually given as a diameter. */
 const DIAMETERS = new Map([["a", "diameter"], ["b", "minor"]]);
 
 export type AnyChart = Chart | HistogramChart;
 /** One table's rows over time. They are absent in frames from before its stage was added. */
 type Series = { time: number; rows?: Rows }[];
+type Group = [TableInfo, ...TableInfo[]];
 
 /** The charts that suit a stream, from `start` on. No two have the same title. */
 export function chartsOf(stream: StreamInfo, history: History, start: number): AnyChart[] {
   const results = since(history.results, start);
-  const owned = declaredTables(stream).flatMap((table) => {
-    const series = results.map(({ time, tables }) => ({ time, rows: findRows(tables, table) }));
-    return tableCharts(table, series, history).map((chart) => ({ table, chart }));
+  const seriesOf = (table: TableInfo) =>
+    results.map(({ time, tables }) => ({ time, rows: findRows(tables, table) }));
+  const owned = groupPolygons(declaredTables(stream)).flatMap((group) => {
+    const [table] = group;
+    if (table.shape === Shape.POLYGONS) {
+      return polygonCharts(group, seriesOf).map((chart) => ({ name: table.stage, chart }));
+    }
+    const charts = tableCharts(table, seriesOf(table), history);
+    return charts.map((chart) => ({ name: nameOf(table), chart }));
   });
   const stats = statsCharts(since(history.stats, start - STATS_LEAD_MS));
   const titles = [...owned.map(({ chart }) => chart), ...stats].map(({ title }) => title);
-  const named = owned.map(({ table, chart }) => {
+  const named = owned.map(({ name, chart }) => {
     const isShared = titles.filter((title) => title === chart.title).length > 1;
-    return isShared ? { ...chart, title: `${nameOf(table)}: ${chart.title}` } : chart;
+    return isShared ? { ...chart, title: `${name}: ${chart.title}` } : chart;
   });
   return [...named, ...stats];
 }
 
 function nameOf({ stage, name }: TableInfo): string {
   return name ? `${stage}.${name}` : stage;
+}
+
+/** A stage's polygons form one group, and any other table is alone. */
+function groupPolygons(tables: TableInfo[]): Group[] {
+  const groups: Group[] = [];
+  for (const table of tables) {
+    const last = groups.at(-1);
+    const isAlike = last?.[0].stage === table.stage && last[0].shape === table.shape;
+    if (isAlike && table.shape === Shape.POLYGONS) last.push(table);
+    else groups.push([table]);
+  }
+  return groups;
+}
+
+/** A chart for each column that has values, with a line for each polygon. */
+function polygonCharts(group: Group, seriesOf: (table: TableInfo) => Series): Chart[] {
+  const shown = group.slice(0, MAX_POLYGON_LINES).map((table) => [table, seriesOf(table)] as const);
+  const note = shown.length < group.length ? ` (first ${shown.length} of ${group.length})` : "";
+  return group[0].columns.flatMap(({ name, plot, unit, type }) => {
+    if (!plot) return [];
+    const lines = shown.map(([table, series]) => {
+      return lineOf(table.name || table.stage, series, (rows) => rows.value(name));
+    });
+    if (lines.every(({ points }) => points.every(({ value }) => Number.isNaN(value)))) return [];
+    const scale = type === ColumnType.INTEGER ? { minRange: MIN_COUNT_RANGE, fromZero: true } : {};
+    return { title: plot + note, unit, lines, ...scale };
+  });
 }
 
 function tableCharts(table: TableInfo, series: Series, history: History): AnyChart[] {

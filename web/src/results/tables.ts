@@ -84,10 +84,9 @@ export class Rows {
  */
 export function readTables(result: Result, stream: StreamInfo): Rows[] {
   const tables = result.tables.filter(({ stage, many }) => stage !== SOURCE || !many);
-  return tables.map((table) => {
-    const info = declaredTables(stream).find((each) => isSameTable(each, table));
-    return new Rows(info ?? table, table, result);
-  });
+  const keyOf = ({ stage, name }: TableId) => `${stage}.${name}`;
+  const declared = new Map(declaredTables(stream).map((info) => [keyOf(info), info]));
+  return tables.map((table) => new Rows(declared.get(keyOf(table)) ?? table, table, result));
 }
 
 export function findRows(tables: Rows[], id: TableId): Rows | undefined {

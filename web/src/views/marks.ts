@@ -5,6 +5,7 @@ import { ColumnRole, Shape, type TableInfo } from "fovea/v1/table_pb";
 import { declaredTables, type Rows, shortName } from "../results/tables";
 import { SOURCE } from "../streams/stage_edits";
 import type { Placement, Point } from "./placement";
+import { labelPlace, MANY_POLYGONS, polygonOnScreen } from "./polygons";
 
 type Context = CanvasRenderingContext2D;
 /** Adds a row's mark, whose centre in the table's pixels is `at`, to the context's path. */
@@ -49,9 +50,11 @@ export function drawMarks(context: Context, tables: Rows[], placement: Placement
   context.lineJoin = "round";
   context.lineWidth = LINE_WIDTH;
 
+  const polygons = tables.filter(({ info }) => info.shape === Shape.POLYGONS);
+  for (const rows of polygons) drawPolygon(context, rows, placement, polygons.length);
   for (const rows of tables.filter(({ info }) => info.many)) drawRows(context, rows, placement);
   // Single marks go on top. They often lie close together, so their names take turns of side.
-  const singles = tables.filter(({ info }) => !info.many);
+  const singles = tables.filter(({ info }) => !info.many && info.shape !== Shape.POLYGONS);
   singles.forEach((rows, index) => {
     const side = rows.info.name && index % 2 === 0 ? 1 : -1;
     drawRows(context, rows, placement, nameAmong(singles, rows), side);
@@ -70,7 +73,7 @@ function drawRows(context: Context, rows: Rows, placement: Placement, name = "",
   const [x, y] = [columnOf(rows, "x"), columnOf(rows, "y")];
   const [id, strength] = [columnOf(rows, ColumnRole.ID), columnOf(rows, ColumnRole.STRENGTH)];
   const labelIndex = rows.indexOf(ColumnRole.LABEL);
-  const fixedColor = rows.info.color && `#${rows.info.color.toString(16).padStart(6, "0")}`;
+  const fixedColor = rows.info.color && cssColor(rows.info.color);
   const isDetailed = rows.count <= MAX_DETAILED_ROWS;
   for (let row = 0; row < rows.count; row++) {
     if (strength(row) === 0) continue;
@@ -90,6 +93,28 @@ function drawRows(context: Context, rows: Rows, placement: Placement, name = "",
     context.fillStyle = color;
     context.fillText(label, edge.x, edge.y + side * gap);
   }
+}
+
+/** It is named by its table. Among many, only a name that fits inside is shown. */
+function drawPolygon(context: Context, rows: Rows, placement: Placement, among: number): void {
+  const vertices = polygonOnScreen(rows, placement);
+  if (vertices.length === 0) return;
+  const { name, color } = rows.info;
+  context.beginPath();
+  for (const { x, y } of vertices) context.lineTo(x, y);
+  context.closePath();
+  if (among <= MAX_DETAILED_ROWS) strokeOutline(context, () => context.stroke());
+  context.strokeStyle = context.fillStyle = color ? cssColor(color) : (HUES[0] ?? "");
+  context.stroke();
+
+  const { x, y, fits } = labelPlace(vertices, context.measureText(name).width, placement);
+  if (!fits && among > MANY_POLYGONS) return;
+  strokeOutline(context, () => context.strokeText(name, x, y + LABEL_GAP));
+  context.fillText(name, x, y + LABEL_GAP);
+}
+
+function cssColor(rgb: number): string {
+  return `#${rgb.toString(16).padStart(6, "0")}`;
 }
 
 function columnOf(rows: Rows, column: string | ColumnRole): (row: number) => number {

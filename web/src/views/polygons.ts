@@ -1,0 +1,38 @@
+// Where the polygon of a table, and its name, lie on the screen.
+import type { Rows } from "../results/tables";
+import type { Placement, Point } from "./placement";
+
+export const MANY_POLYGONS = 32;
+/** In the table's pixels. A lens bends an edge, so it is cut into pieces of about this length. */
+const PIECE_LENGTH = 24;
+const MAX_PIECES = 64;
+const LABEL_MARGIN = 4;
+
+export function polygonOnScreen(rows: Rows, placement: Placement): Point[] {
+  const list = rows.cell(rows.indexOf("vertices"));
+  if (!Array.isArray(list)) return [];
+  const at = (index: number) => list[index % list.length] ?? NaN;
+  const vertices: Point[] = [];
+  for (let index = 0; index < list.length; index += 2) {
+    const [x, y] = [at(index), at(index + 1)];
+    const [right, down] = [at(index + 2) - x, at(index + 3) - y];
+    const pieces = Math.min(Math.ceil(Math.hypot(right, down) / PIECE_LENGTH), MAX_PIECES);
+    for (let piece = 0; piece < pieces; piece++) {
+      const share = piece / pieces;
+      vertices.push(placement.fromSource({ x: x + share * right, y: y + share * down }));
+    }
+  }
+  return vertices.filter(({ x, y }) => Number.isFinite(x + y));
+}
+
+/** The middle of a label's top edge: at the top vertex, and within the polygon's bounds. */
+export function labelPlace(vertices: Point[], width: number, { box }: Placement) {
+  const top = vertices.reduce((highest, vertex) => (vertex.y < highest.y ? vertex : highest));
+  const leftmost = vertices.reduce((least, { x }) => Math.min(least, x), Infinity);
+  const rightmost = vertices.reduce((most, { x }) => Math.max(most, x), -Infinity);
+  const margin = LABEL_MARGIN + width / 2;
+  const first = Math.max(leftmost, box.x) + margin;
+  const last = Math.min(rightmost, box.x + box.width) - margin;
+  const x = Math.max(Math.min(top.x, last), first);
+  return { x, y: Math.max(top.y, box.y), fits: first <= last };
+}

@@ -114,7 +114,8 @@ class Spots final : public linking::LinkingOperation {
   void give_ids() {
     linked_.clear();
     for (const Spot& spot : spots_)
-      linked_.push_back({{{spot.x, spot.y}, spot.radius, spot.radius}});
+      linked_.push_back(
+          {.shape = {{spot.x, spot.y}, spot.radius, spot.radius}, .brightness = spot.score});
     link(linked_);
     for (std::size_t index = 0; index < spots_.size(); ++index)
       spots_[index].id = linked_[index].id;

@@ -1,1 +1,2 @@
-fovea_add_test(linking SOURCES linker_test.cpp LIBRARIES fovea_test_support)
+fovea_add_test(linking SOURCES assignment_test.cpp linker_test.cpp merges_test.cpp
+               LIBRARIES fovea_test_support)

@@ -18,6 +18,7 @@ from fovea._shm_reader import SharedReader
 from fovea._shm_writer import SharedWriter
 from fovea._subscription import Subscription
 from fovea._table import table, value
+from fovea._trackpy import trackpy_table
 from fovea.v1.catalog_pb2 import StreamInfo
 from fovea.v1.result_pb2 import Result
 from fovea.v1.session_pb2 import MarkerReceipt
@@ -26,5 +27,5 @@ __all__ = [
     "AccessError", "Client", "ConnectError", "DeviceImage", "Error", "FrameLostError", "Gap",
     "Image", "MarkerReceipt", "RecordingError", "RecordingWarning", "RefusedError", "Result",
     "SharedImage", "SharedReader", "SharedWriter", "StreamError", "StreamInfo", "Subscription",
-    "TimedOutError", "iter_results", "load_results", "table", "value",
+    "TimedOutError", "iter_results", "load_results", "table", "trackpy_table", "value",
 ]

@@ -71,7 +71,10 @@ std::string rejection(const ParamSpec& spec, const ParamValue& value) {
   const std::string given = list != nullptr && list->size() > kMaxQuoted
                                 ? fmt::format("this list of {}", list->size())
                                 : to_string(value);
-  return fmt::format("'{}' must be {}, not {}", spec.name, spec.allowed(), given);
+  // A fraction above 1 was probably given in other units, and its help explains the right ones.
+  const bool is_fraction = spec.type == ParamType::number && spec.min == 0 && spec.max == 1;
+  const std::string hint = is_fraction && as_number(value) > 1 ? ". " + spec.help : "";
+  return fmt::format("'{}' must be {}, not {}{}", spec.name, spec.allowed(), given, hint);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "bench/pixel_cases.hpp"
 
 namespace fovea::bench {
 namespace {
@@ -140,9 +141,11 @@ std::vector<KernelCase> kernel_cases() {
   for (const auto& [width, height] : {std::pair{3840, 2160}, {1920, 1080}}) {
     add_sized(cases, any_size, width, height);
     add_sized(cases, morphology_cases(), width, height);
+    add_sized(cases, pixel_cases(), width, height);
     add_sized(cases, expr_cases(), width, height);
   }
   add_sized(cases, morphology_cases(), 640, 480);
+  add_sized(cases, pixel_cases(), 640, 480);
   for (const auto& [width, height] : {std::pair{1920, 1080}, {640, 480}}) {
     cases.push_back({"radial_symmetry 6 radii", {gray8, width, height}, {six_radii(height)}});
     cases.push_back({.name = "radial_symmetry 6 radii of an eye",

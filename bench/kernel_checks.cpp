@@ -20,11 +20,14 @@ constexpr double kOurLargestError = 1e-3;
 constexpr double kPeerLargestError = 2e-2;
 // A gradient magnifies how the blur before it was rounded. NPP's rounds down.
 constexpr double kPeerLargestChainError = 5e-2;
+// Peers round hue and saturation to a byte, which moves some pixels across a limit.
+constexpr double kPeerLargestMaskError = 0.2;
 constexpr double kLargestFigureError = 1e-3;
 
 // It only picks among its input's samples.
 bool is_exact(const KernelCase& one) {
-  return one.peer_task == Task::dilate || one.peer_task == Task::erode;
+  return one.peer_task == Task::dilate || one.peer_task == Task::erode ||
+         one.peer_task == Task::median || one.peer_task == Task::level_range;
 }
 
 double sample_at(const ConstImageView& image, int x, int y, int plane = 0) {
@@ -103,6 +106,12 @@ void fill_with_noise(const ImageView& image) {
                  is_float ? random.uniform() : static_cast<double>(random.below(levels)));
     }
   }
+  for (int plane = 1; plane < info(image.spec.format).planes; ++plane) {
+    for (int y = 0; y < image.spec.rows(plane); ++y) {
+      std::generate_n(image.row(y, plane), image.spec.row_samples(plane),
+                      [&] { return random.below(levels); });
+    }
+  }
 }
 
 void paint_input(const KernelCase& one, const ImageView& image) {
@@ -156,8 +165,9 @@ void KernelAnswer::check_ours(const ConstImageView& image, std::span<const Table
 
 void KernelAnswer::check_peer(const std::string& name, const ConstImageView& output) const {
   if (case_.peer_task == Task::stats) return require_figures(name, stats_of_peer(output), stats_);
-  const double allowed =
-      case_.peer_task == Task::chain ? kPeerLargestChainError : kPeerLargestError;
+  double allowed = kPeerLargestError;
+  if (case_.peer_task == Task::chain) allowed = kPeerLargestChainError;
+  if (case_.peer_task == Task::hsv_range) allowed = kPeerLargestMaskError;
   require_match(name, output, image_.view(), 1, is_exact(case_) ? 0 : allowed);
 }
 

@@ -101,6 +101,8 @@ Buffer filled_buffer(const std::vector<T>& items, Device& device, Queue& queue) 
 }
 
 std::vector<Peer> morphologies(const PeerJob& job, Device& device, Queue& queue);
+std::vector<Peer> medians(const PeerJob& job, Device& device, Queue& queue);
+std::vector<Peer> range_masks(const PeerJob& job, Device& device, Queue& queue);
 Peer statistics(const PeerJob& job, Device& device, Queue& queue);
 
 }  // namespace fovea::bench::npp

@@ -131,6 +131,11 @@ std::vector<Peer> npp_peers(const PeerJob& job, Device& device, Queue& queue) {
     case Task::dilate:
     case Task::erode:
       return morphologies(job, device, queue);
+    case Task::median:
+      return medians(job, device, queue);
+    case Task::hsv_range:
+    case Task::level_range:
+      return range_masks(job, device, queue);
     case Task::stats:
       return {statistics(job, device, queue)};
   }

@@ -5,6 +5,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "bench/opencv_image.hpp"
+#include "bench/pixel_cases.hpp"
 
 namespace fovea::bench {
 namespace {
@@ -82,6 +83,11 @@ std::vector<Peer> opencv_peers(const PeerJob& job, int threads) {
     case Task::dilate:
     case Task::erode:
       return {morphology(job)};
+    case Task::median:
+      return opencv_medians(job);
+    case Task::hsv_range:
+    case Task::level_range:
+      return opencv_range_masks(job);
     case Task::stats:
       return {};
     case Task::filter:

@@ -20,6 +20,9 @@ enum class Task : std::uint8_t {
   chain,
   dilate,
   erode,
+  median,
+  hsv_range,
+  level_range,
   stats
 };
 
@@ -36,7 +39,7 @@ struct PeerJob {
   ImageLayout input;
   ImageLayout output;
   ElementShape shape = ElementShape::rect;  // Of a dilation or an erosion, with `size`.
-  int size = 0;
+  int size = 0;                             // Also of a median.
 };
 
 // What a peer of `stats` writes at the start of its output. It is spared the focus measure.

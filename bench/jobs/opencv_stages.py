@@ -18,6 +18,7 @@ Row = list[float]
 Stage = Callable[[Image, Row], Any]
 BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 SQUARE = np.ones((5, 5), np.uint8)
+LOW_GRAY, HIGH_GRAY = np.array([60.0]), np.array([180.0])
 PUPIL_MARGIN_LEVELS = 25
 
 
@@ -117,6 +118,9 @@ STAGES: dict[str, Stage] = {
         lambda image, _: cv2.sepFilter2D(image, cv2.CV_32F, BINOMIAL, BINOMIAL),
     "dilate:size=5": lambda image, _: cv2.dilate(image, SQUARE),
     "erode:size=5": lambda image, _: cv2.erode(image, SQUARE),
+    "median": lambda image, _: cv2.medianBlur(image, 3),
+    "median:size=5": lambda image, _: cv2.medianBlur(image, 5),
+    "in_range:gray_min=60,gray_max=180": lambda image, _: cv2.inRange(image, LOW_GRAY, HIGH_GRAY),
     "expr:code=sqrt(x)*16": lambda image, _: cv2.sqrt(image.astype(np.float32)) * 16,
     "kernel:file=bench/jobs/invert.cl": lambda image, _: cv2.bitwise_not(image),
     "background": background,

@@ -6,11 +6,9 @@
 #include "kernels/color/spans.hpp"
 
 namespace fovea {
-namespace {
-
-using enum PixelFormat;
 
 Decoding decoding_of(const ImageSpec& input) {
+  using enum PixelFormat;
   const PixelFormat format = input.format;
   const auto has_order = [&](PixelFormat bayer8) {
     return format == bayer8 || format == bayer16_format_for(bayer8);
@@ -24,7 +22,7 @@ Decoding decoding_of(const ImageSpec& input) {
 }
 
 // Formats that differ only in the order of their samples share a program.
-std::map<std::string, std::string> defines_for(PixelFormat format) {
+std::map<std::string, std::string> decoding_defines(PixelFormat format) {
   static const std::map<ColorModel, std::string> models{{ColorModel::gray, "FROM_GRAY"},
                                                         {ColorModel::rgb, "FROM_RGB"},
                                                         {ColorModel::yuv, "FROM_YUV"},
@@ -35,6 +33,8 @@ std::map<std::string, std::string> defines_for(PixelFormat format) {
           {"PLANES", std::to_string(facts.planes)},
           {"SAMPLE_BYTES", std::to_string(facts.sample_bytes)}};
 }
+
+namespace {
 
 class Conversion final : public Operation {
  public:
@@ -49,10 +49,10 @@ class Conversion final : public Operation {
   void run_cpu(const CpuRun& run) override { convert_on_cpu(run, decoding_); }
 
   GpuRecipe gpu_recipe(const GpuTarget& target) override {
-    const bool to_gray = output_.format == gray8;
+    const bool to_gray = output_.format == PixelFormat::gray8;
     const GpuLaunch launch{
         {{"color/color.cl", "color/decode.cl", to_gray ? "gray/gray.cl" : "rgb/rgb.cl"},
-         defines_for(input_.format)},
+         decoding_defines(input_.format)},
         to_gray ? "to_gray" : "to_rgb",
         span_groups(input_.width, input_.height),
         kSpanThreads,
@@ -78,7 +78,7 @@ class DeepConversion final : public Operation {
   GpuRecipe gpu_recipe(const GpuTarget& target) override {
     constexpr std::array<int, 2> kThreads{32, 8};
     GpuProgram program{{"gpu/border.cl", "expr/samples.cl", "color/deep_conversion.cl"},
-                       defines_for(input_.format)};
+                       decoding_defines(input_.format)};
     program.defines["OUT_CHANNELS"] = std::to_string(info(output_.format).channels);
     const GpuLaunch launch{
         program,

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <string>
 
 #include "kernels/color/weights.hpp"
 #include "kernels/core/operation.hpp"
@@ -18,6 +20,10 @@ struct Decoding {
   std::int32_t red_x = 0;    // Where red lies in a Bayer block.
   std::int32_t red_y = 0;
 };
+
+Decoding decoding_of(const ImageSpec& input);
+// What decode.cl needs to know of the format.
+std::map<std::string, std::string> decoding_defines(PixelFormat format);
 
 // `output` is gray8 or rgb8. For deep colour it is grey or RGB with the input's sample type.
 std::unique_ptr<Operation> make_conversion(const ImageSpec& input, PixelFormat output);

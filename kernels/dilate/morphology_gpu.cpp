@@ -53,7 +53,7 @@ MorphologyShape shape_of(const Morphology& morphology, const GpuTarget& target) 
 
 // Both stages and every element are in one program, so that no change of them compiles anything.
 GpuProgram morphology_program(const FormatInfo& format) {
-  return {{"gpu/border.cl", "dilate/morphology.cl", "dilate/small_elements.cl",
+  return {{"gpu/border.cl", "gpu/units.cl", "dilate/morphology.cl", "dilate/small_elements.cl",
            "dilate/any_element.cl"},
           {{"SAMPLE_BYTES", std::to_string(format.sample_bytes)},
            {"CHANNELS", std::to_string(format.channels)},

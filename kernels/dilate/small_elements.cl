@@ -7,22 +7,6 @@
 #define SIDE_WORDS 4
 #define ROW_WORDS (SMALL_WORDS + 2 * SIDE_WORDS)
 
-DEVICE void load_words(GLOBAL const uchar* from, int count, uint* to) {
-  if (count == 1) {
-    to[0] = load_4_bytes(from);
-  } else if (count == 2) {
-    const uint2 words = load_8_bytes(from);
-    to[0] = words.x;
-    to[1] = words.y;
-  } else {
-    const uint4 words = load_16_bytes(from);
-    to[0] = words.x;
-    to[1] = words.y;
-    to[2] = words.z;
-    to[3] = words.w;
-  }
-}
-
 // The thread's words of row `y`, and enough on each side for `radius`.
 DEVICE void load_row(GLOBAL const uchar* in, MorphologyShape shape, int x, int y, int radius,
                      uint* row) {
@@ -37,12 +21,6 @@ DEVICE void load_row(GLOBAL const uchar* in, MorphologyShape shape, int x, int y
   UNROLL for (int i = 0; i < ROW_WORDS; ++i) {
     row[i] = entering(row[i], bytes_between(x + 4 * (i - SIDE_WORDS), 0, shape.row_bytes), shape);
   }
-}
-
-DEVICE uint word_at(const uint* row, int byte) {
-  const int shift = 8 * (byte % 4);
-  return shift == 0 ? row[byte / 4]
-                    : (row[byte / 4] >> shift) | (row[byte / 4 + 1] << (32 - shift));
 }
 
 // Hexadecimal digit i of `reaches` says how far the element's rows at distance i reach sideways.

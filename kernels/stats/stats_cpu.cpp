@@ -90,6 +90,25 @@ void count_bins(const Bin* bins, int width, std::uint32_t* tables) {
   for (; x < width; ++x) ++tables[std::size_t{bins[x]} * stats::kCountTables];
 }
 
+// A mask has only 0 and 255, which can be counted a vector at a time. Returns how many pixels it
+// has counted, from the start of the row.
+int count_mask_bins(const std::uint8_t* row, int width, std::uint32_t* tables) {
+  constexpr std::uint8_t kSet = 255;
+  const hn::CappedTag<std::uint8_t, kRowAlignmentPixels> d;
+  const auto lanes = static_cast<int>(hn::Lanes(d));
+  std::uint32_t set = 0;
+  int x = 0;
+  for (; x + lanes <= width; x += lanes) {
+    const auto levels = hn::LoadU(d, row + x);
+    const auto is_set = hn::Eq(levels, hn::Set(d, kSet));
+    if (!hn::AllTrue(d, hn::Or(is_set, hn::Eq(levels, hn::Zero(d))))) break;
+    set += hn::CountTrue(d, is_set);
+  }
+  tables[0] += x - set;
+  tables[std::size_t{kSet} * stats::kCountTables] += set;
+  return x;
+}
+
 void add_laplacians(const Rows<std::uint8_t> rows, Tally& tally) {
   // As many squares as an int can hold.
   constexpr int kRunPixels = 2048;
@@ -272,7 +291,8 @@ Tally tally_rows(const ConstImageView& image, const Scale& scale, int first, int
     add_laplacians(rows, tally);
     add_edge_laplacians(rows, tally);
     if constexpr (sizeof(Sample) == 1) {
-      count_bins(rows.middle, rows.width, space.tables);
+      const int counted = count_mask_bins(rows.middle, rows.width, space.tables);
+      count_bins(rows.middle + counted, rows.width - counted, space.tables);
     } else {
       add_levels(rows.middle, rows.width, scale, space.bins, tally);
       count_bins(space.bins, rows.width, space.tables);

@@ -1,0 +1,1 @@
+fovea_add_test(in_range SOURCES in_range_test.cpp LIBRARIES fovea_test_support fovea_opencv)

@@ -1,0 +1,1 @@
+fovea_add_test(median SOURCES median_test.cpp LIBRARIES fovea_test_support fovea_opencv)

@@ -65,7 +65,8 @@ class Rig {
 
   std::vector<Peer> peers(int cpu_threads) {
     if (!case_.peer_task) return {};
-    const PeerJob job{*case_.peer_task, case_.taps, input_, output_, case_.shape, case_.size};
+    const PeerJob job{*case_.peer_task,      case_.taps, input_, output_, case_.shape, case_.size,
+                      case_.stages[0].params};
     try {
       if (device_.is_host()) return opencv_peers(job, cpu_threads);
       if (device_.description().backend == "cuda") return npp_peers(job, device_, queue());

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "bench/pixel_cases.hpp"
+#include "bench/warp_cases.hpp"
 
 namespace fovea::bench {
 namespace {
@@ -161,6 +162,7 @@ std::vector<KernelCase> kernel_cases() {
                      .stages = {{"spots"}},
                      .spots = spots});
   }
+  for (KernelCase& one : warp_cases()) cases.push_back(std::move(one));
   for (KernelCase& one : cases)
     one.name += fmt::format(" {}x{}", one.input.width, one.input.height);
   return cases;

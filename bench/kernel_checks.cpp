@@ -22,6 +22,8 @@ constexpr double kPeerLargestError = 2e-2;
 constexpr double kPeerLargestChainError = 5e-2;
 // Peers round hue and saturation to a byte, which moves some pixels across a limit.
 constexpr double kPeerLargestMaskError = 0.2;
+// NPP does not blend the input's edge with what lies outside.
+constexpr double kPeerLargestWarpError = 6e-2;
 constexpr double kLargestFigureError = 1e-3;
 
 // It only picks among its input's samples.
@@ -168,6 +170,7 @@ void KernelAnswer::check_peer(const std::string& name, const ConstImageView& out
   double allowed = kPeerLargestError;
   if (case_.peer_task == Task::chain) allowed = kPeerLargestChainError;
   if (case_.peer_task == Task::hsv_range) allowed = kPeerLargestMaskError;
+  if (case_.peer_task == Task::warp) allowed = kPeerLargestWarpError;
   require_match(name, output, image_.view(), 1, is_exact(case_) ? 0 : allowed);
 }
 

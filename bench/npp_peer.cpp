@@ -1,6 +1,7 @@
 #include <array>
 
 #include "bench/npp_function.hpp"
+#include "bench/warp_cases.hpp"
 
 namespace fovea::bench::npp {
 namespace {
@@ -136,6 +137,8 @@ std::vector<Peer> npp_peers(const PeerJob& job, Device& device, Queue& queue) {
     case Task::hsv_range:
     case Task::level_range:
       return range_masks(job, device, queue);
+    case Task::warp:
+      return npp_warp_peers(job, device, queue);
     case Task::stats:
       return {statistics(job, device, queue)};
   }

@@ -6,6 +6,7 @@
 
 #include "bench/opencv_image.hpp"
 #include "bench/pixel_cases.hpp"
+#include "bench/warp_cases.hpp"
 
 namespace fovea::bench {
 namespace {
@@ -88,6 +89,8 @@ std::vector<Peer> opencv_peers(const PeerJob& job, int threads) {
     case Task::hsv_range:
     case Task::level_range:
       return opencv_range_masks(job);
+    case Task::warp:
+      return opencv_warp_peers(job);
     case Task::stats:
       return {};
     case Task::filter:

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/params.hpp"
 #include "kernels/dilate/element.hpp"
 #include "pipeline/device.hpp"
 
@@ -23,6 +24,7 @@ enum class Task : std::uint8_t {
   median,
   hsv_range,
   level_range,
+  warp,
   stats
 };
 
@@ -40,6 +42,7 @@ struct PeerJob {
   ImageLayout output;
   ElementShape shape = ElementShape::rect;  // Of a dilation or an erosion, with `size`.
   int size = 0;                             // Also of a median.
+  ParamMap params;  // Of a warp.
 };
 
 // What a peer of `stats` writes at the start of its output. It is spared the focus measure.

@@ -1,4 +1,5 @@
-# The daemon links OpenCV's core, for its FFT. OpenCV's own CMake package would need every one of
+# The daemon links OpenCV's core, for its FFT and its file parser.
+# OpenCV's own CMake package would need every one of
 # its modules.
 find_path(FOVEA_OPENCV_CORE_HEADERS opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
 find_library(FOVEA_OPENCV_CORE opencv_core REQUIRED)

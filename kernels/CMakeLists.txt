@@ -12,6 +12,6 @@ target_link_libraries(fovea_kernels PUBLIC fovea_base PRIVATE PkgConfig::HWY ${F
 # These rely on the compiler's vectoriser, which needs -O3, and a sqrt and compares that cannot trap.
 set_source_files_properties(pupil/pupil_cpu.cpp pupil/look_cpu.cpp pupil/glints_cpu.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Sanitize>>:-O3>;-fno-math-errno;-fno-trapping-math")
-# Only this file sees OpenCV.
-set_source_files_properties(fourier/row_fft.cpp
+# Only these files see OpenCV.
+set_source_files_properties(fourier/row_fft.cpp warp/calibration_file.cpp
   PROPERTIES COMPILE_OPTIONS "-isystem${FOVEA_OPENCV_CORE_HEADERS}")

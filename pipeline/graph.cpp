@@ -6,6 +6,7 @@
 #include "kernels/core/stage.hpp"
 #include "kernels/overlay/stretch.hpp"
 #include "pipeline/fusing.hpp"
+#include "pipeline/plane_columns.hpp"
 
 namespace fovea {
 namespace {
@@ -119,6 +120,13 @@ void add_output(Graph& graph, std::string_view name, int image, std::string spac
   graph.output_images.push_back(image);
 }
 
+void attach_plane(Graph& graph, const std::string& stage, const Plane& plane) {
+  const Transform& to_source = graph.images[image_named(graph, plane.stage)].to_source;
+  for (GraphStep& step : graph.steps) {
+    if (step.key.name == stage) step.plane_to_source = to_source * plane.to_pixels();
+  }
+}
+
 }  // namespace
 
 Graph build_graph(const ImageSpec& source, const std::vector<StageSpec>& stages,
@@ -138,6 +146,7 @@ Graph build_graph(const ImageSpec& source, const std::vector<StageSpec>& stages,
                          [&](const auto& table) { return table->stage == stage.name; });
     add_output(graph, stage.name, add_stage(graph, stage, std::move(parts)),
                space_of(stages, stage.name));
+    if (const auto plane = plane_of(stages, stage.input)) attach_plane(graph, stage.name, *plane);
     if (graph.steps.size() > kMaxSteps) {
       throw UsageError("{}: with their conversions, the stages make more than {} steps; use fewer",
                        stage.name, kMaxSteps);

@@ -7,6 +7,7 @@
 
 #include "pipeline/derived_steps.hpp"
 #include "pipeline/fusing.hpp"
+#include "pipeline/plane_columns.hpp"
 
 namespace fovea {
 namespace {
@@ -345,8 +346,11 @@ void Plan::complete_tables_before(std::size_t step, LaneWork& work) const {
 void Plan::collect_step(std::size_t step, LaneWork& work) const {
   const RoutineCall call = call_for(step, work);
   DerivedOperation* derived = graph_.steps[step].derived;
-  if (derived == nullptr) return routines_[step]->collect(call);
-  derived->derive(call.earlier_tables, work.frame_time, call.tables);
+  if (derived != nullptr) return derived->derive(call.earlier_tables, work.frame_time, call.tables);
+  routines_[step]->collect(call);
+  if (const std::optional<Transform>& plane_to_source = graph_.steps[step].plane_to_source) {
+    for (Table& table : call.tables) fill_plane_columns(*plane_to_source, table);
+  }
 }
 
 void Plan::collect_before(std::size_t step, LaneWork& work) const {

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "kernels/core/stage.hpp"
+#include "pipeline/plane_columns.hpp"
 
 namespace fovea {
 namespace {
@@ -47,7 +48,8 @@ void resolve(StageSpec& stage, const std::vector<StageSpec>& all,
 }
 
 // Throws SettingError if the stage reads a value that `tables` lack.
-void append_tables(const StageSpec& stage, const std::string& space, TableSpecs& tables) {
+void append_tables(const std::vector<StageSpec>& stages, const StageSpec& stage,
+                   const std::string& space, TableSpecs& tables) {
   const StageType& type = find_stage_type(stage.type);
   if (type.tables == nullptr && !type.is_derived()) return;
   const Params params = type.bind(stage.params);
@@ -57,6 +59,7 @@ void append_tables(const StageSpec& stage, const std::string& space, TableSpecs&
     table.stage = stage.name;
     table.stage_type = stage.type;
     table.space = space;
+    if (const auto plane = plane_of(stages, stage.input)) declare_plane_columns(*plane, table);
     tables.push_back(std::make_shared<TableSpec>(std::move(table)));
   }
 }
@@ -72,7 +75,7 @@ std::vector<StageSpec> resolve_stages(std::vector<StageSpec> stages) {
         throw SettingError("", fmt::format("a stream has at most {} stages", kMaxStages));
       }
       resolve(stages[index], stages, earlier);
-      append_tables(stages[index], {}, tables);
+      append_tables(stages, stages[index], {}, tables);
     } catch (SettingError& error) {
       error.stage_index = static_cast<int>(index);
       throw;
@@ -93,7 +96,9 @@ std::string space_of(const std::vector<StageSpec>& stages, std::string_view name
 
 TableSpecs declare_tables(const std::vector<StageSpec>& stages) {
   TableSpecs tables;
-  for (const StageSpec& stage : stages) append_tables(stage, space_of(stages, stage.input), tables);
+  for (const StageSpec& stage : stages) {
+    append_tables(stages, stage, space_of(stages, stage.input), tables);
+  }
   return tables;
 }
 

@@ -19,6 +19,7 @@ Stage = Callable[[Image, Row], Any]
 BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 SQUARE = np.ones((5, 5), np.uint8)
 LOW_GRAY, HIGH_GRAY = np.array([60.0]), np.array([180.0])
+PERSPECTIVE = np.array([[1.1, 0.1, -60], [0.02, 1.2, -50], [0, 0.0001, 1]])
 PUPIL_MARGIN_LEVELS = 25
 
 
@@ -111,6 +112,9 @@ STAGES: dict[str, Stage] = {
     "yuv420": lambda image, _: cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420),
     "crop:x=100,y=100,width=320,height=240": lambda image, _: image[100:340, 100:420],
     "resize:scale=0.5": lambda image, _: cv2.resize(image, None, fx=0.5, fy=0.5),
+    "warp:rotate=90": lambda image, _: cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE),
+    f"warp:matrix={PERSPECTIVE.tolist()}":
+        lambda image, _: cv2.warpPerspective(image, PERSPECTIVE, image.shape[1::-1]),
     "threshold": lambda image, _: cv2.threshold(image, 127, 255, cv2.THRESH_BINARY)[1],
     "gaussian": lambda image, _: cv2.GaussianBlur(image, (7, 7), 1),
     "gaussian:sigma=10": lambda image, _: cv2.GaussianBlur(image, (61, 61), 10),

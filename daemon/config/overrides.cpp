@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <set>
+#include "daemon/config/data_files.hpp"
+#include "daemon/config/param_node.hpp"
 
 namespace fovea {
 namespace {
@@ -13,15 +15,6 @@ using Values = std::map<std::string, TomlNode>;
 constexpr const char* kStagesKey = "stages";
 constexpr const char* kSourceKey = "source";
 constexpr std::string_view kUnset = "unset";
-
-TomlNode node_of(std::string key, const ParamValue& value) {
-  TomlNode node{.key = std::move(key), .value = value};
-  if (const auto* numbers = std::get_if<std::vector<double>>(&value)) {
-    node.kind = TomlNode::Kind::list;
-    for (const double number : *numbers) node.children.push_back({.value = number});
-  }
-  return node;
-}
 
 TomlNode table_of(const ParamMap& params) {
   TomlNode table{.kind = TomlNode::Kind::table};
@@ -47,11 +40,10 @@ void add_stages(Values& values, const std::vector<StageSpec>& stages) {
   for (const StageSpec& stage : stages) {
     list.children.push_back(
         table_of({{"type", stage.type}, {"name", stage.name}, {"input", stage.input}}));
-    // A file stands for the code that was read from it.
-    const std::vector<std::string> files = file_params(stage);
-    const bool has_code_file = files.size() > stage.images.size();
+    // A file stands for what was read from it.
+    const ParamMap from_files = params_from_files(stage);
     for (const auto& [name, value] : stage.params) {
-      if (name != "code" || !has_code_file) values[stage.name + "." + name] = node_of({}, value);
+      if (!from_files.contains(name)) values[stage.name + "." + name] = node_of({}, value);
     }
   }
 }

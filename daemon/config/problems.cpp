@@ -7,7 +7,25 @@
 namespace fovea {
 namespace {
 
+// A small matrix, or a few points, may be written as a list of rows.
+std::optional<ParamValue> joined_rows(const TomlNode& node, const ParamSpec& spec) {
+  constexpr std::size_t kLargestMatrix = 12;
+  if (spec.max_length > kLargestMatrix) return std::nullopt;
+  std::vector<double> numbers;
+  for (const TomlNode& row : node.children) {
+    const auto* items = row.value ? std::get_if<std::vector<double>>(&*row.value) : nullptr;
+    if (items == nullptr || row.children.size() != node.children[0].children.size()) {
+      return std::nullopt;
+    }
+    numbers.insert(numbers.end(), items->begin(), items->end());
+  }
+  return numbers;
+}
+
 std::optional<ParamValue> given_value(const TomlNode& node, const ParamSpec& spec) {
+  if (node.kind == TomlNode::Kind::list && !node.value && spec.type == ParamType::numbers) {
+    return joined_rows(node, spec);
+  }
   if (node.kind != TomlNode::Kind::list || !is_name_list(spec)) return node.value;
   std::string names;
   for (const TomlNode& element : node.children) {

@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/utf8.hpp"
+#include "daemon/config/data_files.hpp"
 #include "daemon/formats/image/still.hpp"
 
 namespace fovea {
@@ -19,6 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::int64_t kLongestCodeBytes = 256 << 10;
+constexpr std::int64_t kLongestDataBytes = 2 << 20;
 
 // A text that the type does not describe can only be a picture's path.
 TextKind text_kind_of(const StageSpec& stage, const std::string& name) {
@@ -34,9 +36,9 @@ struct stat status_of_file(const fs::path& path) {
   return status;
 }
 
-std::string read_code(const fs::path& path) {
+std::string read_text(const fs::path& path, std::int64_t max_bytes) {
   const std::int64_t bytes = status_of_file(path).st_size;
-  if (bytes > kLongestCodeBytes) throw Error("it is over {} KiB long", kLongestCodeBytes >> 10);
+  if (bytes > max_bytes) throw Error("it is over {} KiB long", max_bytes >> 10);
   std::string text(bytes, '\0');
   text.resize(File(path, File::Access::read).read(std::as_writable_bytes(std::span(text))));
   const std::optional<std::string> code = decode_text(std::move(text));
@@ -69,6 +71,7 @@ std::shared_ptr<const Image> read_picture(const fs::path& path) {
 
 std::vector<std::string> file_params(const StageSpec& stage) {
   std::vector<std::string> names;
+  if (const ParamSpec* file = named_data_file(stage)) names.push_back(file->name);
   if (!find_stage_type(stage.type).runs_user_code()) return names;
   for (const auto& [name, value] : stage.params) {
     const auto* text = std::get_if<std::string>(&value);
@@ -95,7 +98,9 @@ void load_stage_files(StageSpec& stage, const fs::path& base_dir) {
     const fs::path path = std::get<std::string>(stage.params[name]);
     try {
       if (text_kind_of(stage, name) == TextKind::code_file) {
-        stage.params["code"] = read_code(path);
+        stage.params["code"] = read_text(path, kLongestCodeBytes);
+      } else if (text_kind_of(stage, name) == TextKind::data_file) {
+        read_data_file(read_text(path, kLongestDataBytes), stage);
       } else {
         stage.images[name] = read_picture(path);
       }
@@ -104,6 +109,7 @@ void load_stage_files(StageSpec& stage, const fs::path& base_dir) {
           name, fmt::format("{}: cannot read '{}': {}", stage.type, path.string(), error.what()));
     }
   }
+  if (!find_stage_type(stage.type).declares_params()) return;
   for (const ParamSpec& param : find_stage_type(stage.type).declare(stage.params)) {
     if (param.text_kind != TextKind::image_file || stage.images.contains(param.name)) continue;
     throw SettingError(param.name, fmt::format("{}: '{}' must be a number, or the path of a PNG, "

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "daemon/config/data_files.hpp"
 #include "daemon/config/stage_text.hpp"
 #include "kernels/core/stage.hpp"
 
@@ -60,6 +61,15 @@ std::optional<std::vector<ParamSpec>> read_declared_params(const TomlNode& table
   return std::nullopt;
 }
 
+bool loads_data_file(const TomlNode& table, const StageLoader& load, StageSpec& stage,
+                     Problems& problems) try {
+  if (named_data_file(stage) != nullptr) load(stage);
+  return true;
+} catch (const SettingError& error) {
+  add_problem(error, table, problems);
+  return false;
+}
+
 // Leaves out the settings that are wrong. None if not even its parameters are known.
 std::optional<StageSpec> read_stage(const TomlNode& table, const StageLoader& load,
                                     Problems& problems) {
@@ -84,6 +94,7 @@ std::optional<StageSpec> read_stage(const TomlNode& table, const StageLoader& lo
   }
   // What such a stage's other keys mean depends on the one that is wrong.
   if (!is_whole && (type->declares_params() || type->is_derived())) return std::nullopt;
+  if (!loads_data_file(table, load, stage, problems)) return std::nullopt;
   return stage;
 }
 

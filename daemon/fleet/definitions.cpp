@@ -6,6 +6,9 @@
 #include "daemon/config/json_node.hpp"
 #include "daemon/config/stage_text.hpp"
 #include "daemon/config/stream_table.hpp"
+#include "daemon/config/data_files.hpp"
+#include "daemon/config/param_node.hpp"
+#include "daemon/config/stage_files.hpp"
 
 namespace fovea::fleet {
 namespace {
@@ -32,19 +35,19 @@ std::string restart_settings(TomlNode table) {
 }
 
 // `stages` are what was read from the table.
-void embed_kernels(TomlNode& table, const std::vector<StageSpec>& stages) {
+void embed_files(TomlNode& table, const std::vector<StageSpec>& stages) {
   const auto list = std::ranges::find(table.children, "stages", &TomlNode::key);
   if (list == table.children.end() || list->children.size() != stages.size()) return;
   for (std::size_t index = 0; index < stages.size(); ++index) {
     TomlNode& stage = list->children[index];
     if (stage.text() != nullptr) stage = stage_text_to_table(*stage.text(), stage.line);
-    for (const ParamSpec& param : find_stage_type(stages[index].type).params) {
-      if (param.text_kind != TextKind::code_file || stage.find(param.name) == nullptr) continue;
-      std::erase_if(stage.children, [&](const TomlNode& node) {
-        return node.key == param.name || node.key == "code";
-      });
-      stage.children.push_back({.key = "code", .value = stages[index].params.at("code")});
-    }
+    const ParamMap from_files = params_from_files(stages[index]);
+    const std::vector<std::string> files = file_params(stages[index]);
+    std::erase_if(stage.children, [&](const TomlNode& node) {
+      const bool is_picture = stages[index].images.contains(node.key);
+      return from_files.contains(node.key) || (std::ranges::count(files, node.key) > 0 && !is_picture);
+    });
+    for (const auto& [name, value] : from_files) stage.children.push_back(node_of(name, value));
   }
 }
 
@@ -55,7 +58,7 @@ std::string read_fleet_stream(TomlNode table, const std::filesystem::path& base_
                   files_below(base_dir), problems, {.is_for_fleet = true});
   std::string json;
   problems.passes(table.line, [&] {
-    embed_kernels(table, stream.stages);
+    embed_files(table, stream.stages);
     json = to_json_text(table);
   });
   return json;

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/sleep.hpp"
+#include "daemon/config/data_files.hpp"
 #include "daemon/config/stage_files.hpp"
 #include "daemon/streams/hosted_stream.hpp"
 #include "pipeline/user_params.hpp"
@@ -61,10 +62,10 @@ void CodeWatch::poll(HostedStream& stream, Watched& watched) {
   const auto plan = stream.plan();
   for (StageSpec stage : plan->stages) {
     if (!has_files(stage)) continue;
-    running.contents.emplace_back(stage.params["code"], stage.images);
+    running.contents.emplace_back(params_from_files(stage), stage.images);
     try {
       load_stage_files(stage, {});
-      saved.contents.emplace_back(stage.params["code"], stage.images);
+      saved.contents.emplace_back(params_from_files(stage), stage.images);
     } catch (const Error& error) {
       saved.problem = error.what();
     }

@@ -11,7 +11,7 @@
 
 namespace fovea {
 
-// Takes on the files of users' kernels and formulas when they are saved. It polls, on a thread of
+// Takes on stages' kernels, pictures and data files when they are saved. It polls, on a thread of
 // its own, which works on any file system and with editors that save by renaming.
 class CodeWatch {
  public:
@@ -24,7 +24,7 @@ class CodeWatch {
  private:
   // What a stream's files hold, or why they cannot be read.
   struct Reading {
-    std::vector<std::pair<ParamValue, StageImages>> contents;
+    std::vector<std::pair<ParamMap, StageImages>> contents;
     std::string problem;
 
     bool operator==(const Reading&) const = default;

@@ -9,7 +9,7 @@ namespace fovea {
 
 class Device;
 
-// Whether the stage brings no code of its own, or only that of one of `running`. In that case it
+// Whether the stage brings no code or file of its own, or only that of one of `running`. Then it
 // takes what was loaded for that one.
 bool keeps_known_code(StageSpec& stage, std::span<const StageSpec> running);
 

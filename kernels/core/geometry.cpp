@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <cassert>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 namespace fovea {
 namespace {
 
 constexpr double kRadiansPerDegree = std::numbers::pi / 180;
-constexpr int kNewtonSteps = 20;
+constexpr double kLargestPlainScale = 4;
+constexpr int kNewtonSteps = 40;
 constexpr double kConvergedPixels = 1e-9;
 
 // Where a step of one pixel to the right, and one down, lead.
@@ -20,13 +22,20 @@ struct Jacobian {
   double determinant() const { return right.x * down.y - right.y * down.x; }
 };
 
+double depth(const Matrix3& m, Point p) { return m[6] * p.x + m[7] * p.y + m[8]; }
+
+double determinant(const Matrix3& m) { return multiply(m, adjugate(m))[0]; }
+
 Jacobian jacobian_at(const Transform& transform, Point p) {
+  // Where a unit is many pixels, as a metre is, a whole step would not see the slope at `p`.
+  const double scale = std::sqrt(std::abs(determinant(transform.m) / std::pow(depth(transform.m, p), 3)));
+  const double step = scale > kLargestPlainScale ? 1 / scale : 1;
   const auto difference = [&](double half_x, double half_y) {
     const Point to = transform({p.x + half_x, p.y + half_y});
     const Point from = transform({p.x - half_x, p.y - half_y});
-    return Point{to.x - from.x, to.y - from.y};
+    return Point{(to.x - from.x) / step, (to.y - from.y) / step};
   };
-  return {difference(0.5, 0), difference(0, 0.5)};
+  return {difference(step / 2, 0), difference(0, step / 2)};
 }
 
 Point distort_brown_conrady(const std::array<double, 12>& coefficients, Point p) {
@@ -79,17 +88,20 @@ Point Transform::through_lens(Point p) const {
   return project(optics.after, distort(optics.coefficients, project(optics.before, p)));
 }
 
+// NaN if `p` lies behind the horizon, or beyond all that the lens reaches.
 Point Transform::inverse(Point p) const {
+  constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
   Point guess = project(adjugate(m), p);
-  for (int step = 0; lens && step < kNewtonSteps; ++step) {
+  if (!lens) return depth(m, guess) > 0 ? guess : Point{kNone, kNone};
+  for (int step = 0; step < kNewtonSteps; ++step) {
     const Point reached = through_lens(guess);
     const Point miss{p.x - reached.x, p.y - reached.y};
-    if (std::hypot(miss.x, miss.y) < kConvergedPixels) break;
+    if (std::hypot(miss.x, miss.y) < kConvergedPixels && depth(m, guess) > 0) return guess;
     const Jacobian slope = jacobian_at(*this, guess);
     guess.x += (slope.down.y * miss.x - slope.down.x * miss.y) / slope.determinant();
     guess.y += (slope.right.x * miss.y - slope.right.y * miss.x) / slope.determinant();
   }
-  return guess;
+  return {kNone, kNone};
 }
 
 OrientedEllipse Transform::map_ellipse(const OrientedEllipse& ellipse) const {

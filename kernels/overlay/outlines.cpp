@@ -34,19 +34,6 @@ std::uint32_t color_of_id(double id) {
   return color;
 }
 
-// The adjugate, since a transform's scale does not matter.
-Transform inverse(const Transform& transform) {
-  const auto at = [&](int row, int column) { return transform.m[row % 3 * 3 + column % 3]; };
-  Transform result;
-  for (int row = 0; row < 3; ++row) {
-    for (int column = 0; column < 3; ++column) {
-      result.m[3 * column + row] = at(row + 1, column + 1) * at(row + 2, column + 2) -
-                                   at(row + 1, column + 2) * at(row + 2, column + 1);
-    }
-  }
-  return result;
-}
-
 // Polygons lie under all else. Next come tables with a colour for each id, which may be crowds.
 constexpr int kLayers = static_cast<int>(Shape::boxes) + 2;
 int layer_of(const TableSpec& spec) {
@@ -77,8 +64,7 @@ ShapeColumns columns_of(const TableSpec& spec) {
 OutlineList::OutlineList(const StageInput& image, double line_width)
     : image_(image.spec),
       space_(image.space),
-      from_source_(inverse(image.to_source)),
-      is_bent_(image.to_source.lens.has_value()),
+      to_source_(image.to_source),
       line_width_(line_width) {}
 
 std::span<const Outline> OutlineList::trace(std::span<const Table> tables) {
@@ -125,12 +111,12 @@ void OutlineList::add_rows(const Table& table) {
 }
 
 void OutlineList::add_ellipse(Outline outline, Point centre, double a, double b, double angle_deg) {
-  outline.centre = from_source_(centre);
+  outline.centre = to_source_.inverse(centre);
   const auto semi_axis = [&](double length, double direction_deg) {
     const double radius = std::max(length, kSmallestRadius);
     const double angle = direction_deg * std::numbers::pi / 180;
     const Point end =
-        from_source_({centre.x + radius * std::cos(angle), centre.y + radius * std::sin(angle)});
+        to_source_.inverse({centre.x + radius * std::cos(angle), centre.y + radius * std::sin(angle)});
     return Point{end.x - outline.centre.x, end.y - outline.centre.y};
   };
   outline.first_axis = semi_axis(a, angle_deg);
@@ -141,15 +127,18 @@ void OutlineList::add_ellipse(Outline outline, Point centre, double a, double b,
 }
 
 void OutlineList::add_box(Outline outline, Point centre, double width, double height) {
-  outline.centre = from_source_(centre);
-  const Point corner = from_source_({centre.x + width / 2, centre.y + height / 2});
-  outline.half_size = {std::abs(corner.x - outline.centre.x),
-                       std::abs(corner.y - outline.centre.y)};
+  outline.centre = to_source_.inverse(centre);
+  // In a turned image, it becomes the upright box around it.
+  for (const double side : {-0.5, 0.5}) {
+    const Point corner = to_source_.inverse({centre.x + width / 2, centre.y + side * height});
+    outline.half_size = {std::max(std::abs(corner.x - outline.centre.x), outline.half_size.x),
+                         std::max(std::abs(corner.y - outline.centre.y), outline.half_size.y)};
+  }
   add(outline);
 }
 
 void OutlineList::add_cross(Outline outline, Point centre, double arm_in_line_widths) {
-  outline.centre = from_source_(centre);
+  outline.centre = to_source_.inverse(centre);
   outline.half_size.x = outline.half_size.y = arm_in_line_widths * line_width_;
   add(outline);
 }
@@ -164,11 +153,11 @@ void OutlineList::add_polygon(Outline outline, const Table& table) {
     const std::size_t next = (index + 1) % count;
     const Point from{list[2 * index], list[2 * index + 1]};
     const Point step{list[2 * next] - from.x, list[2 * next + 1] - from.y};
-    const double length = is_bent_ ? std::hypot(step.x, step.y) : 0;
+    const double length = to_source_.lens ? std::hypot(step.x, step.y) : 0;
     const double pieces = std::min(kMaxPieces, 1 + std::floor(length / kPieceLength));
     for (int piece = 0; piece < pieces; ++piece) {
       const double share = piece / pieces;
-      const Point vertex = from_source_({from.x + share * step.x, from.y + share * step.y});
+      const Point vertex = to_source_.inverse({from.x + share * step.x, from.y + share * step.y});
       if (std::isfinite(vertex.x + vertex.y)) vertices_.push_back(vertex);
     }
   }

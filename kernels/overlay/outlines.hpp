@@ -57,8 +57,7 @@ class OutlineList {
 
   ImageSpec image_;
   std::string space_;
-  Transform from_source_;
-  bool is_bent_;  // Whether straight lines of the source are curved in the image.
+  Transform to_source_;
   double line_width_;
   std::vector<Outline> outlines_;
   std::vector<Point> vertices_;

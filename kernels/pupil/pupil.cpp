@@ -20,9 +20,24 @@ constexpr double kMinDefaultMin = 3;
 
 enum class PupilPolarity : std::uint8_t { dark, bright };
 
-// Transforms here scale each axis and shift, so an ellipse stays one but its axes may turn.
+// As crop and resize do. Such a map has closed forms, whose bits recordings hold.
+bool scales_and_shifts(const Transform& transform) {
+  const Matrix3& m = transform.m;
+  return m[0] > 0 && m[4] > 0 && transform == Transform::scale_and_shift(m[0], m[4], m[2], m[5]);
+}
+
+double magnification(const Transform& transform, Point place) {
+  return scales_and_shifts(transform) ? std::sqrt(transform.m[0] * transform.m[4])
+                                      : transform.magnification(place);
+}
+
 Pupil transformed(Pupil pupil, const Transform& transform) {
-  if (transform == Transform{}) return pupil;
+  if (transform.is_identity()) return pupil;
+  if (!scales_and_shifts(transform)) {
+    const auto [centre, a, b, angle_deg] =
+        transform.map_ellipse({{pupil.x, pupil.y}, pupil.a, pupil.b, pupil.angle_deg});
+    return {centre.x, centre.y, a, b, angle_deg, pupil.confidence};
+  }
   const double angle = pupil.angle_deg * std::numbers::pi / 180;
   const Point major{transform.m[0] * pupil.a * std::cos(angle),
                     transform.m[4] * pupil.a * std::sin(angle)};
@@ -76,7 +91,7 @@ class PupilOperation final : public Operation {
     if (eye_.pupil) eye_.pupil = transformed(*eye_.pupil, to_source_);
     for (Spot& spot : eye_.reflections) {
       const Point centre = to_source_({spot.x, spot.y});
-      spot = {centre.x, centre.y, spot.radius * std::sqrt(to_source_.m[0] * to_source_.m[4]),
+      spot = {centre.x, centre.y, spot.radius * magnification(to_source_, {spot.x, spot.y}),
               spot.score};
     }
     add_eye(tables, eye_);

@@ -94,6 +94,15 @@ std::optional<ParamMap> draw_params(const StageType& type, const ImageSpec& spec
     for (const ParamSpec& param : type.params) params[param.name] = draw_value(param, dice);
     if (suits(type, spec, params)) return params;
   }
+  // Most of some stages' parameters exclude one another. Other cases keep their own draws.
+  Random own_dice = dice;
+  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
+    ParamMap params;
+    for (const ParamSpec& param : type.params) {
+      if (own_dice.below(3) == 0) params[param.name] = draw_value(param, own_dice);
+    }
+    if (suits(type, spec, params)) return params;
+  }
   return std::nullopt;
 }
 

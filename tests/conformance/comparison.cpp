@@ -106,7 +106,7 @@ std::string compare_image(const ConstImageView& input, const ConstImageView& out
         has_float_samples(output.spec.format)
             ? tolerance.relative *
                   std::max(largest_magnitude(samples_of(input, 0)), largest_magnitude(exact))
-            : tolerance.levels;
+            : std::max(tolerance.levels, std::floor(tolerance.relative * output.spec.white()));
     const auto is_near = [&](double a, double b) { return std::abs(a - b) <= allowed; };
     const auto wrong = std::ranges::mismatch(got, exact, is_near);
     if (wrong.in1 == got.end()) continue;

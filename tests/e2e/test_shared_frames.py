@@ -59,6 +59,17 @@ def test_every_format_and_size_comes_back_as_over_websocket(serve, backend, prog
             np.testing.assert_array_equal(output.array, expected.array)
 
 
+def test_an_undistorted_image_is_mapped_only_with_its_lens(serve, programs):
+    daemon = serve(config='[streams.eye]\nsource = "synthetic:eye"\nshare = "out"\nstages = ['
+                          '"warp:camera_matrix=[500,0,0,0,500,0,0,0,1],distortion=-0.2"]')
+    image = programs.reader().read(TIMEOUT_S)
+    with pytest.raises(fovea.StreamError, match="lens"):
+        image.to_source([250, 0])
+    info = daemon.connect().stream_info("eye", lambda info: info.outputs)
+    image.lens = info.outputs[-1].lens
+    assert image.to_source([250, 0]) == pytest.approx([237.5, 0])
+
+
 def test_an_image_comes_with_its_result_and_transform(serve, programs):
     serve(config='[streams.eye]\nsource = "synthetic:eye?blink_interval=0"\nshare = "out"\n'
                  'stages = ["pupil", { type = "resize", width = 320, height = 240 }]')

@@ -1,4 +1,4 @@
-// Names on their way into messages, cells and file names, the n-body CSV, and regions.
+// Names on their way into messages, cells and file names; the n-body CSV, regions and calibrations.
 
 #include <fmt/core.h>
 #include <google/protobuf/util/json_util.h>
@@ -12,6 +12,7 @@
 #include "daemon/formats/table/csv_table.hpp"
 #include "daemon/sinks/serial/serial_port.hpp"
 #include "daemon/sources/nbody/body_csv.hpp"
+#include "kernels/core/stage.hpp"
 #include "kernels/regions/cells.hpp"
 #include "kernels/regions/region_text.hpp"
 #include "tests/fuzz/fuzz.hpp"
@@ -147,12 +148,43 @@ Inputs regions_seeds() {
           "circle(2, 2, 1e0) grid(3, 2, 5, 4)", "all"};
 }
 
+void run_calibration(std::string_view input) {
+  ParamMap params;
+  find_stage_type("warp").read_data_file(input, params);
+  require(std::get<std::vector<double>>(params.at("camera_matrix")).size() == 9,
+          "a camera matrix is 3x3");
+}
+
+Inputs calibration_seeds() {
+  return {
+      R"(%YAML:1.0
+---
+camera_matrix: !!opencv-matrix
+   rows: 3
+   dt: d
+   data: [ 5.3e+02, 0., 342.,
+       0., 535., 235., 0., 0., 1. ]
+dist: { data: [ -0.2, 0, 0, 0 ] } # A comment.
+)",
+      "distortion_model: 'plumb_bob'\nK:\n- [5, 0, 3]\n- [0, 5, 2]\n- - 0\n  - 0\n  - 1\nD: []\n",
+      R"(<?xml version="1.0"?>
+<opencv_storage>
+<!-- A comment. --><time>"Mon &amp; 1"</time>
+<K type_id="opencv-matrix"><rows>3</rows>
+  <data>5. 0. 3. 0. 5. 2. 0. 0. 1.</data></K>
+<D><_>1e-2</_><_>0</_><_>0</_><_>0</_></D>
+</opencv_storage>)",
+      R"({"mtx": [[5, 0, 3], [0, 5, 2], [0, 0, 1]], // A comment.
+"fisheye": true, "dist": {"type_id": "a\"b", "data": [0.1, 0, 0, 0]}})"};
+}
+
 }  // namespace
 
 Targets text_targets() {
   return {{"utf8", run_utf8, name_seeds},
           {"csv_name", run_csv_name, name_seeds},
           {"name_pattern", run_name_pattern, name_pattern_seeds},
+          {"calibration", run_calibration, calibration_seeds},
           {"hex_bytes", run_hex_bytes, hex_bytes_seeds},
           {"regions", run_regions, regions_seeds},
           {"nbody_csv", run_nbody_csv, nbody_csv_seeds}};

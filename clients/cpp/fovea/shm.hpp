@@ -208,6 +208,7 @@ class Writer {
 struct Frame : Pixels<const std::uint8_t>, FrameFacts {
   std::string result;  // A serialised fovea.v1.Result, if it was asked for and fits in 128 KiB.
   std::shared_ptr<const void> lease;
+  bool has_lens = false;  // If so, `transform` lacks the distortion in the catalog's Output.lens.
 };
 
 struct ReaderOptions {
@@ -240,7 +241,8 @@ class Reader {
     const auto memory = connection.memory_of(*packet, PROT_READ);
     return Frame{detail::pixels_of<const std::uint8_t>(packet->message, memory.get()),
                  packet->message.facts, std::string(packet->tail),
-                 lease(packet->message.slot, memory)};
+                 lease(packet->message.slot, memory),
+                 (packet->message.flags & wire::kHasLens) != 0};
   }
 
   bool has_ended() const { return has_ended_; }

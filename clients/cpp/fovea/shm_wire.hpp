@@ -89,6 +89,7 @@ constexpr std::uint32_t kOnDevice = 2;
 constexpr std::uint32_t kForgetSlots = 4;
 // In `frame`.
 constexpr std::uint32_t kResultTooLarge = 8;
+constexpr std::uint32_t kHasLens = 16;
 
 // One packet is this and a tail of bytes. Fields that its kind has no use for are ignored.
 struct Message {

@@ -9,6 +9,8 @@ import numpy as np
 
 from fovea._errors import StreamError
 from fovea._formats import FORMAT_NUMBERS, LAYOUTS, MATRIX_NUMBERS, RANGE_NUMBERS, Array
+from fovea._geometry import to_source
+from fovea.v1.image_pb2 import Lens
 from fovea.v1.result_pb2 import Result
 from fovea.v1.session_pb2 import ImageDelivery
 
@@ -34,7 +36,9 @@ class Image:
     range: str
     """For YUV: "limited" or "full"."""
     transform: Array
-    """3x3, from this image's pixels to the source's."""
+    """3x3, from this image's pixels to the source's, but for a lens's distortion."""
+    lens: Lens | None
+    """Of an undistorted image. `to_source()` applies it."""
     planes: tuple[Array, ...]
     """(Y, UV) for NV12, (Y, U, V) for I420, and otherwise one."""
 
@@ -49,6 +53,7 @@ class Image:
         self.matrix = _name(image.matrix, MATRIX_NUMBERS)
         self.range = _name(image.range, RANGE_NUMBERS)
         self.transform = np.array(image.transform).reshape(-1, 3)
+        self.lens = image.lens if image.HasField("lens") else None
         self._result = delivery.result if delivery.HasField("result") else None
         if self.format not in LAYOUTS:
             raise StreamError(f"stream '{self.stream}' has pixel format {self.format}, which this "
@@ -75,6 +80,10 @@ class Image:
         if self._result is None:
             raise AttributeError("this image has no result; ask for it with with_result=True")
         return self._result
+
+    def to_source(self, points: Any) -> Array:
+        """Where points of this image lie in the source. The last axis holds x and y."""
+        return to_source(points, self.transform, self.lens)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.array, dtype) if copy else np.asarray(self.array, dtype)

@@ -10,8 +10,10 @@ import numpy as np
 
 from fovea._errors import StreamError
 from fovea._formats import FORMAT_NUMBERS, LAYOUTS, MATRIX_NUMBERS, RANGE_NUMBERS, Array, Shape
+from fovea._geometry import to_source
 from fovea._image import Image, _name
-from fovea._shm_link import RESULT_TOO_LARGE, Message, Packet
+from fovea._shm_link import HAS_LENS, RESULT_TOO_LARGE, Message, Packet
+from fovea.v1.image_pb2 import Lens
 from fovea.v1.result_pb2 import Result
 
 
@@ -55,6 +57,8 @@ class _Metadata:
         self.matrix = _name(message.matrix, MATRIX_NUMBERS)
         self.range = _name(message.range, RANGE_NUMBERS)
         self.transform: Array = np.frombuffer(message.transform).reshape(3, 3)
+        self.lens: Lens | None = None
+        self._has_lens = message.flags & HAS_LENS
         self._result_bytes = packet.tail
         self._result_is_too_large = message.flags & RESULT_TOO_LARGE
         if self.format not in LAYOUTS:
@@ -70,6 +74,13 @@ class _Metadata:
             raise AttributeError("this image has no result; ask for it with with_result=True")
         result: Result = Result.FromString(self._result_bytes)
         return result
+
+    def to_source(self, points: Any) -> Array:
+        """Where points of this image lie in the source. The last axis holds x and y."""
+        if self._has_lens and self.lens is None:
+            raise StreamError("shared memory does not carry this image's lens; set `lens` to that "
+                              "of its stage's output in the stream's StreamInfo")
+        return to_source(points, self.transform, self.lens)
 
     def __repr__(self) -> str:
         return (f"<fovea.{type(self).__name__} {self.stream}/{self.stage} frame {self.frame_id}: "

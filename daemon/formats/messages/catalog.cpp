@@ -4,6 +4,7 @@
 #include "base/utf8.hpp"
 #include "daemon/formats/messages/documented_fields.hpp"
 #include "daemon/formats/messages/image_format.hpp"
+#include "daemon/formats/messages/transform.hpp"
 #include "daemon/formats/table/csv_table.hpp"
 #include "kernels/core/stage.hpp"
 
@@ -36,7 +37,8 @@ void fill(v1::Param& message, const ParamSpec& param) {
   for (const std::string& choice : param.choices) message.add_choices(choice);
   message.set_max_length(static_cast<std::uint32_t>(param.max_length));
   message.set_is_action(param.is_action);
-  message.set_is_code(param.text_kind != TextKind::plain);
+  message.set_is_code(param.text_kind != TextKind::plain && param.text_kind != TextKind::data_file);
+  message.set_is_path(param.text_kind != TextKind::plain && param.text_kind != TextKind::code);
 }
 
 void fill(v1::Output& message, const OutputInfo& output) {
@@ -45,7 +47,7 @@ void fill(v1::Output& message, const OutputInfo& output) {
   message.set_width(output.spec.width);
   message.set_height(output.spec.height);
   message.set_space(output.space);
-  message.mutable_transform()->Assign(output.to_source.m.begin(), output.to_source.m.end());
+  set_transform(message, output.to_source);
   message.set_has_marks(output.has_marks);
 }
 

@@ -198,7 +198,8 @@ void append_table(std::string& json, const v1::Result& result, const v1::Table& 
     json += message.truncated() ? R"(,"truncated":true,)" : R"(,"truncated":false,)";
   }
   const DocumentedField* field = documented_field(message.field());
-  if (message.many() && field != nullptr && field->is_long) {
+  const bool field_has_all = field != nullptr && message.columns().empty();
+  if (message.many() && field_has_all && field->is_long) {
     return append_string(json += R"("rows_in":)", field->path);
   }
   const Table table = table_of(result, message);

@@ -5,6 +5,7 @@
 
 #include "daemon/formats/image/jpeg.hpp"
 #include "daemon/formats/messages/image_format.hpp"
+#include "daemon/formats/messages/transform.hpp"
 
 namespace fovea {
 namespace {
@@ -24,7 +25,7 @@ v1::Image describe(const CapturedImage& image, const ImageSpec& sent) {
   const Transform transform =
       image.to_source *
       Transform::from_resized(sent.width, sent.height, image.spec.width, image.spec.height);
-  message.mutable_transform()->Add(transform.m.begin(), transform.m.end());
+  set_transform(message, transform);
   message.set_space(image.space);
   return message;
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "daemon/formats/messages/result.hpp"
+#include "daemon/formats/messages/transform.hpp"
 #include "kernels/overlay/outlines.hpp"
 
 namespace fovea::foxglove {
@@ -92,7 +93,9 @@ class Canvas {
     const Point first = outline.first_axis;
     const Point second = outline.second_axis;
     const double radius = std::hypot(first.x, first.y);
-    if (std::hypot(second.x + first.y, second.y - first.x) > kRoundness * radius) {
+    // In a flipped image, the second axis lies on the other side of the first.
+    const double side = std::copysign(1.0, first.x * second.y - first.y * second.x);
+    if (std::hypot(second.x + side * first.y, second.y - side * first.x) > kRoundness * radius) {
       return draw_polygon(outline, kStretchedCircleCorners);
     }
     ::foxglove::CircleAnnotation& circle = styled(*shapes_.add_circles(), outline);
@@ -145,8 +148,7 @@ class Canvas {
                                       const google::protobuf::Timestamp& time) {
   const ImageSpec spec{.width = static_cast<int>(image.width()),
                        .height = static_cast<int>(image.height())};
-  Transform to_source;
-  std::ranges::copy(image.transform(), to_source.m.begin());
+  const Transform to_source = transform_of(image);
   const double line_width = std::max(1.0, std::max(spec.width, spec.height) / kLineWidthsAcross);
   OutlineList outlines({.spec = spec, .to_source = to_source, .space = image.space()}, line_width);
   Canvas canvas(time, outlines, line_width);

@@ -136,6 +136,7 @@ void Ring::publish(const FrameResult& frame, std::string_view result) {
                 .publish_time_ns = now_ns(),
                 .revision = frame.plan.revision,
                 .transform = frame.plan.outputs[delivery->output].to_source.m};
+  slot.has_lens = frame.plan.outputs[delivery->output].to_source.lens.has_value();
   slot.result = result;
   for (RingReader* reader : readers_) {
     if (is_reading(reader) && (delivery->with_result || !reader->with_result)) {
@@ -172,10 +173,11 @@ void Ring::deliver(RingReader& reader) {
   SlotRef slot = std::move(reader.waiting.front());
   reader.waiting.erase(reader.waiting.begin());
   wire::Message message{.kind = wire::Kind::frame, .facts = slot->facts};
+  if (slot->has_lens) message.flags |= wire::kHasLens;
   message.facts.missed = reader.missed;
   std::string_view result = reader.with_result ? slot->result : std::string_view();
   if (result.size() > wire::kMaxTailBytes) {
-    message.flags = wire::kResultTooLarge;
+    message.flags |= wire::kResultTooLarge;
     result = {};
   }
   reader.peer.send_slot(message, slot->layout, slot->memory.file, result);

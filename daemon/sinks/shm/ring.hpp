@@ -15,6 +15,7 @@ struct RingSlot {
   ImageLayout layout;
   SharedBuffer memory;
   shm::FrameFacts facts;
+  bool has_lens = false;
   std::string result;
 };
 using SlotRef = std::shared_ptr<RingSlot>;

@@ -8,6 +8,7 @@ import { COLOR_MAPS, CONTRASTS } from "../pixels/tone";
 import { PlotPanel } from "../plots/plot_panel";
 import { changeRoute, currentRoute, linkToPage, oneOf } from "../route";
 import { outputNames, takesPushes, tracksEllipse } from "../streams/kinds";
+import type { Point } from "../streams/mapping";
 import { canClearRegion, setRegion } from "../streams/region";
 import { defaultDisplay } from "../views/frame_view";
 import type { InspectorState } from "../views/inspector";
@@ -139,7 +140,7 @@ export class StreamPage implements Page, Actions {
     this.panes.focus();
   }
 
-  private async setRegion(output: string, region?: DOMRect): Promise<void> {
+  private async setRegion(output: string, region?: Point[]): Promise<void> {
     this.state.isPickingRegion = false;
     this.toolbar.showMessage(await setRegion(this.daemon, this.stream, output, region), true);
     this.update();

@@ -3,6 +3,7 @@ import { create } from "@bufbuild/protobuf";
 import { type Stage, StageSchema, type StreamInfo, ValueSchema } from "fovea/v1/catalog_pb";
 
 import type { Daemon } from "../link/daemon";
+import { cornersOf, Mapping, type Point } from "./mapping";
 import { inputOf, setStages, SOURCE, withFirst, withRemoved } from "./stage_edits";
 
 /** The stage that the viewer adds to a stream that has no region of its own. */
@@ -26,27 +27,25 @@ class RegionParams {
     this.input = outputs.find(({ name }) => name === input) ?? UNKNOWN_OUTPUT;
   }
 
-  /** From the input's pixels to the source's, both counted from their corners. */
-  toSource(): DOMMatrix {
-    const [a = 1, c = 0, e = 0, b = 0, d = 1, f = 0] = this.input.transform;
-    return new DOMMatrix([a, b, c, d, e + 0.5, f + 0.5]).translate(-0.5, -0.5);
-  }
-
   /** In source pixels. Absent if it is the whole image. */
-  rect(): DOMRect | undefined {
+  corners(): Point[] | undefined {
     const [x = 0, y = 0, width = 0, height = 0] = SIDES.map((side) =>
       Number(this.stage?.params[this.prefix + side]?.kind.value ?? 0),
     );
     if (x + y + width + height === 0) return undefined;
-    const own = new DOMRect(x, y, width || this.input.width - x, height || this.input.height - y);
-    return mapped(own, this.toSource());
+    const size = [width || this.input.width - x, height || this.input.height - y] as const;
+    const mapping = new Mapping(this.input);
+    return cornersOf(new DOMRect(x - 0.5, y - 0.5, ...size)).map((at) => mapping.toSource(at));
   }
-}
 
-function mapped({ left, top, right, bottom }: DOMRect, matrix: DOMMatrix): DOMRect {
-  const corner = (x: number, y: number) => matrix.transformPoint({ x, y });
-  const corners = [corner(left, top), corner(right, top), corner(right, bottom)];
-  return new DOMQuad(...corners, corner(left, bottom)).getBounds();
+  /** The rectangle around points of the source, counted from the corner of the input. */
+  around(points: Point[]): DOMRect {
+    const mapping = new Mapping(this.input);
+    const { x, y, width, height } = new DOMQuad(
+      ...points.map((point) => mapping.fromSource(point)),
+    ).getBounds();
+    return new DOMRect(x + 0.5, y + 0.5, width, height);
+  }
 }
 
 /** Those in the same coordinates as the output `shown`. */
@@ -69,13 +68,13 @@ function editedOn(stream: StreamInfo, shown: string): RegionParams | undefined {
   return all.find(({ stage }) => stage?.name === shown) ?? all[0];
 }
 
-/** The regions to draw on an output, in source pixels, counted from their corners. */
-export function regionsOn(stream: StreamInfo, shown: string): DOMRect[] {
+/** The regions to draw on an output, as their corners in source pixels. */
+export function regionsOn(stream: StreamInfo, shown: string): Point[][] {
   const all = paramsOn(stream, shown);
   const own = all.filter(({ stage }) => stage?.name === shown);
-  const rects = (own.length > 0 ? own : all).map((params) => params.rect());
+  const regions = (own.length > 0 ? own : all).map((params) => params.corners());
   // If any stage looks everywhere, no part of the picture is left out.
-  return rects.includes(undefined) ? [] : rects.flatMap((rect) => rect ?? []);
+  return regions.includes(undefined) ? [] : regions.map((corners) => corners ?? []);
 }
 
 export function canSetRegion(stream: StreamInfo, shown: string): boolean {
@@ -83,22 +82,23 @@ export function canSetRegion(stream: StreamInfo, shown: string): boolean {
 }
 
 export function canClearRegion(stream: StreamInfo, shown: string): boolean {
-  return editedOn(stream, shown)?.rect() !== undefined;
+  return editedOn(stream, shown)?.corners() !== undefined;
 }
 
 /** Sets or clears it. Resolves to the reason for a refusal, which is empty on success. */
-export async function setRegion(daemon: Daemon, stream: StreamInfo, shown: string, to?: DOMRect) {
+export async function setRegion(daemon: Daemon, stream: StreamInfo, shown: string, to?: Point[]) {
   const edited = editedOn(stream, shown);
   if (!edited) return `The pixels of ${shown} have no place in the source.`;
   const { stage, prefix, input } = edited;
   const sides = new DOMRect();
   if (to) {
-    const { left, top, right, bottom } = mapped(to, edited.toSource().inverse());
+    const { left, top, right, bottom } = edited.around(to);
     sides.x = Math.max(Math.round(left), 0);
     sides.y = Math.max(Math.round(top), 0);
     sides.width = Math.min(Math.round(right), input.width) - sides.x;
     sides.height = Math.min(Math.round(bottom), input.height) - sides.y;
-    if (sides.width < 1 || sides.height < 1) return `That region holds no pixel of ${input.name}.`;
+    const holdsPixels = sides.width >= 1 && sides.height >= 1;
+    if (!holdsPixels) return `That region holds no pixel of ${input.name}.`;
   } else if (stage && prefix !== ROI) {
     return setStages(daemon, stream, withRemoved(stream.stages, stage.name));
   }

@@ -7,6 +7,7 @@ import type { WantedImage } from "../link/quality_levels";
 import { isDeep } from "../pixels/formats";
 import { gradientOf, type Tone } from "../pixels/tone";
 import { hasMeasurements, isSimulation } from "../streams/kinds";
+import { cornersOf } from "../streams/mapping";
 import { regionsOn } from "../streams/region";
 import { type Display, FrameView } from "./frame_view";
 import { attachGestures, pointOf } from "./gestures";
@@ -29,7 +30,7 @@ export interface InspectorState extends Display {
   /** Whether to draw the ring in which to hold an eye. */
   showsGuide: boolean;
   /** In source pixels, counted from their corners. */
-  onRegion(output: string, region: DOMRect): void;
+  onRegion(output: string, corners: Point[]): void;
 }
 
 /** A large picture, with zoom, the value under the cursor, a legend and the region of interest. */
@@ -51,7 +52,7 @@ export class Inspector extends FrameView {
     this.legend.append(this.ends[0], this.ramp, this.ends[1]);
     this.root.append(this.readout, this.legend);
     this.picker = new RegionPicker(this.surface, () => state.isPickingRegion, (rect) => {
-      if (this.placement) state.onRegion(stage, this.placement.rectToSource(rect));
+      if (this.placement) state.onRegion(stage, this.placement.cornersInSource(rect));
     });
     this.followCursor();
     attachGestures(this.surface.canvas, {
@@ -89,8 +90,10 @@ export class Inspector extends FrameView {
     if (!placement || !stream) return;
     const regions = state.marks ? regionsOn(stream, this.stage) : [];
     const { dragged } = this.picker;
-    const rects = dragged ? [dragged] : regions.map((region) => placement.rectFromSource(region));
-    if (rects.length > 0) drawRegions(context, rects, placement.box);
+    const outlines = dragged
+      ? [cornersOf(dragged)]
+      : regions.map((corners) => corners.map((corner) => placement.fromSource(corner)));
+    if (outlines.length > 0) drawRegions(context, outlines, placement.box);
     if (state.showsGuide) drawGuide(context, placement.box);
     this.surface.canvas.classList.toggle("zoomed", state.viewport.zoom > 1);
     setText(this.readout, this.describePixel(shown.image, placement.box));

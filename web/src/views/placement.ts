@@ -1,9 +1,8 @@
 import type { Image } from "fovea/v1/image_pb";
 
-export interface Point {
-  x: number;
-  y: number;
-}
+import { cornersOf, Mapping, type Point } from "../streams/mapping";
+
+export type { Point };
 
 export function rectBetween(a: Point, b: Point): DOMRect {
   const [width, height] = [Math.abs(a.x - b.x), Math.abs(a.y - b.y)];
@@ -12,44 +11,31 @@ export function rectBetween(a: Point, b: Point): DOMRect {
 
 /** Maps between source pixels and a canvas on which an image fills `box`. */
 export class Placement {
-  /** Plain numbers, since a DOMMatrix is too slow for thousands of marks. */
-  private readonly toCanvas: Record<"a" | "b" | "c" | "d" | "e" | "f" | "g" | "h" | "i", number>;
+  private readonly mapping: Mapping;
+  /** Canvas pixels for each of the image's. */
+  private readonly scale: Point;
 
   constructor(
     image: Image,
     readonly box: DOMRect,
   ) {
-    // DOMMatrix is 4x4 and column-major; z passes through.
-    const [a = 1, b = 0, c = 0, d = 0, e = 1, f = 0, g = 0, h = 0, i = 1] = image.transform;
-    const toSource = new DOMMatrix([a, d, 0, g, b, e, 0, h, 0, 0, 1, 0, c, f, 0, i]);
-    const { m11, m21, m41, m12, m22, m42, m14, m24, m44 } = new DOMMatrix()
-      .translate(box.x, box.y)
-      .scale(box.width / image.width, box.height / image.height)
-      .translate(0.5, 0.5)
-      .multiply(toSource.inverse());
-    this.toCanvas = { a: m11, b: m21, c: m41, d: m12, e: m22, f: m42, g: m14, h: m24, i: m44 };
+    this.mapping = new Mapping(image);
+    this.scale = { x: box.width / image.width, y: box.height / image.height };
   }
 
   /** The place on the canvas of a point in source pixels, whose centres are at integers. */
-  fromSource({ x, y }: Point): Point {
-    const { a, b, c, d, e, f, g, h, i } = this.toCanvas;
-    const w = g * x + h * y + i;
-    return { x: (a * x + b * y + c) / w, y: (d * x + e * y + f) / w };
+  fromSource(point: Point): Point {
+    const { box, scale } = this;
+    const { x, y } = this.mapping.fromSource(point);
+    return { x: box.x + (x + 0.5) * scale.x, y: box.y + (y + 0.5) * scale.y };
   }
 
-  /** The place on the canvas of a rectangle in source pixels, counted from their corners. */
-  rectFromSource({ left, top, right, bottom }: DOMRect): DOMRect {
-    const corner = (x: number, y: number) => this.fromSource({ x: x - 0.5, y: y - 0.5 });
-    return rectBetween(corner(left, top), corner(right, bottom));
-  }
-
-  rectToSource({ left, top, right, bottom }: DOMRect): DOMRect {
-    const unit = this.rectFromSource(new DOMRect(0, 0, 1, 1));
-    const corner = (x: number, y: number) => ({
-      x: (x - unit.x) / unit.width,
-      y: (y - unit.y) / unit.height,
-    });
-    return rectBetween(corner(left, top), corner(right, bottom));
+  /** The corners of a rectangle on the canvas, in source pixels. */
+  cornersInSource(rect: DOMRect): Point[] {
+    const { box, scale } = this;
+    return cornersOf(rect).map(({ x, y }) =>
+      this.mapping.toSource({ x: (x - box.x) / scale.x - 0.5, y: (y - box.y) / scale.y - 0.5 }),
+    );
   }
 
   /** Adds to a path the outline of an ellipse in source pixels, with semi-axes `a` and `b`. */

@@ -1,3 +1,4 @@
+import { cornersOf } from "../streams/mapping";
 import { pointOf } from "./gestures";
 import { type Point, rectBetween } from "./placement";
 import type { Surface } from "./surface";
@@ -8,18 +9,22 @@ const SHADE = "rgba(6, 8, 10, 0.55)";
 const OUTLINE = "#6cc5d9";
 
 /** Shades what lies in `box` but outside all regions. */
-export function drawRegions(context: CanvasRenderingContext2D, regions: DOMRect[], box: DOMRect) {
-  const pathOf = (...rects: DOMRect[]) => {
+export function drawRegions(context: CanvasRenderingContext2D, regions: Point[][], box: DOMRect) {
+  const pathOf = (...outlines: Point[][]) => {
     const path = new Path2D();
-    for (const { x, y, width, height } of rects) path.rect(x, y, width, height);
+    for (const corners of outlines) {
+      corners.forEach(({ x, y }, index) => (index === 0 ? path.moveTo(x, y) : path.lineTo(x, y)));
+      path.closePath();
+    }
     return path;
   };
+  const whole = cornersOf(box);
   context.save();
-  context.clip(pathOf(box));
+  context.clip(pathOf(whole));
   context.save();
-  for (const region of regions) context.clip(pathOf(box, region), "evenodd");
+  for (const region of regions) context.clip(pathOf(whole, region), "evenodd");
   context.fillStyle = SHADE;
-  context.fill(pathOf(box));
+  context.fill(pathOf(whole));
   context.restore();
   context.strokeStyle = OUTLINE;
   context.lineWidth = 1.5;

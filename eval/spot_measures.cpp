@@ -34,7 +34,7 @@ Figures synthetic_spot_errors(const DataSet& set, const std::shared_ptr<Device>&
     }
   }
   const AxisErrors& worse = x.ratio() > y.ratio() ? x : y;
-  return {{"RMS error / Cramer-Rao bound", worse.ratio(), Unit::ratio, at_most(1.5),
+  return {{"RMS error / Cramer-Rao bound", worse.ratio(), Unit::ratio, at_most(1.05),
            fmt::format("{:.4f} px / {:.4f} px", worse.error.value(), worse.bound.value())},
           share_figure("spots missed or invented", unmatched, drawn, at_most(0.01))};
 }

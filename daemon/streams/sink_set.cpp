@@ -8,6 +8,7 @@
 #include "daemon/formats/messages/result.hpp"
 #include "daemon/formats/prometheus/metrics.hpp"
 #include "daemon/streams/lease.hpp"
+#include "daemon/streams/notices.hpp"
 
 namespace fovea {
 
@@ -208,6 +209,7 @@ void SinkSet::on_result(const FrameResult& result) {
   message_.reset();
   if (!result.frame.markers.empty()) markers_.frame_is_published();
   truncations_.count(result);
+  log_notices(monitor_.stream(), result);
   if (options_.timing == Timing::batch && outputs_are_done()) options_.stop_source();
 }
 

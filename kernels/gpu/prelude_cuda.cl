@@ -49,6 +49,7 @@ DEVICE uint as_uint(float value) { return __float_as_uint(value); }
 DEVICE int round_to_int(float value) { return __float2int_rn(value); }
 DEVICE int64 round_to_int64(float value) { return __float2ll_rn(value); }
 
-// Atomic additions return the old value.
+// Atomic operations return the old value.
 DEVICE int atomic_add_global(int* target, int value) { return atomicAdd(target, value); }
+DEVICE int atomic_exchange_global(int* target, int value) { return atomicExch(target, value); }
 DEVICE int atomic_add_local(int* target, int value) { return atomicAdd(target, value); }

@@ -39,4 +39,7 @@ DEVICE int round_to_int(float value) { return convert_int_sat_rte(value); }
 DEVICE int64 round_to_int64(float value) { return convert_long_sat_rte(value); }
 
 DEVICE int atomic_add_global(GLOBAL int* target, int value) { return atomic_add(target, value); }
+DEVICE int atomic_exchange_global(GLOBAL int* target, int value) {
+  return atomic_xchg(target, value);
+}
 DEVICE int atomic_add_local(LOCAL int* target, int value) { return atomic_add(target, value); }

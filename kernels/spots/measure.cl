@@ -1,23 +1,14 @@
-// Turns a peak into a spot, by Newton's method on the Laplacian of a Gaussian whose centre and
-// width are free. That is blind to a sloping background, and near the Cramér-Rao bound for a
-// Gaussian spot. The CPU compiles this file too, through portable.hpp.
+// Turns a peak into a candidate, by Newton's method on the Laplacian of a Gaussian whose centre and
+// width are free. That is blind to a sloping background, and a good start for the fit in refine.cl.
+// The CPU compiles this file too, through portable.hpp.
 //
 // On a GPU a group of PEAK_THREADS measures each peak. They share out the loops over the window,
 // and all work out the rest alike. Each sum is made by one thread, in the CPU's order.
 
-#ifdef FOVEA_HOST
-#define FOR_SHARE(i, count) for (int i = 0; (i) < (count); ++(i))
-#define SHARES_DONE()
-#else
-// No count is above PEAK_THREADS.
-#define FOR_SHARE(i, count) for (int i = local_x(); i < (count); i = (count))
-#define SHARES_DONE() group_barrier()
-#endif
-
 #define WINDOW 24
 #define ORDERS 5
 #define MAX_ITERATIONS 5
-#define SETTLED_STEP 0.01f
+#define SETTLED_STEP 0.07f
 // A kernel a little wider than the spot is less noisy. It must span samples, and fit the window.
 #define KERNEL_WIDENING 1.15f
 #define MIN_KERNEL_VARIANCE 1.0f
@@ -31,7 +22,7 @@
 #define VARIANCE_LEEWAY_UP 2.4f
 // A Gaussian spot's height after a level's wider blur, as a multiple of its response.
 #define BLURRED_HEIGHT 2.4f
-#define MIN_ROUNDNESS 0.3f
+#define MIN_ROUNDNESS 0.2f
 // On the rim of something larger, the image slopes and its Laplacian is a ridge. A spot on a slope
 // shows only the one, and a long spot only the other. The steeper the slope, the rounder the
 // Laplacian has to be.
@@ -45,15 +36,13 @@
 #define LOCAL_NOISE_WINDOW 16
 // From the mean magnitude of a - b - c + d to a deviation, less an allowance for its own error.
 #define LOCAL_NOISE_SCALE (0.6267f * 0.9f)
+#define SMOOTH_NOISE_GROWTH 1.5f
+// Of the surroundings over the estimated background, as shares of the height.
+#define MISLED_RISE 0.2f
+#define MAX_RISE 0.7f
+// Noise below this multiple of the least response is little more than the rounding of integers.
+#define DENOISED 2.0f
 #define TWO_PI 6.2831853f
-
-// In the frame's pixels and levels. A peak that was rejected has a height of 0.
-typedef struct {
-  float x;
-  float y;
-  float radius;
-  float height;
-} Blob;
 
 // Derivatives of the smoothed window, in units of the kernel's deviation.
 typedef struct {
@@ -67,9 +56,10 @@ typedef struct {
   float laplacian_xx;
   float laplacian_xy;
   float laplacian_yy;
+  float value;
 } Derivatives;
 
-#define DERIVATIVES 10
+#define DERIVATIVES 11
 
 // What the threads that measure a peak share.
 typedef struct {
@@ -78,15 +68,8 @@ typedef struct {
   float y_weights[ORDERS][WINDOW];
   float terms[DERIVATIVES][WINDOW];  // Each column's part of each derivative.
   float sums[DERIVATIVES];
+  Falls falls;
 } FitMemory;
-
-// exp(-u) for u >= 0, as a 32nd power. Libraries' versions differ between back ends.
-DEVICE float decay(float u) {
-  const float v = u * (1.0f / 32.0f);
-  float power = 1.0f / (1.0f + v * (1.0f + v * (0.5f + v * (1.0f / 6.0f + v * (1.0f / 24.0f)))));
-  UNROLL for (int i = 0; i < 5; ++i) power *= power;
-  return power;
-}
 
 // A Gaussian and its derivatives with respect to its centre, along one axis of the window.
 DEVICE void hermite_weights(float centre, float sigma, LOCAL float weights[ORDERS][WINDOW]) {
@@ -126,7 +109,8 @@ DEVICE void weigh_column(LOCAL FitMemory* memory, int x) {
                                     across[0] * down[3] + across[2] * down[1],
                                     across[4] * down[0] + across[2] * down[2],
                                     across[3] * down[1] + across[1] * down[3],
-                                    across[0] * down[4] + across[2] * down[2]};
+                                    across[0] * down[4] + across[2] * down[2],
+ across[0] * down[0]};
   UNROLL for (int i = 0; i < DERIVATIVES; ++i) memory->terms[i][x] = terms[i];
 }
 
@@ -145,7 +129,7 @@ DEVICE Derivatives differentiate(LOCAL FitMemory* memory, float centre_x, float 
   SHARES_DONE();
   LOCAL const float* sums = memory->sums;
   const Derivatives at = {sums[0], sums[1], sums[2], sums[3], sums[4],
-                          sums[5], sums[6], sums[7], sums[8], sums[9]};
+                          sums[5], sums[6], sums[7], sums[8], sums[9], sums[10]};
   return at;
 }
 
@@ -170,6 +154,8 @@ typedef struct {
   float variance;
   float height;
   float roundness;
+  float background;
+  bool on_rim;
 } Fit;
 
 DEVICE float best_kernel_variance(GLOBAL const Level* level, Fit fit) {
@@ -202,7 +188,9 @@ DEVICE Fit fit_window(LOCAL FitMemory* memory, GLOBAL const Level* level, Fit fi
     fit.variance += change;
     const float spread = (fit.variance + blur) / kernel_variance;
     fit.height = curvature * spread * spread / (2.0f * TWO_PI * fit.variance);
-    fit.roundness = on_rim(at) ? 0.0f : roundness_of(at.xx, at.xy, at.yy);
+    fit.background = at.value / (TWO_PI * kernel_variance) - fit.height * fit.variance / (fit.variance + blur);
+    fit.roundness = roundness_of(at.xx, at.xy, at.yy);
+    fit.on_rim = on_rim(at);
     if (fabs(step_x) + fabs(step_y) + 0.25f * fabs(change) / fit.variance < SETTLED_STEP) break;
   }
   return fit;
@@ -215,18 +203,20 @@ DEVICE float local_noise(LOCAL FitMemory* memory, GLOBAL const float* planes, Pl
   const int rows = min(LOCAL_NOISE_WINDOW, frame.height - 1);
   const int left = clamp(centre_x - columns / 2, 0, frame.width - 1 - columns);
   const int top = clamp(centre_y - rows / 2, 0, frame.height - 1 - rows);
-  FOR_SHARE(x, columns) {
+  // Rows are padded to more columns than this, and those past the last are left out below.
+  FOR_SHARE(x, LOCAL_NOISE_WINDOW) {
     GLOBAL const float* from = planes + index_in(frame, left + x, top);
+    float column = 0.0f;
     UNROLL for (int y = 0; y < LOCAL_NOISE_WINDOW; ++y) {
-      if (y >= rows) continue;
-      GLOBAL const float* row = from + y * frame.stride;
-      GLOBAL const float* below = row + frame.stride;
-      memory->window[y * columns + x] = fabs((row[0] - below[0]) - (row[1] - below[1]));
+      GLOBAL const float* row = from + min(y, rows) * frame.stride;
+      GLOBAL const float* below = from + min(y + 1, rows) * frame.stride;
+      column += fabs((row[0] - below[0]) - (row[1] - below[1]));
     }
+    memory->terms[0][x] = column;
   }
   SHARES_DONE();
   float sum = 0.0f;
-  for (int i = 0; i < columns * rows; ++i) sum += memory->window[i];
+  for (int i = 0; i < columns; ++i) sum += memory->terms[0][i];
   SHARES_DONE();
   return LOCAL_NOISE_SCALE * sum / (float)max(columns * rows, 1);
 }
@@ -275,20 +265,32 @@ DEVICE Fit fit_peak(LOCAL FitMemory* memory, GLOBAL const float* planes, GLOBAL 
   // Without the background, it matters little that the window cuts the kernel's tails.
   const float background = planes[peak.at] - BLURRED_HEIGHT * peak.response;
   load_window(memory->window, planes, base, left, top, background);
-  Fit fit = {start_x - (float)left, start_y - (float)top, scale->spot_variance, 0.0f, 0.0f};
+  Fit fit = {start_x - (float)left, start_y - (float)top, scale->spot_variance, 0.0f, 0.0f, 0.0f, false};
   fit = fit_window(memory, scale, fit);
   fit.x += (float)left;
   fit.y += (float)top;
+  fit.background += background;
   return fit;
+}
+
+// If the frame's noise may have been smoothed or compressed, the deviation of the white noise that is as
+// strong at a level. Otherwise 0.
+DEVICE float smooth_noise(GLOBAL const Level* levels, GLOBAL const Noise* noise, Search search,
+                          int index) {
+  const float if_white = white_deviation(levels, noise, 0, NOISE_LEVEL);
+  if (noise[NOISE_LEVEL].deviation <= SMOOTH_NOISE_GROWTH * if_white) return 0.0f;
+  search.least_response = 0.0f;
+  const float deviation = level_threshold(levels, noise, search, index) / search.threshold;
+  return deviation / levels[index].noise_gain;
 }
 
 DEVICE bool near_border(float position, int size, float radius) {
   return fmin(position, (float)(size - 1) - position) < radius;
 }
 
-DEVICE Blob measure_peak(LOCAL FitMemory* memory, GLOBAL const float* planes,
-                         GLOBAL const Level* levels, GLOBAL const Noise* noise, Search search,
-                         Peak peak) {
+DEVICE Candidate measure_peak(LOCAL FitMemory* memory, GLOBAL const float* planes,
+                              GLOBAL const Level* levels, GLOBAL const Noise* noise, Search search,
+                              Peak peak) {
   int index = search.first_level;
   while (peak.at >= levels[index + 1].blurred.start) ++index;
   GLOBAL const Level* level = levels + index;
@@ -308,40 +310,53 @@ DEVICE Blob measure_peak(LOCAL FitMemory* memory, GLOBAL const float* planes,
     }
   }
   const float pitch = (float)scale->base.pitch;
-  Blob blob = {clamp(pitch * fit.x, 0.0f, (float)(frame.width - 1)),
-               clamp(pitch * fit.y, 0.0f, (float)(frame.height - 1)),
-               pitch * sqrt(2.0f * fit.variance), fit.height};
+  Candidate found = {0};
+  found.x = clamp(pitch * fit.x, 0.0f, (float)(frame.width - 1));
+  found.y = clamp(pitch * fit.y, 0.0f, (float)(frame.height - 1));
+  found.radius = pitch * sqrt(2.0f * fit.variance);
+  found.at = peak.at;
+  found.level = index;
+  if (fit.roundness < MIN_ROUNDNESS || !may_be_in_range(found.radius, search)) return found;
 
-  const float noise_here = local_noise(memory, planes, frame, x * plane.pitch, y * plane.pitch);
+  found.noise = local_noise(memory, planes, frame, x * plane.pitch, y * plane.pitch);
   const float threshold = fmax(level_threshold(levels, noise, search, index),
-                               search.threshold * noise_here * level->noise_gain);
-  const bool at_side = near_border(blob.x, frame.width, blob.radius);
-  const bool at_end = near_border(blob.y, frame.height, blob.radius);
-  const float share = at_side || at_end ? FLATTEST_SHARE_AT_BORDER : FLATTEST_SHARE;
-  // In a corner, the mirror images make a peak of any slope.
-  if ((at_side && at_end) || fit.roundness < MIN_ROUNDNESS || peak.response < threshold ||
-      peak.response * fit.roundness < share * threshold) {
-    blob.height = 0.0f;
+                               search.threshold * found.noise * level->noise_gain);
+  found.at_border = near_border(found.x, frame.width, found.radius) ||
+                    near_border(found.y, frame.height, found.radius);
+  const float share = found.at_border != 0 ? FLATTEST_SHARE_AT_BORDER : FLATTEST_SHARE;
+  if (peak.response < threshold || peak.response * fit.roundness < share * threshold) return found;
+  found.height = fit.height;
+  if (adjoins_plateau(&memory->falls, planes, levels, found, fit.on_rim)) found.height = 0.0f;
+  found.background = fit.background;
+  // A mask nearby misleads the Laplacian, and the fit would then take the background for outliers.
+  const float rise = median_around(&memory->falls) - fit.background;
+  if (found.height > 0.0f && rise > MISLED_RISE * fit.height && rise < MAX_RISE * fit.height) {
+    found.background += rise;
+    found.height -= rise;
   }
-  return blob;
+  found.smooth_noise = smooth_noise(levels, noise, search, index);
+  found.is_denoised = found.smooth_noise > 0.0f && found.noise < DENOISED * search.least_response;
+  found.strength = peak.response / threshold;
+  return found;
 }
 
 #ifndef FOVEA_HOST
-// choose_peaks() has filled `chosen` only if there are too many. The last two buffers are mapped, so
-// each blob crosses the bus in one store.
+// choose_peaks() has filled `chosen` only if there are too many.
 KERNEL(PEAK_THREADS, 1)
 void measure_peaks(GLOBAL const float* RESTRICT planes, GLOBAL const Level* RESTRICT levels,
                    GLOBAL const Noise* RESTRICT noise, Search search,
                    GLOBAL const Peak* RESTRICT peaks, GLOBAL const Peak* RESTRICT chosen,
-                   GLOBAL const int* RESTRICT peak_count, GLOBAL int* RESTRICT reported_count,
-                   GLOBAL float4* RESTRICT blobs) {
+                   GLOBAL const int* RESTRICT peak_count, GLOBAL int* RESTRICT cells,
+                   GLOBAL Candidate* RESTRICT candidates) {
   SHARED FitMemory memory;
   const int count = *peak_count;
-  if (global_x() == 0) *reported_count = count;
   NO_UNROLL for (int i = group_x(); i < min(count, search.capacity); i += groups_x()) {
     const Peak peak = count > search.capacity ? chosen[i] : peaks[i];
-    const Blob blob = measure_peak(&memory, planes, levels, noise, search, peak);
-    if (local_x() == 0) blobs[i] = make_float4(blob.x, blob.y, blob.radius, blob.height);
+    Candidate found = measure_peak(&memory, planes, levels, noise, search, peak);
+    if (local_x() == 0 && found.height > 0.0f) {
+      found.next = atomic_exchange_global(cells + cell_of(found, levels[0].sharp), i + 1);
+    }
+    if (local_x() == 0) candidates[i] = found;
   }
 }
 #endif

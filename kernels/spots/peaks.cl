@@ -83,9 +83,7 @@ DEVICE uint patch_maxima(GLOBAL const float* RESTRICT planes, Plane sharp, Plane
 
 // The number of bits below the lowest that is set.
 DEVICE int lowest_bit(uint bits) {
-  const int mantissa_bits = 23;
-  const int exponent_bias = 127;
-  return (int)(as_uint((float)(bits & (0u - bits))) >> mantissa_bits) - exponent_bias;
+  return (int)(as_uint((float)(bits & (0u - bits))) >> MANTISSA_BITS) - EXPONENT_BIAS;
 }
 
 // The patches that a group searches.
@@ -125,14 +123,16 @@ void find_peaks(GLOBAL const float* RESTRICT planes, GLOBAL const Level* RESTRIC
 }
 
 // If there are more than `capacity` peaks, it copies the strongest to `chosen`. The rank of the
-// weakest of those is found digit by digit. It is one group.
+// weakest of those is found digit by digit. It is one group, and also empties the cells.
 KERNEL(DIGITS, 1)
 void choose_peaks(GLOBAL const Peak* RESTRICT peaks, GLOBAL const int* RESTRICT peak_count,
-                  int capacity, GLOBAL Peak* RESTRICT chosen) {
+                  int capacity, GLOBAL Peak* RESTRICT chosen, GLOBAL int* RESTRICT cells,
+ int cell_count) {
   SHARED int histogram[DIGITS];
   SHARED uint64 least_rank;
   SHARED int room;
   SHARED int chosen_count;
+  for (int i = local_x(); i < cell_count; i += DIGITS) cells[i] = 0;
   const int count = *peak_count;
   if (count <= capacity) return;
   if (local_x() == 0) {

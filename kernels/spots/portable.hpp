@@ -13,7 +13,11 @@ using dialect::clamp, dialect::fabs, dialect::fmax, dialect::fmin, dialect::max,
 // clang-format off
 #include "kernels/gpu/border.cl"
 #include "kernels/spots/pyramid.cl"
+#include "kernels/spots/candidate.cl"
+#include "kernels/spots/plateau.cl"
 #include "kernels/spots/measure.cl"
+#include "kernels/spots/crowd.cl"
+#include "kernels/spots/site.cl"
 // clang-format on
 
 }  // namespace fovea::spots

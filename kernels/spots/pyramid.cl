@@ -26,6 +26,8 @@
 #define NOISE_BINS 2048
 #define BINS_PER_BLOCK 32
 #define HISTOGRAM_SIZE (NOISE_BINS + NOISE_BINS / BINS_PER_BLOCK)
+#define MANTISSA_BITS 23
+#define EXPONENT_BIAS 127
 #define SIGN_BIT 0x80000000u
 // Larger samples could overflow. Like NaNs, they count as zero.
 #define LARGEST_SAMPLE 1e15f
@@ -58,6 +60,8 @@ typedef struct {
   float sign;       // Makes spots bright.
   float threshold;  // In deviations of the noise.
   float least_response;
+  float radius_min;
+  float radius_max;
 } Search;
 
 typedef struct {
@@ -75,6 +79,11 @@ typedef struct {
 DEVICE float usable_sample(float sample) { return fabs(sample) <= LARGEST_SAMPLE ? sample : 0.0f; }
 
 DEVICE int reflect(int index, int size) { return border_index(index, size, BORDER_REFLECT101); }
+
+// Divides by a plane's pitch, which is a power of two.
+DEVICE int in_samples(int pixels, Plane plane) {
+  return pixels >> ((int)(as_uint((float)plane.pitch) >> MANTISSA_BITS) - EXPONENT_BIAS);
+}
 
 DEVICE int index_in(Plane plane, int x, int y) { return plane.start + y * plane.stride + x; }
 
@@ -159,10 +168,10 @@ DEVICE float level_threshold(GLOBAL const Level* levels, GLOBAL const Noise* noi
 DEVICE bool has_rival(GLOBAL const float* planes, GLOBAL const Level* level, Peak bar, int frame_x,
                       int frame_y, int reach) {
   const Plane plane = level->blurred;
-  const int left = (max(frame_x - reach, 0) + plane.pitch - 1) / plane.pitch;
-  const int top = (max(frame_y - reach, 0) + plane.pitch - 1) / plane.pitch;
-  const int right = min((frame_x + reach) / plane.pitch, plane.width - 1);
-  const int bottom = min((frame_y + reach) / plane.pitch, plane.height - 1);
+  const int left = in_samples(max(frame_x - reach, 0) + plane.pitch - 1, plane);
+  const int top = in_samples(max(frame_y - reach, 0) + plane.pitch - 1, plane);
+  const int right = min(in_samples(frame_x + reach, plane), plane.width - 1);
+  const int bottom = min(in_samples(frame_y + reach, plane), plane.height - 1);
   for (int y = top; y <= bottom; ++y) {
     for (int x = left; x <= right; ++x) {
       const float other = response_at(planes, level, x, y);
@@ -171,6 +180,17 @@ DEVICE bool has_rival(GLOBAL const float* planes, GLOBAL const Level* level, Pea
     }
   }
   return false;
+}
+
+// Whether the sample of `level` at a pixel of the frame is above `least`, and is a peak in space.
+DEVICE bool peaks_at(GLOBAL const float* planes, GLOBAL const Level* level, int frame_x,
+                     int frame_y, float least) {
+  const Plane plane = level->blurred;
+  const int x = min(in_samples(frame_x + plane.pitch / 2, plane), plane.width - 1);
+  const int y = min(in_samples(frame_y + plane.pitch / 2, plane), plane.height - 1);
+  const Peak peak = {response_at(planes, level, x, y), index_in(plane, x, y)};
+  return peak.response > least &&
+         !has_rival(planes, level, peak, x * plane.pitch, y * plane.pitch, plane.pitch);
 }
 
 // A peak beats its neighbours in space and in scale, apart from those that may be noise. Two levels
@@ -182,9 +202,15 @@ DEVICE bool is_peak(GLOBAL const float* planes, GLOBAL const Level* levels,
   if (has_rival(planes, levels + index, peak, x * pitch, y * pitch, pitch)) return false;
   for (int other = index + 1; other >= max(index - 1, 0); other -= 2) {
     const float to_beat = other > index ? peak.response / COARSER_HANDICAP : peak.response;
-    const Peak bar = {fmax(to_beat, level_threshold(levels, noise, search, other)), peak.at};
+    const float threshold = level_threshold(levels, noise, search, other);
+    const Peak bar = {fmax(to_beat, threshold), peak.at};
     const int reach = max(pitch, levels[other].sharp.pitch);
     if (has_rival(planes, levels + other, bar, x * pitch, y * pitch, reach)) return false;
+    // The handicap is for clumps. A stronger peak in the very same place is the same spot.
+    if (other > index && other < search.levels - 1 &&
+        peaks_at(planes, levels + other, x * pitch, y * pitch, fmax(peak.response, threshold))) {
+      return false;
+    }
   }
   return true;
 }

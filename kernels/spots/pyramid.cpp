@@ -103,9 +103,11 @@ Pyramid::Pyramid(const ImageSpec& input, const DetectorSettings& settings) {
 
   search = {.levels = static_cast<int>(levels.size()),
             .first_level = first,
-            .sign = settings.dark ? -1.0F : 1.0F,
+            .sign = 1,
             .threshold = static_cast<float>(settings.threshold),
-            .least_response = input.format == PixelFormat::float32 ? 0 : kMinIntegerResponse};
+            .least_response = input.format == PixelFormat::float32 ? 0 : kMinIntegerResponse,
+            .radius_min = static_cast<float>(settings.radius_min),
+            .radius_max = static_cast<float>(settings.radius_max)};
   // A block of 2x2 samples holds one peak at most.
   for (int index = first; index < search.levels - 1; ++index) {
     const Plane& plane = levels[index].sharp;

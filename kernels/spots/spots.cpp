@@ -1,13 +1,12 @@
 #include "kernels/spots/spots.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
+#include <iterator>
 #include <optional>
 
 #include "base/error.hpp"
 #include "kernels/linking/linking_operation.hpp"
-#include "kernels/linking/point_grid.hpp"
+#include "kernels/spots/polarity.hpp"
 #include "kernels/spots/ranking.hpp"
 #include "kernels/spots/tables.hpp"
 
@@ -18,28 +17,21 @@ namespace {
 constexpr double kSmallestRadius = 0.5;
 constexpr double kLargestRadius = 256;
 constexpr double kMaxSpots = 100000;
-// A measured radius may lie outside the range by this factor, so that spots at its ends are steady.
-constexpr double kRadiusLeeway = 1.25;
-// Most spots have a peak at two levels, and some peaks prove to be lines or parts of other spots.
+// In a nearly black frame of integers, clumps of photons are lower than this.
+constexpr float kLeastDecidingLevels = 5;
+// Many spots have a peak at two levels, and some peaks prove to be lines or parts of other spots.
 constexpr int kPeaksPerSpot = 3;
 constexpr int kSparePeaks = 256;
 
 DetectorSettings detector_settings(const Params& params) {
   return {.radius_min = params.number("radius_min"),
           .radius_max = params.number("radius_max"),
-          .dark = params.text("polarity") == "dark",
           .threshold = params.number("threshold"),
           .max_peaks = kPeaksPerSpot * static_cast<int>(params.integer("max_spots")) + kSparePeaks};
 }
 
-// How much longer a small distance at `place` is in the source, on average over directions.
-double magnification(const Transform& to_source, Point place) {
-  const Point origin = to_source(place);
-  const Point right = to_source({place.x + 1, place.y});
-  const Point below = to_source({place.x, place.y + 1});
-  return std::sqrt(std::abs((right.x - origin.x) * (below.y - origin.y) -
-                            (right.y - origin.y) * (below.x - origin.x)));
-}
+// A GPU's pass leaves this many peaks if it did not run.
+constexpr int kNotSought = -1;
 
 class Spots final : public linking::LinkingOperation {
  public:
@@ -49,102 +41,133 @@ class Spots final : public linking::LinkingOperation {
                           .max_detections = static_cast<std::size_t>(params.integer("max_spots"))},
                          params),
         to_source_(input.to_source),
-        settings_(detector_settings(params)),
         max_spots_(params.integer("max_spots")),
-        pyramid_(input.spec, settings_),
-        grid_(input.spec.width, input.spec.height, kRadiusLeeway * settings_.radius_max) {}
+        pyramid_(input.spec, detector_settings(params)),
+        polarity_(params.text("polarity"),
+                  input.spec.format == PixelFormat::float32 ? 0 : kLeastDecidingLevels) {
+    for (std::vector<Blob>* blobs : {&ranked_, &spare_}) blobs->reserve(pyramid_.search.capacity);
+    linked_.reserve(max_spots_);
+  }
 
   std::optional<ImageSpec> output() const override { return std::nullopt; }
+
+  StateChange state_change() const override {
+    return polarity_.is_automatic() ? StateChange::in_collect : LinkingOperation::state_change();
+  }
+  void save_state(std::vector<double>& state) const override {
+    polarity_.save_state(state);
+    LinkingOperation::save_state(state);
+  }
+  void load_state(StateReader state) override {
+    polarity_.load_state(state);
+    if (!state.at_end()) LinkingOperation::load_state(state);
+  }
+  void inherit(const Operation& older) override {
+    LinkingOperation::inherit(older);
+    polarity_.inherit(dynamic_cast<const Spots&>(older).polarity_);
+  }
 
   CpuScratch cpu_scratch() const override { return detector_scratch(pyramid_); }
 
   void run_cpu(const CpuRun& run) override {
-    if (run.wanted.tables) report(detect_on_cpu(pyramid_, run), run.tables[0]);
+    if (!run.wanted.tables) return;
+    report([&](Polarity polarity) { return detect_on_cpu(pyramid_, polarity, run); }, run.tables);
   }
 
   GpuRecipe gpu_recipe(const GpuTarget& target) override {
     GpuRecipe recipe;
-    buffers_ = add_detector(pyramid_, target, recipe);
+    buffers_ = add_detector(pyramid_, polarity_.possible(), target, recipe);
     return recipe;
   }
 
+  // A frame that starts before the polarity is decided is searched for both.
   void run_gpu(GpuRun& run) override {
     if (!run.wanted().tables) return;
-    run.enqueue(0);
-    run.download(buffers_.peak_count);
-    run.download(buffers_.blobs);
+    for (int pass = 0; const Polarity polarity : polarity_.possible()) {
+      const DetectionBuffers& buffers = buffers_[pass++];
+      run.host_copy<int>(buffers.peak_count)[0] = kNotSought;
+      if (polarity_.decided().value_or(polarity) != polarity) continue;
+      run.enqueue(pass - 1);
+      run.download(buffers.peak_count);
+      run.download(buffers.blobs);
+    }
   }
 
   void collect_gpu(const GpuRun& run) override {
-    if (run.wanted().tables) report(downloaded_detection(run, buffers_), run.tables()[0]);
+    if (run.wanted().tables)
+      report([&](Polarity polarity) { return collect(run, polarity); }, run.tables());
   }
 
  private:
-  // The order must not depend on the one in which the device listed them.
-  void rank(std::span<const Blob> blobs) {
-    ranked_.clear();
-    std::ranges::copy_if(blobs, std::back_inserter(ranked_), [&](const Blob& blob) {
-      return blob.height > 0 && blob.radius * kRadiusLeeway >= settings_.radius_min &&
-             blob.radius <= kRadiusLeeway * settings_.radius_max;
-    });
-    sort_strongest_first(ranked_, spare_);
+  // Only a state that is loaded in mid-stream can ask for a polarity that was not sought.
+  Detection collect(const GpuRun& run, Polarity polarity) const {
+    const std::span<const Polarity> passes = polarity_.possible();
+    const DetectionBuffers& buffers =
+        buffers_[std::ranges::find(passes, polarity) - passes.begin()];
+    if (run.host_copy<int>(buffers.peak_count)[0] != kNotSought)
+      return downloaded_detection(run, buffers);
+    if (!polarity_.decided()) return {};
+    throw Error("spots: the recorded polarity changed to {} while this frame was under way",
+                name_of(polarity));
   }
 
-  // Where one's centre lies within another, the stronger stays.
-  void keep_distinct() {
-    spots_.clear();
-    grid_.clear();
-    double largest_radius = 0;
-    for (const Blob& blob : ranked_) {
-      const Point centre{blob.x, blob.y};
-      bool distinct = true;
-      grid_.for_each_near(centre, std::max<double>(largest_radius, blob.radius), [&](int stronger) {
-        const Spot& other = spots_[stronger];
-        const double radius = std::max<double>(blob.radius, other.radius);
-        if (linking::squared_distance(centre, {other.x, other.y}) < radius * radius)
-          distinct = false;
-      });
-      if (!distinct) continue;
-      grid_.add(centre);
-      largest_radius = std::max<double>(largest_radius, blob.radius);
-      spots_.push_back({blob.x, blob.y, blob.radius, blob.height});
+  // Returns whether the detection was truncated.
+  static bool copy_spots(const Detection& detection, std::vector<Blob>& spots) {
+    spots.clear();
+    std::ranges::copy_if(detection.blobs, std::back_inserter(spots),
+                         [](const Blob& blob) { return blob.height > 0; });
+    return detection.truncated;
+  }
+
+  template <typename Detect>
+  void report(const Detect& detect, std::span<Table> tables) {
+    bool truncated = copy_spots(detect(polarity_.decided().value_or(Polarity::bright)), ranked_);
+    if (!polarity_.decided()) {
+      const bool dark_truncated = copy_spots(detect(Polarity::dark), spare_);
+      if (polarity_.weigh(ranked_, spare_) == Polarity::dark) {
+        ranked_.swap(spare_);
+        truncated = dark_truncated;
+      }
+      if (polarity_.decided()) tables[1].set_notice(polarity_.notice());
     }
+    if (const auto decided = polarity_.decided()) tables[1].add_row(name_of(*decided));
+
+    // The order must not depend on the one in which the device listed them.
+    sort_strongest_first(ranked_, spare_);
+    tables[0].set_truncated(truncated || ranked_.size() > max_spots_);
+    ranked_.resize(std::min(ranked_.size(), max_spots_));
+    give_ids();
+    add_rows(tables[0]);
   }
 
   void give_ids() {
     linked_.clear();
-    for (const Spot& spot : spots_)
+    for (const Blob& blob : ranked_) {
       linked_.push_back(
-          {.shape = {{spot.x, spot.y}, spot.radius, spot.radius}, .brightness = spot.score});
+          {.shape = {{blob.x, blob.y}, blob.radius, blob.radius}, .brightness = blob.height});
+    }
     link(linked_);
-    for (std::size_t index = 0; index < spots_.size(); ++index)
-      spots_[index].id = linked_[index].id;
   }
 
-  void report(const Detection& detection, Table& table) {
-    rank(detection.blobs);
-    keep_distinct();
-    table.set_truncated(detection.truncated || spots_.size() > max_spots_);
-    spots_.resize(std::min(spots_.size(), max_spots_));
-    if (tracks()) give_ids();
-    for (const Spot& spot : spots_) {
-      const Point centre = to_source_({spot.x, spot.y});
-      const double radius = spot.radius * magnification(to_source_, {spot.x, spot.y});
-      add_spot(table, {centre.x, centre.y, radius, spot.score, spot.id,
-                       std::numbers::pi * radius * radius * spot.score});
+  void add_rows(Table& table) const {
+    const bool is_in_source = to_source_.is_identity();
+    for (std::size_t index = 0; const Blob& blob : ranked_) {
+      const Point place{blob.x, blob.y};
+      const Point centre = to_source_(place);
+      const double scale = is_in_source ? 1 : to_source_.magnification(place);
+      add_spot(table, {centre.x, centre.y, scale * blob.radius, blob.height, linked_[index++].id,
+                       scale * scale * blob.mass, blob.eccentricity, scale * blob.error});
     }
   }
 
   Transform to_source_;
-  DetectorSettings settings_;
   std::size_t max_spots_;
   Pyramid pyramid_;
-  DetectionBuffers buffers_;
-  linking::PointGrid grid_;
-  std::vector<linking::Detection> linked_;
+  PolarityChoice polarity_;
+  std::vector<DetectionBuffers> buffers_;  // For each possible polarity.
   std::vector<Blob> ranked_;
   std::vector<Blob> spare_;
-  std::vector<Spot> spots_;  // In the input's pixels.
+  std::vector<linking::Detection> linked_;
 };
 
 void check_radii(const Params& params) {
@@ -158,7 +181,7 @@ void check_radii(const Params& params) {
 std::vector<TableSpec> declare_table(const Params& params) {
   TableSpec table = spots_table();
   table.reserved_rows = params.integer("max_spots");
-  return {table};
+  return {table, spot_search_table()};
 }
 
 std::vector<ParamSpec> param_specs() {
@@ -167,8 +190,9 @@ std::vector<ParamSpec> param_specs() {
                         "The smallest radius to look for, in pixels."),
       ParamSpec::number("radius_max", 16, kSmallestRadius, kLargestRadius,
                         "The largest radius to look for, in pixels."),
-      ParamSpec::choice("polarity", {"bright", "dark"},
-                        "Look for things brighter than their surroundings, or darker."),
+      ParamSpec::choice("polarity", {"auto", "bright", "dark"},
+                        "Look for things brighter than their surroundings, or darker. With auto, "
+                        "the first frame that has clear spots decides."),
       ParamSpec::number("threshold", 6.5, 1, 1000,
                         "How far a spot must stand out, in standard deviations of the frame's own "
                         "noise at the spot's size."),
@@ -184,8 +208,8 @@ StageType spots_stage() {
   return {
       .name = "spots",
       .help =
-          "Finds round things, such as beads, nuclei or stars: each one's centre, radius and "
-          "score, and an id that follows it. It passes its image on.",
+          "Finds round things, such as beads, nuclei or stars: each one's centre, radius, score, "
+          "mass, eccentricity and error, and an id that follows it. It passes its image on.",
       .params = linking::with_linking_params(spots::param_specs()),
       .tables = spots::declare_table,
       .reads = [](const Params&) { return Reads::gray; },
@@ -193,6 +217,7 @@ StageType spots_stage() {
       .make = [](const StageInput& input, const Params& params) -> std::unique_ptr<Operation> {
         return std::make_unique<spots::Spots>(input, params);
       },
+      .method_version = 1,
   };
 }
 

@@ -28,9 +28,12 @@ struct Workspace {
       : planes(run.shared<float>()),
         noise(reinterpret_cast<spots::Noise*>(planes + pyramid.floats)),
         peaks(reinterpret_cast<Peak*>(noise + pyramid.search.levels)),
-        blobs(reinterpret_cast<spots::Blob*>(peaks + pyramid.possible_peaks)),
+        candidates(reinterpret_cast<spots::Candidate*>(peaks + pyramid.possible_peaks)),
+        blobs(reinterpret_cast<spots::Blob*>(candidates + pyramid.search.capacity)),
         row_maxima(reinterpret_cast<float*>(blobs + pyramid.search.capacity)),
-        frame_height(pyramid.levels[0].sharp.height) {}
+        fit_scratch(reinterpret_cast<std::byte*>(row_maxima +
+                                                 pyramid.levels.size() * pyramid.frame().height)),
+        frame_height(pyramid.frame().height) {}
 
   float* row(const Plane& plane, int y) const { return planes + spots::index_in(plane, 0, y); }
   // The strongest response in a row of a level.
@@ -39,8 +42,10 @@ struct Workspace {
   float* planes;
   spots::Noise* noise;
   Peak* peaks;
+  spots::Candidate* candidates;
   spots::Blob* blobs;
   float* row_maxima;
+  std::byte* fit_scratch;
   int frame_height;
 };
 
@@ -54,13 +59,13 @@ void load_row(const Sample* from, int width, float sign, float* to) {
   }
 }
 
-void load_frame(const Pyramid& pyramid, const CpuRun& run, const Workspace& work) {
+void load_frame(const Pyramid& pyramid, float sign, const CpuRun& run, const Workspace& work) {
   const Plane& frame = pyramid.levels[0].sharp;
   const PixelFormat format = run.input.spec.format;
   run.workers.for_each_strip(frame.height, kStripRows, [&](int first, int end, int) {
     for (int y = first; y < end; ++y) {
       const auto load = [&](const auto* from) {
-        load_row(from, frame.width, pyramid.search.sign, work.row(frame, y));
+        load_row(from, frame.width, sign, work.row(frame, y));
       };
       if (format == PixelFormat::gray8) load(run.input.row(y));
       if (format == PixelFormat::gray16) load(run.input.row<std::uint16_t>(y));
@@ -188,15 +193,15 @@ void find_row_peaks(const Pyramid& pyramid, const Workspace& work, int index, in
 HWY_FLATTEN void measure_peaks(const Pyramid& pyramid, const Workspace& work, int first, int end) {
   HWY_ALIGN spots::FitMemory memory;
   for (int i = first; i < end; ++i) {
-    work.blobs[i] = spots::measure_peak(&memory, work.planes, pyramid.levels.data(), work.noise,
-                                        pyramid.search, work.peaks[i]);
+    work.candidates[i] = spots::measure_peak(&memory, work.planes, pyramid.levels.data(),
+                                             work.noise, pyramid.search, work.peaks[i]);
   }
 }
 
-spots::Detection detect_spots(const Pyramid& pyramid, const CpuRun& run) {
+spots::Detection detect_spots(const Pyramid& pyramid, spots::Polarity polarity, const CpuRun& run) {
   const Workspace work(pyramid, run);
   const spots::Search& search = pyramid.search;
-  load_frame(pyramid, run, work);
+  load_frame(pyramid, pyramid.search_for(polarity).sign, run, work);
   for (int index = 0; index < search.levels; ++index) {
     const Level& level = pyramid.levels[index];
     run.workers.for_each_strip(level.sharp.height, kStripRows, [&](int first, int end, int worker) {
@@ -229,7 +234,9 @@ spots::Detection detect_spots(const Pyramid& pyramid, const CpuRun& run) {
   run.workers.for_each_strip(chosen, kPeaksPerTask, [&](int first, int end, int) {
     measure_peaks(pyramid, work, first, end);
   });
-  return {{work.blobs, work.blobs + chosen}, count > chosen};
+  const std::span blobs(work.blobs, chosen);
+  spots::fit_on_cpu(pyramid, work.planes, work.candidates, blobs, work.fit_scratch, run.workers);
+  return {blobs, count > chosen};
 }
 
 }  // namespace
@@ -244,13 +251,15 @@ CpuScratch spots::detector_scratch(const Pyramid& pyramid) {
   return {
       .shared_bytes = pyramid.floats * sizeof(float) + pyramid.search.levels * sizeof(Noise) +
                       pyramid.possible_peaks * sizeof(Peak) +
-                      pyramid.search.capacity * sizeof(Blob) +
+                      pyramid.search.capacity * (sizeof(Candidate) + sizeof(Blob)) +
+                      fit_scratch_bytes(pyramid) +
                       pyramid.levels.size() * pyramid.levels[0].sharp.height * sizeof(float),
       .worker_bytes = (pyramid.levels[0].sharp.stride + 2 * kRowAlignmentPixels) * sizeof(float)};
 }
 
-spots::Detection spots::detect_on_cpu(const Pyramid& pyramid, const CpuRun& run) {
-  return HWY_DYNAMIC_DISPATCH(detect_spots)(pyramid, run);
+spots::Detection spots::detect_on_cpu(const Pyramid& pyramid, Polarity polarity,
+                                      const CpuRun& run) {
+  return HWY_DYNAMIC_DISPATCH(detect_spots)(pyramid, polarity, run);
 }
 
 }  // namespace fovea

@@ -98,7 +98,9 @@ TEST_F(Results, EveryDocumentedFieldIsFilledAndNoneOutlivesItsFrame) {
           R"({"count":1,"total_energy":-0.25,"time":1.5,"step":7,"pixels_per_unit":100},)"
           R"("truth_spots":{"count":1,"truncated":false,"rows_in":"truth.spots"}},)"
           R"("map":{"minimum":{"x":1,"y":2,"value":-3},"maximum":{"x":4,"y":5,"value":6}},)"));
-  for (const v1::Table& table : message().tables()) EXPECT_EQ(table.columns_size(), 0);
+  for (const v1::Table& table : message().tables()) {
+    EXPECT_EQ(table.columns_size(), table.name() == "search" ? 1 : 0);
+  }
   use({});
   frame.tables.clear();
   EXPECT_THAT(to_json(message()),
@@ -175,10 +177,10 @@ TEST_F(Results, CsvHasARowForEachSpotAndOneForAFrameWithout) {
   use({{"spots"}});
   const CsvTable table = csv();
   EXPECT_THAT(table.header(),
-              EndsWith("revision,spots_count,spots_truncated,"
+              EndsWith("revision,spots_search_polarity,spots_count,spots_truncated,"
                        "spot_id,spot_x,spot_y,spot_radius,spot_score,spot_mass,spot_eccentricity,"
                        "spot_error,marker,marker_time_ns,run_id,input"));
-  EXPECT_THAT(table.rows(message()), MatchesRegex("eye,[0-9,]*,1,0,false,,,,,,,,,,,0,"));
+  EXPECT_THAT(table.rows(message()), MatchesRegex("eye,[0-9,]*,1,,0,false,,,,,,,,,,,0,"));
   add_spot(tables[0], {1.5, 2, 3, 4, 7, 113, 0.5, 0.25});
   add_spot(tables[0], {5, 6, 7, 8, 1000000, 9, 0, 1});
   tables[0].set_truncated(true);
@@ -216,22 +218,25 @@ TEST_F(Results, TwoPupilsKeepTheirOwnAndTheFirstFillsTheField) {
 TEST_F(Results, TwoListsShareTheirLinesAndLoseNothing) {
   use({{.type = "spots", .name = "small"}, {"gaussian"}, {.type = "spots", .name = "large"}});
   frame.tables = make_tables(spots_truth_tables());
-  add_spot(tables[0], {1, 1, 1, 1, 1});
-  add_spot(tables[1], {2, 2, 2, 2, 1});
-  add_spot(tables[1], {3, 3, 3, 3, 2});
+  add_spot(tables[0], {1, 1, 1, 1, 1, 1, 1, 1});
+  add_spot(tables[2], {2, 2, 2, 2, 1, 2, 2, 2});
+  add_spot(tables[2], {3, 3, 3, 3, 2, 3, 3, 3});
   EXPECT_EQ(message().spots_size(), 1);
-  EXPECT_THAT(
-      csv().header(),
-      EndsWith("revision,small_count,small_truncated,small_id,small_x,small_y,"
-               "small_radius,small_score,large_count,large_truncated,large_id,"
-               "large_x,large_y,large_radius,large_score,marker,marker_time_ns,run_id,input"));
+  EXPECT_THAT(csv().header(),
+              EndsWith("revision,small_search_polarity,large_search_polarity,"
+                       "small_count,small_truncated,small_id,small_x,small_y,"
+                       "small_radius,small_score,small_mass,small_eccentricity,small_error,"
+                       "large_count,large_truncated,large_id,"
+                       "large_x,large_y,large_radius,large_score,large_mass,large_eccentricity,"
+                       "large_error,marker,marker_time_ns,run_id,input"));
   EXPECT_THAT(csv().rows(message()),
-              MatchesRegex("eye,[0-9,]*,1,false,1,1,1,1,1,2,false,1,2,2,2,2,,,0,\n"
-                           "eye,[0-9,]*,1,false,,,,,,2,false,2,3,3,3,3,,,0,"));
+              MatchesRegex("eye,[0-9,]*,1,false,1,1,1,1,1,1,1,1,2,false,1,2,2,2,2,2,2,2,,,0,\n"
+                           "eye,[0-9,]*,1,false,,,,,,,,,2,false,2,3,3,3,3,3,3,3,,,0,"));
   EXPECT_THAT(
       csv("small").header(),
-      EndsWith("revision,run_id,input,count,truncated,id,x,y,radius,score,marker,marker_time_ns"));
-  EXPECT_THAT(csv("small").rows(message()), MatchesRegex("eye,[0-9,]*,1,false,1,1,1,1,1,,"));
+      EndsWith("revision,run_id,input,search_polarity,count,truncated,id,x,y,radius,score,mass,"
+               "eccentricity,error,marker,marker_time_ns"));
+  EXPECT_THAT(csv("small").rows(message()), MatchesRegex("eye,[0-9,]*,1,false,1,1,1,1,1,1,1,1,,"));
   EXPECT_THAT(measuring_stages(plan.stages, message()), ElementsAre("source", "small", "large"));
 }
 
@@ -261,7 +266,7 @@ TEST_F(Results, TheDeclarationsNameTheCsvsColumnsAndTheFields) {
     places.push_back(table.field() + "@" + table.space());
   }
   EXPECT_THAT(places, ElementsAre("truth.pupil@", "truth.reflections@", "pupil@", "reflections@",
-                                  "spots@spectrum", "@spectrum"));
+                                  "spots@spectrum", "@spectrum", "@spectrum", "@spectrum"));
 }
 
 // Clients find a column in such a field by its name.
@@ -301,14 +306,15 @@ TEST_F(Results, EveryTypeOfColumnComesBack) {
 
 TEST_F(Results, ATableWithWrongCountsIsReadAsFarAsItGoes) {
   use({{"spots"}, {"spots"}});
-  add_spot(tables[1], {1, 2, 3, 4, 5});
+  add_spot(tables[2], {1, 2, 3, 4, 5, 6, 7, 8});
   v1::Result damaged = message();
-  v1::Table& table = *damaged.mutable_tables(1);
+  v1::Table& table = *damaged.mutable_tables(2);
   table.set_rows(UINT32_MAX);
   table.mutable_columns(1)->add_numbers(9);
   table.mutable_columns(2)->clear_numbers();
-  EXPECT_THAT(csv("spots_2").rows(damaged),
-              MatchesRegex(".*,2,false,5,1,nan,3,4,,\n.*,2,false,,9,nan,nan,nan,,"));
+  EXPECT_THAT(
+      csv("spots_2").rows(damaged),
+      MatchesRegex(".*,2,false,5,1,nan,3,4,6,7,8,,\n.*,2,false,,9,nan,nan,nan,nan,nan,nan,,"));
 }
 
 TEST_F(Results, CsvQuotesNames) {

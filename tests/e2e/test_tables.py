@@ -63,10 +63,12 @@ def test_two_spots_stages_keep_their_own_lists_and_ids(serve):
     assert sorted(column(result, "few", "id")) == list(range(1, 6))
     assert [(table.field, table.rows, table.truncated, len(table.columns))
             for table in result.tables] == [
-        ("truth.spots", 24, False, 0), ("spots", 24, False, 0), ("", 5, True, 5)]
+        ("truth.spots", 24, False, 0), ("spots", 24, False, 0), ("", 1, False, 1),
+        ("", 5, True, 8), ("", 1, False, 1)]
     assert not result.spots_truncated
-    info = client.stream_info("main", lambda info: len(info.declarations.tables) == 3)
-    assert [table.field for table in info.declarations.tables] == ["truth.spots", "spots", ""]
+    info = client.stream_info("main", lambda info: len(info.declarations.tables) == 5)
+    assert [table.field for table in info.declarations.tables] == [
+        "truth.spots", "spots", "", "", ""]
 
 
 def test_a_recording_that_begins_in_mid_stream_has_a_formulas_memory(serve, fovea, mcap, backend):

@@ -156,3 +156,21 @@ def test_a_served_overlay_needs_no_subscriber_to_results(serve, backend):
     client = serve("--backend", backend, "--source", source, *stages).connect()
     client.subscribe_images(stage="overlay")
     assert len(green_points(pictures.pixels(client.next_image()))) > 50
+
+
+def test_the_polarity_is_logged_once_and_replays_from_the_recording(fovea, backend, tmp_path):
+    table, recording = tmp_path / "dark.csv", tmp_path / "dark.mcap"
+    log = "".join(fovea("run", SPOTS + "&polarity=dark&frames=6", "--stage", "spots:track=false",
+                        "--backend", backend, "--results", table, "--record", recording)[1:])
+    assert log.count("'spots' chose polarity=dark") == 1
+    rows = pd.read_csv(table)
+    assert (rows.spots_search_polarity == "dark").all() and (rows.spots_count == SPOT_COUNT).all()
+    assert "frames match" in fovea("replay", recording, "--verify", "--backend", backend)[1]
+
+
+def test_a_served_polarity_outlasts_a_change_of_threshold(serve, backend):
+    client = serve("--backend", backend, "--source", SPOTS + "&polarity=dark",
+                   "--stage", "spots").connect()
+    client.subscribe_results()
+    blind = result_after(client, "spots", threshold={"number": 1000})
+    assert not blind.spots and list(blind.tables[-1].columns[0].texts) == ["dark"]

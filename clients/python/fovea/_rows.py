@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any
 
 from fovea.v1.result_pb2 import Result
-from fovea.v1.table_pb2 import COLUMN_TYPE_LIST, COLUMN_TYPE_TEXT, Table
+from fovea.v1.table_pb2 import COLUMN_TYPE_LIST, COLUMN_TYPE_TEXT, Column, Table
 
 SOURCE = "source"
 # The fields of a Spot that only the `spots` stage fills, and that older recordings lack.
@@ -76,7 +76,9 @@ def tables_of(result: Result) -> Sequence[Table]:
         Table(stage="pupil", name="reflections", field="reflections", many=True,
               rows=len(result.reflections)),
         Table(stage="spots", field="spots", many=True, rows=len(result.spots),
-              truncated=result.spots_truncated)]
+              truncated=result.spots_truncated),
+        Table(stage="spots", name="search",
+              columns=[Column(name="polarity", type=COLUMN_TYPE_TEXT)])]
     tables += [Table(stage=extrema.stage, name=name, field=f"extrema.{name}", rows=1)
                for extrema in result.extrema for name in ("minimum", "maximum")]
     return tables + [Table(stage=stats.stage, field="stats", rows=1) for stats in result.stats]

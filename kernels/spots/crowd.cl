@@ -1,0 +1,164 @@
+// Settles which candidates are spots. Cells list their candidates in any order, so no result here
+// depends on that. The CPU compiles this file too.
+
+// A clump holds smaller candidates with a waist between them, which have much of its mass.
+#define CLUMP_REACH 1.3f
+#define MAX_PART_SIZE 0.85f
+#define MIN_PARTS_PERCENT 15
+// As shares of the height.
+#define MIN_PART_HEIGHT 0.57f
+#define MIN_WAIST 0.05f
+// Inside a raft of discs the Laplacian sees only small bumps. A disc shows itself by being level out
+// to the first of these shares of the spacing, and by gaps at the second.
+#define RAFT_LEVEL_RING 0.36f
+#define RAFT_GAP_RING 0.577f
+#define RAFT_RING_SAMPLES 24
+#define RAFT_TURN_COSINE 0.96592583f
+#define RAFT_TURN_SINE 0.25881905f
+#define MAX_RAFT_SPACING 7.0f
+#define MAX_RAFT_UNEVENNESS 0.4f
+#define RAFT_FLATNESS 6.0f
+
+// A walk over the candidates in a block of cells. A cell holds its last candidate's index plus 1.
+typedef struct {
+  int left;
+  int right;
+  int bottom;
+  int stride;
+  int x;
+  int y;
+  int next;
+} Walk;
+
+DEVICE Walk walk_around(Candidate centre, float reach, Plane frame) {
+  const int left = cell_at(centre.x - reach, frame.width);
+  const Walk walk = {left,
+                     cell_at(centre.x + reach, frame.width),
+                     cell_at(centre.y + reach, frame.height),
+                     cells_along(frame.width),
+                     left,
+                     cell_at(centre.y - reach, frame.height),
+                     0};
+  return walk;
+}
+
+// The index of the next candidate, or -1.
+DEVICE int walk_on(Walk* walk, GLOBAL const int* cells, GLOBAL const Candidate* candidates) {
+  while (walk->next == 0 && walk->y <= walk->bottom) {
+    walk->next = cells[walk->y * walk->stride + walk->x];
+    if (++walk->x <= walk->right) continue;
+    walk->x = walk->left;
+    ++walk->y;
+  }
+  const int index = walk->next - 1;
+  if (index >= 0) walk->next = candidates[index].next;
+  return index;
+}
+
+DEVICE float squared_spacing(Candidate a, Candidate b) {
+  return square(a.x - b.x) + square(a.y - b.y);
+}
+
+// Whether the image, a little blurred, dips between two candidates.
+DEVICE bool has_waist(GLOBAL const float* planes, GLOBAL const Level* levels, Candidate a,
+                      Candidate b) {
+  if (squared_spacing(a, b) < square(fmax(a.radius, b.radius))) return false;
+  const Plane plane = levels[max(min(a.level, b.level) - 1, 0)].sharp;
+  const float at_a = sample_near(planes, plane, a.x, a.y);
+  const float at_b = sample_near(planes, plane, b.x, b.y);
+  const float between = sample_near(planes, plane, 0.5f * (a.x + b.x), 0.5f * (a.y + b.y));
+  return 0.5f * (at_a + at_b) - between > MIN_WAIST * fmax(a.height, b.height);
+}
+
+DEVICE bool is_part(Candidate part, Candidate whole) {
+  return part.radius < MAX_PART_SIZE * whole.radius &&
+         squared_spacing(part, whole) < square(CLUMP_REACH * whole.radius);
+}
+
+DEVICE bool is_higher(Candidate a, Candidate b) {
+  return a.height > b.height || (a.height == b.height && a.at < b.at);
+}
+
+// Whether a candidate is only the blur of several that touch.
+DEVICE bool is_clump(GLOBAL const float* planes, GLOBAL const Level* levels,
+                     GLOBAL const int* cells, GLOBAL const Candidate* candidates, Candidate whole) {
+  const Walk start = walk_around(whole, CLUMP_REACH * whole.radius, levels[0].sharp);
+  int highest = -1;
+  int percent = 0;
+  Walk walk = start;
+  for (int i = walk_on(&walk, cells, candidates); i >= 0; i = walk_on(&walk, cells, candidates)) {
+    const Candidate part = candidates[i];
+    if (!is_part(part, whole)) continue;
+    if (highest < 0 || is_higher(part, candidates[highest])) highest = i;
+    const float share = part.height / whole.height * square(part.radius / whole.radius);
+    percent += (int)(100.0f * fmin(share, 1.0f));
+  }
+  if (percent < MIN_PARTS_PERCENT) return false;
+  if (candidates[highest].height < MIN_PART_HEIGHT * whole.height) return false;
+  walk = start;
+  for (int i = walk_on(&walk, cells, candidates); i >= 0; i = walk_on(&walk, cells, candidates)) {
+    const Candidate part = candidates[i];
+    if (is_part(part, whole) && has_waist(planes, levels, part, candidates[highest])) return true;
+  }
+  return false;
+}
+
+DEVICE bool outranks(Candidate a, Candidate b, Search search) {
+  if (in_range(a.radius, search) != in_range(b.radius, search)) return in_range(a.radius, search);
+  return is_higher(a, b);
+}
+
+// The lowest of the frame's pixels on a ring. It stops at the first one below `enough`.
+DEVICE float lowest_on_ring(GLOBAL const float* planes, Plane frame, Candidate centre, float radius,
+                            float enough) {
+  float dx = radius;
+  float dy = 0.0f;
+  float lowest = LARGEST_SAMPLE;
+  for (int i = 0; i < RAFT_RING_SAMPLES && lowest >= enough; ++i) {
+    lowest = fmin(lowest, sample_near(planes, frame, centre.x + dx, centre.y + dy));
+    const float turned = RAFT_TURN_COSINE * dx - RAFT_TURN_SINE * dy;
+    dy = RAFT_TURN_SINE * dx + RAFT_TURN_COSINE * dy;
+    dx = turned;
+  }
+  return lowest;
+}
+
+// Gives a disc in a raft its whole size. `spacing` is the distance to the nearest other candidate.
+DEVICE Candidate grown_in_raft(GLOBAL const float* planes, Plane frame, Candidate own,
+                               float spacing) {
+  if (spacing > MAX_RAFT_SPACING * own.radius || RAFT_LEVEL_RING * spacing < 0.9f * own.radius) return own;
+  const float top = sample_near(planes, frame, own.x, own.y);
+  const float level = top - MAX_RAFT_UNEVENNESS * own.height;
+  if (lowest_on_ring(planes, frame, own, RAFT_LEVEL_RING * spacing, level) < level) return own;
+  const float gap = lowest_on_ring(planes, frame, own, RAFT_GAP_RING * spacing, -LARGEST_SAMPLE);
+  if (top - gap < own.height) return own;
+  own.radius = 0.5f * spacing;
+  own.height = top - gap;
+  own.flatness = RAFT_FLATNESS;
+  own.background = gap;
+  return own;
+}
+
+// Where one's centre lies within another, the stronger stays, and the other's height becomes 0.
+// `single` marks the candidates that are neither rejected nor clumps.
+DEVICE Candidate as_spot(GLOBAL const float* planes, GLOBAL const int* cells,
+                         GLOBAL const Candidate* candidates, GLOBAL const int* single, Plane frame,
+                         Search search, int index) {
+  Candidate own = candidates[index];
+  bool stays = single[index] != 0;
+  float nearest = LARGEST_SAMPLE;
+  Walk walk = walk_around(own, RADIUS_LEEWAY * search.radius_max, frame);
+  while (stays) {
+    const int i = walk_on(&walk, cells, candidates);
+    if (i < 0) return grown_in_raft(planes, frame, own, sqrt(nearest));
+    const Candidate other = candidates[i];
+    const float spacing = squared_spacing(own, other);
+    if (spacing >= square(fmax(own.radius, other.radius))) {
+      if (spacing < nearest && single[i] != 0) nearest = spacing;
+    } else if (single[i] != 0 && outranks(other, own, search)) {
+      stays = false;
+    }
+  }
+  own.height = 0.0f;
+  return own;
+}

@@ -120,7 +120,30 @@ std::span<const int> Assignment::solve() {
     const std::size_t allowed = std::clamp(budget, kScansPerShortSearch, kMaxScansPerSearch);
     budget -= std::min(budget, augment(row, allowed));
   }
+  for (int row = 0; row < static_cast<int>(rows); ++row) {
+    if (column_of_row_[row] != kNone) continue;
+    for (const auto& [column, gain] : candidates_of(row)) {
+      columns_[column].rival_gain = std::max(columns_[column].rival_gain, gain);
+    }
+  }
   return column_of_row_;
+}
+
+double Assignment::margin(int row) const {
+  const int own = column_of_row_[row];
+  double least = columns_[own].gain - columns_[own].rival_gain;
+  for (const Candidate& candidate : candidates_of(row)) {
+    if (candidate.column == own) continue;
+    const Column& other = columns_[candidate.column];
+    double loss = columns_[own].gain - candidate.gain;
+    if (other.row != kNone) {
+      const std::span<const Candidate> theirs = candidates_of(other.row);
+      const auto exchange = std::ranges::find(theirs, own, &Candidate::column);
+      loss += other.gain - (exchange != theirs.end() ? exchange->gain : 0);
+    }
+    least = std::min(least, loss);
+  }
+  return least;
 }
 
 }  // namespace fovea::linking

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <span>
 #include <utility>
 #include <vector>
@@ -26,6 +27,9 @@ class Assignment {
   // Each row's column, or kNone. The work is limited to a multiple of the number of rows. If a
   // crowd uses that up, the remaining rows get short searches, which may miss the optimum.
   std::span<const int> solve();
+  // After that, for a paired row: the least that the sum would fall if it exchanged columns with
+  // another row, took a free one, or left its own to an unpaired row. Infinite if it has no choice.
+  double margin(int row) const;
 
  private:
   struct Candidate {
@@ -36,7 +40,8 @@ class Assignment {
     double price = 0;  // The dual variable.
     double distance = 0;
     int row = 0;
-    float gain = 0;  // Of its pair.
+    float gain = 0;                                              // Of its pair.
+    float rival_gain = -std::numeric_limits<float>::infinity();  // The best unpaired row's.
     // The search that last reached it, and by which row and gain.
     int search = 0;
     int via_row = 0;

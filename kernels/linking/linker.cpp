@@ -27,6 +27,8 @@ constexpr double kMinShakeDeviations = 0.5;
 constexpr double kLoneRange = 10;
 // The number of links by chance that a given limit may let through in a frame by growing over gaps.
 constexpr double kChanceLinks = 0.25;
+// A link over a gap must be 7 times as likely as the next best.
+constexpr double kMinGapMargin = 2;
 constexpr std::size_t kSamplesPerFrame = 512;
 // Missing tracks are kept up to these many, besides as many as a frame can have detections.
 constexpr std::size_t kMissingPerDetection = 3;
@@ -99,8 +101,14 @@ void Linker::assign(const AddCandidates& add_candidates) {
     assignment_.end_row();
   }
   const std::span<const int> detections = assignment_.solve();
+  const bool may_doubt = !merges_ && !std::isfinite(max_step_);
   for (std::size_t row = 0; row < detections.size(); ++row) {
-    if (detections[row] != kNone) frame_.link(frame_.unlinked_tracks[row], detections[row]);
+    if (detections[row] == kNone) continue;
+    const int track = frame_.unlinked_tracks[row];
+    frame_.link(track, detections[row]);
+    frame_.predictions[track].is_doubtful =
+        may_doubt && frame_.tracks[track].missed_frames > 0 &&
+        assignment_.margin(static_cast<int>(row)) < kMinGapMargin;
   }
   frame_.list_unlinked();
 }
@@ -288,11 +296,13 @@ void Linker::follow_tracks() {
       continue;
     }
     Detection& detection = frame_.detections[linked];
+    // A broken track does less harm than one that goes on with another object.
+    if (frame_.predictions[index].is_doubtful) track.id = ++*last_id_;
     if (frame_.track_of_detection[linked] == index) detection.id = track.id;
     if (!merges_ || !merges_->is_merged(linked)) {
       if (track.merged_frames > 0) {
-        track.place =
-            detection.shape.centre;  // From an estimate, so this is no step to learn from.
+        // It comes from an estimated place, so this is no step to learn from.
+        track.place = detection.shape.centre;
       } else {
         motion_.follow(track, detection.shape.centre, frame_.predictions[index].is_widened);
       }

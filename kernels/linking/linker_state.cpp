@@ -13,28 +13,30 @@ namespace {
 constexpr int kLayout = 2;
 constexpr double kLargestId = 0x1p53;
 constexpr double kLargest = 1e15;
+constexpr double kLargestPixels = 1e8;
 constexpr double kLargestCount = 1e9;
 constexpr double kLargestLogarithm = 100;
 
 // These two call visit(field, min, max).
 template <typename AnyTrack, typename Visit>
 void for_each_first_field(AnyTrack& track, int memory, const Visit& visit) {
-  visit(track.place.x, -kLargestCount, kLargestCount);
-  visit(track.place.y, -kLargestCount, kLargestCount);
+  visit(track.place.x, -kLargestPixels, kLargestPixels);
+  visit(track.place.y, -kLargestPixels, kLargestPixels);
   visit(track.id, 1, kLargestId);
   visit(track.missed_frames, 0, memory);
 }
 
 template <typename AnyTrack, typename Visit>
 void for_each_later_field(AnyTrack& track, const Visit& visit) {
-  visit(track.velocity.x, -kLargestCount, kLargestCount);
-  visit(track.velocity.y, -kLargestCount, kLargestCount);
+  visit(track.velocity.x, -kLargestPixels, kLargestPixels);
+  visit(track.velocity.y, -kLargestPixels, kLargestPixels);
   visit(track.parent, 0, kLargestId);
   visit(track.class_index, std::numeric_limits<int>::min(), std::numeric_limits<int>::max());
   visit(track.links, 0, Track::kMaxLinks);
   visit(track.merged_frames, 0, kLargestCount);
   visit(track.hidden_frames, 0, kLargestCount);
-  for (auto* size : {&track.step_variance, &track.turn_variance, &track.a, &track.b, &track.speed, &track.forward_speed}) {
+  for (auto* size : {&track.step_variance, &track.turn_variance, &track.a, &track.b, &track.speed,
+                     &track.forward_speed}) {
     visit(*size, 0, kLargest);
   }
   for (auto& feature : track.features) visit(feature, -kLargestLogarithm, kLargestLogarithm);

@@ -10,8 +10,12 @@
 namespace fovea::linking {
 namespace {
 
-constexpr double kOverlapGain = 8;      // At the predicted place.
-constexpr double kOverlapRange = 2.5;   // In major semi-axes, where that gain has fallen to 0.
+// The gain at the predicted place, and the number of major semi-axes at which it has fallen to 0.
+// Two that part may have been confused within their blob, so their sizes must be able to overrule.
+constexpr double kOverlapGain = 4;
+constexpr double kOverlapRange = 2.5;
+constexpr double kPartingGain = 8;
+constexpr double kPartingRange = 4;
 constexpr double kAreaChangeCost = 2;   // For each squared logarithm of the ratio of areas.
 constexpr double kCrosswiseCost = 1.5;  // Of a right angle between two thin objects' axes.
 
@@ -60,15 +64,18 @@ int covering_blob(const FrameLinks& frame, NeighbourSearch& search, int index, d
 
 }  // namespace
 
-double body_range(const Track& track) { return kOverlapRange * track.a; }
+double body_range(const Track& track) {
+  return (track.merged_frames > 0 ? kPartingRange : kOverlapRange) * track.a;
+}
 
 double body_gain(const Track& track, Point predicted, const Detection& blob,
                  const Features& features, double motion_gain) {
   const double growth = features[kLogArea] - track.features[kLogArea];
   const double range = std::max(body_range(track), 1.0);
-  double gain = kOverlapGain * (1 - squared(blob.shape.centre - predicted) / (range * range));
+  const double nearness = 1 - squared(blob.shape.centre - predicted) / (range * range);
+  double gain = kPartingGain * nearness;
   if (track.merged_frames == 0) {
-    gain = std::max(gain / 2, motion_gain);
+    gain = std::max(kOverlapGain * nearness, motion_gain);
   } else if (track.a > 0 && blob.shape.a > 0) {
     const double thinness = 1 - std::max<double>(track.b / track.a, blob.shape.b / blob.shape.a);
     gain -= kCrosswiseCost * thinness * std::pow(std::sin(turn_to(track, blob.shape)), 2);
@@ -144,7 +151,8 @@ void Merges::follow(FrameLinks& frame) {
   covered_.clear();
   for (int index = 0; index < std::ssize(frame.tracks); ++index) {
     const int blob = frame.detection_of_track[index];
-    if (blob != kNone && frame.track_of_detection[blob] != index) covered_.emplace_back(blob, index);
+    if (blob != kNone && frame.track_of_detection[blob] != index)
+      covered_.emplace_back(blob, index);
   }
   std::ranges::sort(covered_);
   is_merged_.assign(frame.detections.size(), false);

@@ -1,6 +1,7 @@
 #include "kernels/linking/motion_model.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace fovea::linking {
@@ -9,6 +10,7 @@ namespace {
 // With fewer objects, their mean step says nothing about any other object.
 constexpr double kMinLinksForDrift = 8;
 constexpr double kMinLinksForFlow = 128;
+constexpr double kMinSampledLinks = 768;  // Of a crowd, it learns from up to twice as many.
 // An estimate is used as far as it exceeds this many of its standard errors.
 constexpr double kSignificance = 3;
 constexpr double kVelocityGain = 0.5;
@@ -48,12 +50,11 @@ void MotionModel::restart(Point drift, double variance) {
   residual_variance_.restart_at(variance);
   flow_.fill(drift);
   persistence_ = 0;
+  sample_mask_ = 0;
 }
 
 int MotionModel::cell_of(Point place) const {
-  const auto cell = [](double at) {
-    return static_cast<int>(std::clamp(at, 0.0, kFlowSide - 1.0));
-  };
+  const auto cell = [](double at) { return std::clamp(static_cast<int>(at), 0, kFlowSide - 1); };
   return cell(place.y * cells_per_pixel_.y) * kFlowSide + cell(place.x * cells_per_pixel_.x);
 }
 
@@ -88,18 +89,20 @@ void MotionModel::follow(Track& track, Point place, bool is_surprise) {
   const Point own_velocity = track.links > 0 ? track.velocity - flow_[cell] : Point{};
   const auto variance_of = [&](Point error) { return squared(error) * frames / 2; };
 
-  ++frame_links_;
-  for (MeanStep* mean : {&drift_, &cell_steps_[cell]}) {
-    mean->x.add(step.x);
-    mean->y.add(step.y);
+  if ((frame_links_++ & sample_mask_) == 0) {
+    for (MeanStep* mean : {&drift_, &cell_steps_[cell]}) {
+      mean->x.add(step.x);
+      mean->y.add(step.y);
+    }
+    step_variance_.add_clipped(variance_of(own_step), kMinVariance);
+    if (track.links > 0) {
+      const Point residual = own_step - persistence_of(track) * own_velocity;
+      residual_variance_.add_clipped(variance_of(residual), kMinVariance);
+      step_times_velocity_.add(dot(own_step, own_velocity));
+      squared_velocity_.add(squared(own_velocity));
+    }
   }
-  step_variance_.add_clipped(variance_of(own_step), kMinVariance);
-  if (track.links > 0) {
-    const Point residual = own_step - persistence_of(track) * own_velocity;
-    residual_variance_.add_clipped(variance_of(residual), kMinVariance);
-    step_times_velocity_.add(dot(own_step, own_velocity));
-    squared_velocity_.add(squared(own_velocity));
-  } else {
+  if (track.links == 0) {
     const auto common = static_cast<float>(step_variance_.mean());
     track.step_variance = track.turn_variance = std::max(track.step_variance, common);
   }
@@ -132,6 +135,8 @@ void MotionModel::derive() {
   }
 
   const double links = links_per_frame_.mean();
+  sample_mask_ =
+      std::bit_floor(static_cast<unsigned>(std::clamp(links / kMinSampledLinks, 1.0, 1024.0))) - 1;
   const Point drift = links < kMinLinksForDrift
                           ? Point{}
                           : significant_part(drift_.mean(), variance, drift_.x.weight());

@@ -58,11 +58,12 @@ class MotionModel {
   // The regression of a step on the velocity before it, both taken relative to the flow.
   RunningMean step_times_velocity_;
   RunningMean squared_velocity_;
-  int frame_links_ = 0;
+  unsigned frame_links_ = 0;
 
   // These follow from the means.
   std::array<Point, std::size_t{kFlowSide} * kFlowSide> flow_{};
-  double persistence_ = 0;  // The share of its velocity that an object keeps.
+  unsigned sample_mask_ = 0;  // It learns from the links whose number has none of these bits.
+  double persistence_ = 0;    // The share of its velocity that an object keeps.
 };
 
 }  // namespace fovea::linking

@@ -52,8 +52,9 @@ struct Track {
 // Where a track is expected in this frame.
 struct Prediction {
   Point place;
-  double variance = 0;  // On each axis.
-  bool is_widened = false;  // The track found nothing at first, and has looked further.
+  double variance = 0;       // On each axis.
+  bool is_widened = false;   // The track found nothing at first, and has looked further.
+  bool is_doubtful = false;  // Its link bridges a gap, and another would fit nearly as well.
 };
 
 }  // namespace fovea::linking

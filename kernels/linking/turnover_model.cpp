@@ -36,9 +36,9 @@ void TurnoverModel::begin_frame(std::size_t detections, double variance) {
 }
 
 // That a step from `place` crosses the nearest edge.
-double TurnoverModel::chance_outside(Point place, double variance) const {
-  const double margin =
-      std::max(0.0, std::min({place.x, place.y, width_ - 1 - place.x, height_ - 1 - place.y}));
+inline double TurnoverModel::chance_outside(Point place, double variance) const {
+  const double margin = std::max(0.0, std::min(std::min(place.x, width_ - 1 - place.x),
+                                               std::min(place.y, height_ - 1 - place.y)));
   if (margin * margin > kEdgeDeviations * kEdgeDeviations * variance) return 0;
   return std::erfc(margin / std::sqrt(2 * variance)) / 2;
 }

@@ -30,7 +30,7 @@ class TurnoverModel {
   void load(StateReader& state);
 
  private:
-  double chance_outside(Point place, double variance) const;
+  inline double chance_outside(Point place, double variance) const;
 
   double width_;
   double height_;

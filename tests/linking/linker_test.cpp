@@ -104,6 +104,16 @@ TEST(Linker, TheRangeWidensOverAGapUpToTheLimitForEachFrame) {
   }
 }
 
+TEST(Linker, DoesNotGuessWhichOfTwoHasComeBack) {
+  Linker linker(kSmall, 0, 3);
+  for (int frame = 0; frame < 20; ++frame) {
+    const double y = 50 + 4 * (frame % 2);
+    ASSERT_EQ(link(linker, {{44, y}, {56, y}, {20, y}}), (Ids{1, 2, 3}));
+  }
+  link(linker, {});
+  EXPECT_EQ(link(linker, {{50, 54}, {20, 54}}), (Ids{4, 3}));
+}
+
 TEST(Linker, LinksOnlyWithinAClass) {
   Linker linker(kSmall, 0, 3);
   link_detections(linker, {{{{20, 20}, 5, 5}, 0, 1}, {{{24, 20}, 5, 5}, 0, 2}});

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def ids_at(blobs: list[Any], places: Array, reach: float) -> tuple[int, ...] | N
         near = [blob for blob in blobs if math.hypot(blob["x"] - x, blob["y"] - y) < reach]
         if not near:
             return None
-        ids.append(max(near, key=lambda blob: blob["area"])["id"])
+        ids.append(max(near, key=itemgetter("area"))["id"])
     return tuple(ids) if len(set(ids)) == len(ids) else None
 
 

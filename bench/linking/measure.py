@@ -58,4 +58,4 @@ def read_results(path: Path) -> list[Any]:
 
 def expose(levels: Array, noise: float, random: np.random.Generator) -> Array:
     noisy = levels + noise * random.standard_normal(levels.shape, np.float32)
-    return np.clip(np.rint(noisy), 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(np.rint(noisy), 0, 255), np.uint8)

@@ -24,11 +24,13 @@ double share(const RunningMean& seen, double prior, double min, double max) {
 
 }  // namespace
 
-TurnoverModel::TurnoverModel(const Scene& scene) : width_(scene.width), height_(scene.height) {}
+TurnoverModel::TurnoverModel(const Scene& scene)
+    : area_(1.0 * scene.width * scene.height),
+      middle_{(scene.width - 1) / 2.0, (scene.height - 1) / 2.0} {}
 
 void TurnoverModel::begin_frame(std::size_t detections, double variance) {
   variance_ = variance;
-  density_ = std::max(static_cast<double>(detections), 1.0) / (width_ * height_);
+  density_ = std::max(static_cast<double>(detections), 1.0) / area_;
   lost_share_ = share(lost_, kPriorTurnover, kMinShare, kMaxTurnover);
   born_share_ = share(born_, kPriorTurnover, kMinShare, kMaxTurnover);
   returned_share_ = share(returned_, kPriorReturned, kMinReturned, kMaxReturned);
@@ -36,10 +38,12 @@ void TurnoverModel::begin_frame(std::size_t detections, double variance) {
 }
 
 // That a step from `place` crosses the nearest edge.
-inline double TurnoverModel::chance_outside(Point place, double variance) const {
-  const double margin = std::max(0.0, std::min(std::min(place.x, width_ - 1 - place.x),
-                                               std::min(place.y, height_ - 1 - place.y)));
-  if (margin * margin > kEdgeDeviations * kEdgeDeviations * variance) return 0;
+double TurnoverModel::chance_outside(Point place, double variance) const {
+  const double across = middle_.x - std::abs(place.x - middle_.x);
+  const double down = middle_.y - std::abs(place.y - middle_.y);
+  const double limit = kEdgeDeviations * kEdgeDeviations * variance;
+  if (across * std::abs(across) > limit && down * std::abs(down) > limit) return 0;
+  const double margin = std::max(0.0, std::min(across, down));
   return std::erfc(margin / std::sqrt(2 * variance)) / 2;
 }
 

@@ -30,10 +30,10 @@ class TurnoverModel {
   void load(StateReader& state);
 
  private:
-  inline double chance_outside(Point place, double variance) const;
+  double chance_outside(Point place, double variance) const;
 
-  double width_;
-  double height_;
+  double area_;
+  Point middle_;
   RunningMean lost_;      // The share of the last frame's objects that are missing.
   RunningMean returned_;  // The share of the missing ones that are back.
   RunningMean born_;      // The share of the detections that are new.

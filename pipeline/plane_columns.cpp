@@ -52,7 +52,8 @@ std::optional<Plane> plane_of(const std::vector<StageSpec>& stages, std::string_
     const StageType& type = find_stage_type(stage->type);
     if (type.begins_space) break;
     if (type.plane_scale != nullptr) {
-      if (auto scale = type.plane_scale(type.bind(stage->params))) return Plane{stage->name, *scale};
+      if (auto scale = type.plane_scale(type.bind(stage->params)))
+        return Plane{stage->name, *scale};
     }
     name = stage->input;
   }
@@ -60,7 +61,8 @@ std::optional<Plane> plane_of(const std::vector<StageSpec>& stages, std::string_
 }
 
 void declare_plane_columns(const Plane& plane, TableSpec& table) {
-  if (table.shape == Shape::values) return;
+  // A polygon is one that the user gave, so its place is no result.
+  if (table.shape == Shape::values || table.shape == Shape::polygons) return;
   const double pixel_size = plane.scale.pixel_size;
   for (int quantity = 0; quantity < kQuantities; ++quantity) {
     if (!has_counterpart(table, quantity)) continue;

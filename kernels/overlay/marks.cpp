@@ -80,7 +80,7 @@ void MarkList::add_label(const Outline& polygon) {
   const Point size{kGlyphColumns * dot, kGlyphRows * dot};
   const auto characters = std::ranges::count_if(polygon.label, begins_character);
   const double width = static_cast<double>(characters) * (size.x + dot) - dot;
-  const auto place = outlines_.place_label(polygon, width);
+  const auto place = outlines_.place_label(polygon, {width, size.y});
   if (!place || characters == 0) return;
   Point corner{std::round(place->x), std::round(place->y)};
   // A wide black line lies under the letters, so that they show on any picture.

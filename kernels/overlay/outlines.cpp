@@ -115,8 +115,8 @@ void OutlineList::add_ellipse(Outline outline, Point centre, double a, double b,
   const auto semi_axis = [&](double length, double direction_deg) {
     const double radius = std::max(length, kSmallestRadius);
     const double angle = direction_deg * std::numbers::pi / 180;
-    const Point end =
-        to_source_.inverse({centre.x + radius * std::cos(angle), centre.y + radius * std::sin(angle)});
+    const Point end = to_source_.inverse(
+        {centre.x + radius * std::cos(angle), centre.y + radius * std::sin(angle)});
     return Point{end.x - outline.centre.x, end.y - outline.centre.y};
   };
   outline.first_axis = semi_axis(a, angle_deg);
@@ -172,13 +172,18 @@ void OutlineList::add_polygon(Outline outline, const Table& table) {
   add(outline);
 }
 
-std::optional<Point> OutlineList::place_label(const Outline& polygon, double label_width) const {
+std::optional<Point> OutlineList::place_label(const Outline& polygon, Point size) const {
   const double gap = 2 * line_radius() + 1;
   const double left = std::max(polygon.centre.x - polygon.half_size.x, 0.0) + gap;
   const double right = std::min(polygon.centre.x + polygon.half_size.x, image_.width - 1.0) - gap;
-  if (label_width > right - left && polygons_ > kManyPolygons) return std::nullopt;
+  const bool fits = size.x <= right - left;
+  if (!fits && polygons_ > kManyPolygons) return std::nullopt;
   const Point top = std::ranges::min(vertices(polygon), {}, &Point::y);
-  return Point{std::max(std::min(top.x - label_width / 2, right - label_width), left),
+  if (!fits) {
+    return Point{std::max(std::min(polygon.centre.x - size.x / 2, image_.width - size.x), 0.0),
+                 std::max(top.y - gap - size.y, 0.0)};
+  }
+  return Point{std::clamp(top.x - size.x / 2, left, std::max(left, right - size.x)),
                std::max(top.y, 0.0) + gap};
 }
 

@@ -40,9 +40,9 @@ class OutlineList {
   std::span<const Point> vertices(const Outline& polygon) const {
     return std::span(vertices_).subspan(polygon.first_vertex, polygon.vertex_count);
   }
-  // The top left corner of a polygon's label, which lies below its top vertex. Among many polygons,
-  // as on a well plate, a label that is wider than its own has no place.
-  std::optional<Point> place_label(const Outline& polygon, double label_width) const;
+  // The top left corner of a polygon's label, which lies below its top vertex, or above if it is
+  // wider than the polygon. Among many polygons, as on a well plate, such a label has no place.
+  std::optional<Point> place_label(const Outline& polygon, Point size) const;
 
   // How far from the middle of a line its colour has faded to nothing.
   double line_radius() const { return (line_width_ + 1) / 2; }

@@ -83,7 +83,8 @@ void PlacedRegion::for_each_crossing(double y, const Visit& visit) const {
   Point last = vertices_.back();
   for (const Point vertex : vertices_) {
     // Always from the top down, so that two polygons round their shared edge alike.
-    const auto [upper, lower] = last.y < vertex.y ? std::pair(last, vertex) : std::pair(vertex, last);
+    const auto [upper, lower] =
+        last.y < vertex.y ? std::pair(last, vertex) : std::pair(vertex, last);
     if (upper.y <= y && y < lower.y) {
       visit(upper.x + (y - upper.y) * (lower.x - upper.x) / (lower.y - upper.y));
     }
@@ -119,6 +120,10 @@ std::vector<Point> PlacedRegion::outline(const Transform& to_source) const {
     return corners;
   }
   // Outside the image, a lens's model may fold back and a plane may pass its horizon.
+  if (bottom_right_.x < -0.5 || bottom_right_.y < -0.5 || top_left_.x > image_.width - 0.5 ||
+      top_left_.y > image_.height - 0.5) {
+    return {};
+  }
   const auto within_image = [&](Point point) {
     return Point{std::clamp(point.x, -0.5, image_.width - 0.5),
                  std::clamp(point.y, -0.5, image_.height - 0.5)};
@@ -131,8 +136,8 @@ std::vector<Point> PlacedRegion::outline(const Transform& to_source) const {
     const int pieces = static_cast<int>(std::min(std::ceil(length / kPieceLength), kMaxPieces));
     for (int piece = 0; piece < pieces; ++piece) {
       const double share = static_cast<double>(piece) / pieces;
-      points.push_back(
-          to_source(within_image({std::lerp(from.x, to.x, share), std::lerp(from.y, to.y, share)})));
+      points.push_back(to_source(
+          within_image({std::lerp(from.x, to.x, share), std::lerp(from.y, to.y, share)})));
     }
   }
   return points;

@@ -44,7 +44,7 @@ class PlacedRegion {
   bool contains(Point point) const;
   // From left to right, the pixels of the image whose centres it contains.
   void find_runs(int y, std::vector<PixelRun>& runs) const;
-  // As a polygon in source pixels.
+  // As a polygon in source pixels. Through a lens or a perspective, only the part within the image.
   std::vector<Point> outline(const Transform& to_source) const;
 
  private:

@@ -18,13 +18,17 @@ constexpr double kStepsPerPixel = 100;
 constexpr double kOutlineTolerance = 2 / kStepsPerPixel;
 
 ColumnSpec outline_column(const char* name, ColumnType type) {
-  return {.name = name, .type = type, .unit = "px", .tolerance = {kOutlineTolerance}, .in_csv = false};
+  return {
+      .name = name, .type = type, .unit = "px", .tolerance = {kOutlineTolerance}, .in_csv = false};
 }
 
-double rounded(double coordinate) { return std::round(coordinate * kStepsPerPixel) / kStepsPerPixel; }
+double rounded(double coordinate) {
+  return std::round(coordinate * kStepsPerPixel) / kStepsPerPixel;
+}
 
 // The middle of the bounds stands in where the loops of a polygon that crosses itself cancel out.
 Point centroid_of(std::span<const Point> vertices) {
+  if (vertices.empty()) return {Table::kMissing, Table::kMissing};
   double area = 0;
   Point moment;
   Point last = vertices.back();
@@ -38,8 +42,8 @@ Point centroid_of(std::span<const Point> vertices) {
   const Point centroid{moment.x / area, moment.y / area};
   const auto [left, right] = std::ranges::minmax(vertices, {}, &Point::x);
   const auto [top, bottom] = std::ranges::minmax(vertices, {}, &Point::y);
-  const bool is_within_bounds =
-      centroid.x >= left.x && centroid.x <= right.x && centroid.y >= top.y && centroid.y <= bottom.y;
+  const bool is_within_bounds = centroid.x >= left.x && centroid.x <= right.x &&
+                                centroid.y >= top.y && centroid.y <= bottom.y;
   return is_within_bounds ? centroid : Point{(left.x + right.x) / 2, (top.y + bottom.y) / 2};
 }
 

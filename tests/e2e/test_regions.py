@@ -86,6 +86,25 @@ def test_the_overlay_draws_outlines_and_names_alike_everywhere(fovea, backend, t
     assert is_colored[10:17, 8].all() and not is_colored[10:16, 9:14].any(), "the L of its name"
 
 
+@pytest.mark.parametrize("warp", [
+    "rotate=90", "corners=[[2,20],[120,1],[127,70],[0,60]],width=128,height=72",
+    "camera_matrix=[90,0,64,0,90,36,0,0,1],distortion=[-0.15,0,0,0]"])
+def test_behind_a_warp_it_is_counted_and_drawn_in_the_right_place(fovea, frames, tmp_path, warp):
+    fovea("run", "in/2.png", f"--stage=warp:{warp}", "--output=warped.npy")
+    y, x = np.argwhere(np.load(tmp_path / "warped.npy")[0] > 120).mean(0)
+    fovea("run", "in/2.png", "--stage=threshold:value=100", "--stage=blobs",
+          f"--stage=warp:input=source,{warp}",
+          f"--stage=regions:hit=circle({x},{y},2),aside=circle({x - 7},{y},2)",
+          "--stage=overlay:input=source,line_width=1", "--results=out.csv", "--output=drawn.npy")
+    [line] = read_csv(tmp_path / "out.csv")
+    assert (line["regions_hit_count"], line["regions_aside_count"]) == ("1", "0")
+    assert float(line["regions_hit_mean"]) > 190
+    assert sum(name.startswith("regions_") for name in line) == 6
+    square = np.load(tmp_path / "drawn.npy")[0, 50:56, 97:103].astype(int)
+    is_blue = square[..., 2] - square[..., 0] > 40
+    assert is_blue[:2].any() and is_blue[4:].any(), "the outline of `hit`"
+
+
 def test_a_recording_from_mid_stream_and_a_moved_region_replay(serve, fovea, backend):
     client = serve("--backend", backend, config="""
         [streams.main]

@@ -120,7 +120,7 @@ class Canvas {
     for (const Point vertex : outlines_.vertices(outline)) place(*loop.add_points(), {}, vertex);
     const double font_size = kFontLineWidths * line_width_;
     const double width = kLetterWidth * font_size * static_cast<double>(outline.label.size());
-    const std::optional<Point> corner = outlines_.place_label(outline, width);
+    const std::optional<Point> corner = outlines_.place_label(outline, {width, font_size});
     if (outline.label.empty() || !corner) return;
     draw_label({.color = outline.color, .label = outline.label},
                {corner->x, corner->y + font_size});

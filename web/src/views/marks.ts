@@ -109,8 +109,8 @@ function drawPolygon(context: Context, rows: Rows, placement: Placement, among: 
 
   const { x, y, fits } = labelPlace(vertices, context.measureText(name).width, placement);
   if (!fits && among > MANY_POLYGONS) return;
-  strokeOutline(context, () => context.strokeText(name, x, y + LABEL_GAP));
-  context.fillText(name, x, y + LABEL_GAP);
+  strokeOutline(context, () => context.strokeText(name, x, y));
+  context.fillText(name, x, y);
 }
 
 function cssColor(rgb: number): string {

@@ -7,6 +7,7 @@ export const MANY_POLYGONS = 32;
 const PIECE_LENGTH = 24;
 const MAX_PIECES = 64;
 const LABEL_MARGIN = 4;
+const LABEL_GAP = 9;
 
 export function polygonOnScreen(rows: Rows, placement: Placement): Point[] {
   const list = rows.cell(rows.indexOf("vertices"));
@@ -25,7 +26,7 @@ export function polygonOnScreen(rows: Rows, placement: Placement): Point[] {
   return vertices.filter(({ x, y }) => Number.isFinite(x + y));
 }
 
-/** The middle of a label's top edge: at the top vertex, and within the polygon's bounds. */
+/** The middle of a label: below the top vertex, or above it if it is wider than the polygon. */
 export function labelPlace(vertices: Point[], width: number, { box }: Placement) {
   const top = vertices.reduce((highest, vertex) => (vertex.y < highest.y ? vertex : highest));
   const leftmost = vertices.reduce((least, { x }) => Math.min(least, x), Infinity);
@@ -33,6 +34,7 @@ export function labelPlace(vertices: Point[], width: number, { box }: Placement)
   const margin = LABEL_MARGIN + width / 2;
   const first = Math.max(leftmost, box.x) + margin;
   const last = Math.min(rightmost, box.x + box.width) - margin;
-  const x = Math.max(Math.min(top.x, last), first);
-  return { x, y: Math.max(top.y, box.y), fits: first <= last };
+  const fits = first <= last;
+  const x = fits ? Math.max(Math.min(top.x, last), first) : (first + last) / 2;
+  return { x, y: Math.max(top.y + (fits ? LABEL_GAP : -LABEL_GAP), box.y + LABEL_GAP), fits };
 }

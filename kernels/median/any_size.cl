@@ -5,8 +5,6 @@
 #define RADIUS (SIZE / 2)
 #define LANES (SAMPLE_BYTES == 4 ? 1 : 2)
 #define WINDOW_ROWS (TILE_ROWS + SIZE - 1)
-#define MAX_CHANNELS 4
-#define PITCH (THREADS + (SIZE - 1) * MAX_CHANNELS)
 
 #if SAMPLE_BYTES == 4
 typedef uint Sample;
@@ -42,7 +40,7 @@ DEVICE void run_interpreted(LOCAL const uint* window, MedianShape shape,
   NO_UNROLL for (int i = 0; i < STEPS; ++i) {
     const NetworkStep step = steps[i];
     if (step.kind == STEP_LOAD) {
-      slot[step.low] = window[step.a * PITCH + step.b * shape.channels];
+      slot[step.low] = window[step.a * THREADS + step.b * shape.channels];
     } else if (step.kind == STEP_STORE) {
       median[step.b] = slot[step.a];
     } else {
@@ -64,21 +62,22 @@ DEVICE void load_column(GLOBAL const uchar* in, MedianShape shape, int sample, i
     keys[i] = key_of(*(GLOBAL const Sample*)(from + y * shape.in_stride));
   }
   UNROLL for (int i = 0; i < WINDOW_ROWS; ++i) {
-    column[i * PITCH] = LANES == 1 ? keys[i] : keys[i] + (keys[i + (LANES - 1) * TILE_ROWS] << 16);
+    column[i * THREADS] = LANES == 1 ? keys[i] : keys[i] + (keys[i + (LANES - 1) * TILE_ROWS] << 16);
   }
 }
 
-KERNEL(THREADS, 1)
+ROOMY_KERNEL(THREADS, 1, 2)
 void median_any_size(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out,
                      MedianShape shape, GLOBAL const NetworkStep* steps) {
-  SHARED uint windows[WINDOW_ROWS * PITCH];
+  SHARED uint windows[WINDOW_ROWS * THREADS];
   const int top = group_y() * LANES * TILE_ROWS;
+  // Groups overlap by their windows' reach, so that each thread has only one column to load.
   const int reach = RADIUS * shape.channels;
-  NO_UNROLL for (int i = local_x(); i < THREADS + 2 * reach; i += THREADS) {
-    load_column(in, shape, group_x() * THREADS - reach + i, top, windows + i);
-  }
+  const int group_samples = THREADS - 2 * reach;
+  const int sample = group_x() * group_samples + local_x();
+  load_column(in, shape, sample - reach, top, windows + local_x());
   group_barrier();
-  if (global_x() >= shape.width * shape.channels) return;
+  if (local_x() >= group_samples || sample >= shape.width * shape.channels) return;
 
   uint median[TILE_ROWS];
 #ifdef INTERPRETS
@@ -86,7 +85,7 @@ void median_any_size(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out
 #else
   run_compiled(windows + local_x(), shape, median);
 #endif
-  GLOBAL uchar* to = out + top * shape.out_stride + global_x() * SAMPLE_BYTES;
+  GLOBAL uchar* to = out + top * shape.out_stride + sample * SAMPLE_BYTES;
   UNROLL for (int i = 0; i < LANES * TILE_ROWS; ++i) {
     const uint bits = bits_of(median[i % TILE_ROWS] >> (i / TILE_ROWS * 16));
     if (top + i < shape.height) *(GLOBAL Sample*)(to + i * shape.out_stride) = (Sample)bits;

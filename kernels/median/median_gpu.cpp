@@ -19,21 +19,24 @@ struct MedianShape {
   std::uint32_t minus_one = ~0U;
 };
 
-GpuLaunch size_3_launch(const ImageSpec& spec, const MedianShape& shape) {
-  constexpr std::array<int, 2> kThreads{32, 4};
+GpuLaunch size_3_launch(const ImageSpec& spec, const MedianShape& shape, int compute_units) {
+  constexpr std::array<int, 2> kThreads{8, 16};
   constexpr int kThreadBytes = 16;
-  constexpr int kThreadRows = 2;
+  constexpr int kMaxRows = 3;
   constexpr int kResidentGroups = 6;
+  constexpr int kBusyThreadsPerUnit = 512;
+  const int columns = divide_up(static_cast<int>(spec.row_bytes()), kThreadBytes);
+  const bool is_small = columns * spec.height < kBusyThreadsPerUnit * compute_units;
   return {{{"gpu/units.cl", "median/keys.cl", "median/size_3.cl"},
            {{"SAMPLE_BYTES", std::to_string(info(spec.format).sample_bytes)},
             {"CHANNELS", std::to_string(shape.channels)},
             {"THREADS_X", std::to_string(kThreads[0])},
             {"THREADS_Y", std::to_string(kThreads[1])},
-            {"THREAD_ROWS", std::to_string(kThreadRows)},
+            {"MAX_ROWS", std::to_string(kMaxRows)},
             {"RESIDENT_GROUPS", std::to_string(kResidentGroups)}}},
-          "median_3",
-          {divide_up(static_cast<int>(spec.row_bytes()), kThreadBytes * kThreads[0]),
-           divide_up(spec.height, kThreadRows * kThreads[1]), 1},
+          is_small ? "median_3_small" : "median_3_large",
+          {divide_up(columns, kThreads[0]),
+           divide_up(spec.height, (is_small ? 1 : kMaxRows) * kThreads[1]), 1},
           kThreads,
           {kInputImage, kOutputImage, shape}};
 }
@@ -58,7 +61,7 @@ std::string network_text(const MedianNetwork& network) {
   int comparisons = 0;
   for (const NetworkStep& step : network.steps) {
     if (step.kind == NetworkStep::Kind::load) {
-      text += fmt::format("slot{} = window[{} * PITCH + {} * shape.channels];", step.low, step.a,
+      text += fmt::format("slot{} = window[{} * THREADS + {} * shape.channels];", step.low, step.a,
                           step.b);
     } else if (step.kind == NetworkStep::Kind::store) {
       text += fmt::format("median[{}] = slot{};", step.b, step.a);
@@ -75,20 +78,21 @@ std::string network_text(const MedianNetwork& network) {
 GpuLaunch any_size_launch(const Median& median, const ImageSpec& spec, const MedianShape& shape,
                           BufferId steps) {
   constexpr int kThreads = 128;
+  const int group_samples = kThreads - (median.size - 1) * shape.channels;
   const int lanes = has_float_samples(spec.format) ? 1 : 2;
-  return {
-      {{"gpu/border.cl", "gpu/units.cl", "median/keys.cl", "median/any_size.cl"},
-       {{"SAMPLE_BYTES", std::to_string(info(spec.format).sample_bytes)},
-        {"SIZE", std::to_string(median.size)},
-        {"SLOTS", std::to_string(median.network.slots)},
-        {"STEPS", std::to_string(median.network.steps.size())},
-        {"THREADS", std::to_string(kThreads)},
-        {"TILE_ROWS", std::to_string(kMedianTileRows)}},
-       network_text(median.network)},
-      "median_any_size",
-      {divide_up(spec.row_samples(), kThreads), divide_up(spec.height, lanes * kMedianTileRows), 1},
-      {kThreads, 1},
-      {kInputImage, kOutputImage, shape, steps}};
+  return {{{"gpu/border.cl", "gpu/units.cl", "median/keys.cl", "median/any_size.cl"},
+           {{"SAMPLE_BYTES", std::to_string(info(spec.format).sample_bytes)},
+            {"SIZE", std::to_string(median.size)},
+            {"SLOTS", std::to_string(median.network.slots)},
+            {"STEPS", std::to_string(median.network.steps.size())},
+            {"THREADS", std::to_string(kThreads)},
+            {"TILE_ROWS", std::to_string(kMedianTileRows)}},
+           network_text(median.network)},
+          "median_any_size",
+          {divide_up(spec.row_samples(), group_samples),
+           divide_up(spec.height, lanes * kMedianTileRows), 1},
+          {kThreads, 1},
+          {kInputImage, kOutputImage, shape, steps}};
 }
 
 }  // namespace
@@ -98,7 +102,7 @@ GpuRecipe median_recipe(const Median& median, const GpuTarget& target) {
   const MedianShape shape{spec.width, spec.height, info(spec.format).channels,
                           static_cast<int>(target.input.stride[0]),
                           static_cast<int>(target.output.stride[0])};
-  if (median.size == 3) return {.passes = {{size_3_launch(spec, shape)}}};
+  if (median.size == 3) return {.passes = {{size_3_launch(spec, shape, target.compute_units)}}};
   GpuRecipe recipe;
   const BufferId steps = recipe.add_filled(median.network.steps);
   recipe.passes = {{any_size_launch(median, spec, shape, steps)}};

@@ -1,4 +1,4 @@
-// The median of 3x3, wholly in registers. A thread makes 16 bytes of each of THREAD_ROWS rows.
+// The median of 3x3, wholly in registers. A thread makes 16 bytes of up to MAX_ROWS rows.
 // With each row of a window sorted, its median is that of three samples: the largest of the lows,
 // the median of the middles and the smallest of the highs.
 
@@ -69,27 +69,45 @@ DEVICE uint4 medians_of(const Sorted* a, const Sorted* b, const Sorted* c, Media
   return make_uint4(words[0], words[1], words[2], words[3]);
 }
 
-ROOMY_KERNEL(THREADS_X, THREADS_Y, RESIDENT_GROUPS)
-void median_3(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, MedianShape shape) {
+// Loops run to a constant, since a compiler may unroll them before it knows the kernel's `count`.
+DEVICE void filter_rows(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out,
+                        MedianShape shape, int count) {
   const int row_bytes = shape.width * PIXEL_BYTES;
   const int x = global_x() * 4 * OWN_WORDS;
-  const int top = global_y() * THREAD_ROWS;
+  const int top = global_y() * count;
   if (x >= row_bytes || top >= shape.height) return;
 
-  uint rows[THREAD_ROWS + 2][ROW_WORDS];
-  UNROLL for (int i = 0; i < THREAD_ROWS + 2; ++i) {
-    load_row(in + clamp(top + i - 1, 0, shape.height - 1) * shape.in_stride, x, row_bytes, rows[i]);
+  uint rows[MAX_ROWS + 2][ROW_WORDS];
+  UNROLL for (int i = 0; i < MAX_ROWS + 2; ++i) {
+    const int y = clamp(top + i - 1, 0, shape.height - 1);
+    if (i < count + 2) load_row(in + y * shape.in_stride, x, row_bytes, rows[i]);
   }
   if (x == 0 || x + 4 * OWN_WORDS + PIXEL_BYTES > row_bytes) {
-    UNROLL for (int i = 0; i < THREAD_ROWS + 2; ++i) replicate_edges(x, row_bytes, rows[i]);
+    UNROLL for (int i = 0; i < MAX_ROWS + 2; ++i) {
+      if (i < count + 2) replicate_edges(x, row_bytes, rows[i]);
+    }
   }
 
-  Sorted sorted[THREAD_ROWS + 2][UNITS];
+  Sorted sorted[MAX_ROWS + 2][UNITS];
   sort_row(rows[0], shape, sorted[0]);
   sort_row(rows[1], shape, sorted[1]);
-  UNROLL for (int i = 0; i < THREAD_ROWS; ++i) {
+  UNROLL for (int i = 0; i < MAX_ROWS; ++i) {
+    if (i >= count) continue;
     sort_row(rows[i + 2], shape, sorted[i + 2]);
     const uint4 medians = medians_of(sorted[i], sorted[i + 1], sorted[i + 2], shape);
     if (top + i < shape.height) store_16_bytes(out + (top + i) * shape.out_stride + x, medians);
   }
+}
+
+// A small image needs many short threads to fill a GPU.
+ROOMY_KERNEL(THREADS_X, THREADS_Y, RESIDENT_GROUPS)
+void median_3_small(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out,
+                    MedianShape shape) {
+  filter_rows(in, out, shape, 1);
+}
+
+ROOMY_KERNEL(THREADS_X, THREADS_Y, RESIDENT_GROUPS)
+void median_3_large(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out,
+                    MedianShape shape) {
+  filter_rows(in, out, shape, MAX_ROWS);
 }

@@ -52,6 +52,13 @@ TEST_P(MedianTest, EverySizeMatchesOpenCv) {
   }
 }
 
+// A GPU has another kernel for these.
+TEST_P(MedianTest, LargeImagesMatchOpenCv) {
+  for (const int type : {CV_8UC1, CV_16UC1, CV_32FC1, CV_8UC3, CV_8UC4}) {
+    expect_as_opencv({1931, 701}, type, 3);
+  }
+}
+
 // A row may end at any byte of a GPU thread's words.
 TEST_P(MedianTest, TheRightEdgeMayLieAnywhere) {
   for (const int type : {CV_8UC1, CV_16UC1, CV_32FC1, CV_8UC3, CV_8UC4}) {

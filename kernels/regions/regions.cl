@@ -97,6 +97,19 @@ DEVICE int offset_of(uint cell, int top, int stride) {
          (int)((cell >> COLUMN_SHIFT) & COLUMN_MASK) * CELL_BYTES;
 }
 
+// The cache lets these bytes go first, which leaves it to the memory that the next frame reads.
+DEVICE uint4 load_once(GLOBAL const uchar* from) {
+#ifdef FOVEA_CUDA
+  uint4 bytes;
+  asm("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+      : "=r"(bytes.x), "=r"(bytes.y), "=r"(bytes.z), "=r"(bytes.w)
+      : "l"(from));
+  return bytes;
+#else
+  return load_16_bytes(from);
+#endif
+}
+
 // The sums of all threads, added in a fixed order. Only the first thread gets them.
 DEVICE Sums merge_group(Sums own, LOCAL Sums* all) {
   const int thread = local_x();
@@ -117,11 +130,13 @@ DEVICE Sums merge_group(Sums own, LOCAL Sums* all) {
 ROOMY_KERNEL(THREADS, 1, 4)
 void sum_cells(GLOBAL const uchar* RESTRICT image, int stride,
                GLOBAL const CellBatch* RESTRICT batches, GLOBAL const uint* RESTRICT cells,
-               GLOBAL uchar* RESTRICT memory, int stamps_offset, GLOBAL Sums* RESTRICT results) {
+               GLOBAL uchar* RESTRICT memory, int stamps_offset, GLOBAL Sums* RESTRICT results,
+               int backwards) {
   SHARED Sums all[THREADS];
-  GLOBAL uint* stamp = (GLOBAL uint*)(memory + stamps_offset) + group_x();
+  const int group = backwards != 0 ? groups_x() - 1 - group_x() : group_x();
+  GLOBAL uint* stamp = (GLOBAL uint*)(memory + stamps_offset) + group;
   const uint last_stamp = local_x() == 0 ? *stamp : 0;
-  const CellBatch batch = batches[group_x()];
+  const CellBatch batch = batches[group];
   const int first = batch.first_cell + local_x();
   const int end = batch.first_cell + batch.cells;
 
@@ -135,7 +150,7 @@ void sum_cells(GLOBAL const uchar* RESTRICT image, int stride,
     if (index < end) last[i] = load_16_bytes(memory + index * CELL_BYTES);
   }
   UNROLL for (int i = 0; i < THREAD_CELLS; ++i) {
-    now[i] = load_16_bytes(image + offset_of(own_cells[i], batch.top, stride));
+    now[i] = load_once(image + offset_of(own_cells[i], batch.top, stride));
   }
 
   Sums sums = {0, 0, 0, 0};
@@ -155,5 +170,5 @@ void sum_cells(GLOBAL const uchar* RESTRICT image, int stride,
   if (!IS_FLOAT) sums.level_count = sums.difference_count = batch.pixels;
   if (last_stamp != batch.stamp) sums.difference_count = NO_LAST_FRAME;
   *stamp = batch.stamp;
-  results[group_x()] = sums;
+  results[group] = sums;
 }

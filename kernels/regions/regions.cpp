@@ -19,6 +19,9 @@ constexpr int kThreads = 256;
 // A GPU divides floats by 2 to this power, so that a batch of the largest does not overflow its
 // sum.
 constexpr int kFloatHeadroomBits = 13;
+// A larger memory does not stay in a GPU's cache. Its batches are then taken forwards and backwards
+// in turn, so that a frame begins with those that the last one left there.
+constexpr std::size_t kCachedBytes = std::size_t{24} << 20;
 
 std::vector<PlacedRegion> place_regions(const ImageSpec& image, const Params& params) {
   std::vector<PlacedRegion> placed;
@@ -84,17 +87,21 @@ class Regions final : public Operation {
                               {"THREADS", std::to_string(kThreads)},
                               {"BATCH_CELLS", std::to_string(kBatchCells)},
                               {"HEADROOM_BITS", std::to_string(kFloatHeadroomBits)}}};
-    recipe.passes = {{{program,
-                       "sum_cells",
-                       {static_cast<int>(list_.batches.size()), 1, 1},
-                       {kThreads, 1},
-                       {kInputImage, static_cast<int>(target.input.stride[0]), batches, cells,
-                        memory, static_cast<int>(list_.stamps_offset()), sums_}}}};
+    for (const int backwards : {0, 1}) {
+      const GpuLaunch launch{program,
+                             "sum_cells",
+                             {static_cast<int>(list_.batches.size()), 1, 1},
+                             {kThreads, 1},
+                             {kInputImage, static_cast<int>(target.input.stride[0]), batches, cells,
+                              memory, static_cast<int>(list_.stamps_offset()), sums_, backwards}};
+      recipe.passes.push_back({launch});
+    }
     return recipe;
   }
 
   void run_gpu(GpuRun& run) override {
-    run.enqueue(0);
+    goes_backwards_ = !goes_backwards_ && list_.memory_bytes() > kCachedBytes;
+    run.enqueue(goes_backwards_ ? 1 : 0);
     run.download(sums_);
   }
 
@@ -142,6 +149,7 @@ class Regions final : public Operation {
   std::vector<RegionOutline> outlines_;
   std::string notice_;
   bool is_first_frame_ = true;
+  bool goes_backwards_ = false;  // No result depends on it.
   BufferId sums_;
 };
 

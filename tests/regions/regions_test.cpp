@@ -158,6 +158,28 @@ TEST_P(RegionCounts, AreOfTheirOwnFrameAndInTheInputsPixels) {
 
 FOVEA_ON_EVERY_BACKEND(RegionCounts);
 
+class LargeRegions : public TargetTest {};
+
+// Overlapping regions that remember 32 MiB, of which a GPU reads every other frame's backwards.
+TEST_P(LargeRegions, HaveTheSumsOfOne) {
+  const ImageSpec spec{float32, 512, 256};
+  const Image first = make_image(spec, Pattern::noise, 1);
+  const Image second = make_image(spec, Pattern::noise, 2);
+  const ParamMap copies{{"copy", std::string("rect(0, 0, 512, 256) grid(8, 8, 0)")}};
+  const auto results =
+      measure(device(), {{"regions"}, {"regions", copies}}, {&first, &second, &first});
+  ASSERT_EQ(results.size(), 3);
+  for (const KeptResult& result : std::span(results).subspan(1)) {
+    for (const Table& table : result.tables) {
+      for (const std::size_t column : {RegionColumn::kMean, RegionColumn::kMotion}) {
+        EXPECT_EQ(table.row(0)[column], result.tables[0].row(0)[column]);
+      }
+    }
+  }
+}
+
+FOVEA_ON_EVERY_BACKEND(LargeRegions);
+
 TEST(ObjectCounter, PutsAnObjectInExactlyOneOfAGridsRegionsThroughALens) {
   const Matrix3 camera{300, 0, 160, 0, 300, 120, 0, 0, 1};
   const Transform lens{

@@ -26,10 +26,11 @@ typedef struct {
   float height;
   float flatness;  // See window.cl.
   float background;
-  float noise;     // The deviation of the pixels around it.
+  float noise;         // The deviation of the pixels around it.
   float smooth_noise;  // See smooth_noise().
-  float strength;  // Its peak's response over the threshold.
-  int at;          // As in its Peak, and so unique.
+  float strength;      // Its peak's response over the threshold.
+  float roundness;
+  int at;  // As in its Peak, and so unique.
   int level;
   int is_denoised;  // A codec has taken the noise around it, and left clutter.
   int at_border;

@@ -5,11 +5,14 @@
 #define CLUMP_REACH 1.3f
 #define MAX_PART_SIZE 0.85f
 #define MIN_PARTS_PERCENT 15
-// As shares of the height.
-#define MIN_PART_HEIGHT 0.57f
+// One part's roundness times its share of the whole's height must reach this. Bumps along a ring or
+// a disc's rim do not.
+#define MIN_PART_CLARITY 0.42f
+// A waist is deeper than a share of the height, and than this times the noise over the radius.
 #define MIN_WAIST 0.05f
-// Inside a raft of discs the Laplacian sees only small bumps. A disc shows itself by being level out
-// to the first of these shares of the spacing, and by gaps at the second.
+#define WAIST_NOISE 4.0f
+// Inside a raft of discs the Laplacian sees only small bumps. A disc shows itself by being level
+// out to the first of these shares of the spacing, and by gaps at the second.
 #define RAFT_LEVEL_RING 0.36f
 #define RAFT_GAP_RING 0.577f
 #define RAFT_RING_SAMPLES 24
@@ -59,15 +62,24 @@ DEVICE float squared_spacing(Candidate a, Candidate b) {
   return square(a.x - b.x) + square(a.y - b.y);
 }
 
-// Whether the image, a little blurred, dips between two candidates.
+// Whether the image, a little blurred, dips between two parts of a whole: both on the straight way,
+// and on the way round the whole's centre, where a ring does not.
 DEVICE bool has_waist(GLOBAL const float* planes, GLOBAL const Level* levels, Candidate a,
-                      Candidate b) {
-  if (squared_spacing(a, b) < square(fmax(a.radius, b.radius))) return false;
+                      Candidate b, Candidate whole) {
+  const float spacing = sqrt(squared_spacing(a, b));
+  if (spacing < fmax(a.radius, b.radius)) return false;
   const Plane plane = levels[max(min(a.level, b.level) - 1, 0)].sharp;
-  const float at_a = sample_near(planes, plane, a.x, a.y);
-  const float at_b = sample_near(planes, plane, b.x, b.y);
-  const float between = sample_near(planes, plane, 0.5f * (a.x + b.x), 0.5f * (a.y + b.y));
-  return 0.5f * (at_a + at_b) - between > MIN_WAIST * fmax(a.height, b.height);
+  const float ends = sample_near(planes, plane, a.x, a.y) + sample_near(planes, plane, b.x, b.y);
+  const float noise = WAIST_NOISE * fmax(a.noise, b.noise) / fmin(a.radius, b.radius);
+  const float waist = 0.5f * ends - fmax(MIN_WAIST * fmax(a.height, b.height), noise);
+  if (sample_near(planes, plane, 0.5f * (a.x + b.x), 0.5f * (a.y + b.y)) >= waist) return false;
+
+  const float across_x = (b.y - a.y) / spacing;
+  const float across_y = (a.x - b.x) / spacing;
+  const bool is_outwards = across_x * (a.x - whole.x) + across_y * (a.y - whole.y) > 0.0f;
+  const float orbit = 0.5f * (sqrt(squared_spacing(a, whole)) + sqrt(squared_spacing(b, whole)));
+  const float step = is_outwards ? orbit : -orbit;
+  return sample_near(planes, plane, whole.x + step * across_x, whole.y + step * across_y) < waist;
 }
 
 DEVICE bool is_part(Candidate part, Candidate whole) {
@@ -89,16 +101,17 @@ DEVICE bool is_clump(GLOBAL const float* planes, GLOBAL const Level* levels,
   for (int i = walk_on(&walk, cells, candidates); i >= 0; i = walk_on(&walk, cells, candidates)) {
     const Candidate part = candidates[i];
     if (!is_part(part, whole)) continue;
-    if (highest < 0 || is_higher(part, candidates[highest])) highest = i;
+    const bool is_clear = part.roundness * part.height > MIN_PART_CLARITY * whole.height;
+    if (is_clear && (highest < 0 || is_higher(part, candidates[highest]))) highest = i;
     const float share = part.height / whole.height * square(part.radius / whole.radius);
     percent += (int)(100.0f * fmin(share, 1.0f));
   }
-  if (percent < MIN_PARTS_PERCENT) return false;
-  if (candidates[highest].height < MIN_PART_HEIGHT * whole.height) return false;
+  if (highest < 0 || percent < MIN_PARTS_PERCENT) return false;
   walk = start;
   for (int i = walk_on(&walk, cells, candidates); i >= 0; i = walk_on(&walk, cells, candidates)) {
     const Candidate part = candidates[i];
-    if (is_part(part, whole) && has_waist(planes, levels, part, candidates[highest])) return true;
+    if (is_part(part, whole) && has_waist(planes, levels, part, candidates[highest], whole))
+      return true;
   }
   return false;
 }
@@ -126,7 +139,8 @@ DEVICE float lowest_on_ring(GLOBAL const float* planes, Plane frame, Candidate c
 // Gives a disc in a raft its whole size. `spacing` is the distance to the nearest other candidate.
 DEVICE Candidate grown_in_raft(GLOBAL const float* planes, Plane frame, Candidate own,
                                float spacing) {
-  if (spacing > MAX_RAFT_SPACING * own.radius || RAFT_LEVEL_RING * spacing < 0.9f * own.radius) return own;
+  if (spacing > MAX_RAFT_SPACING * own.radius || RAFT_LEVEL_RING * spacing < 0.9f * own.radius)
+    return own;
   const float top = sample_near(planes, frame, own.x, own.y);
   const float level = top - MAX_RAFT_UNEVENNESS * own.height;
   if (lowest_on_ring(planes, frame, own, RAFT_LEVEL_RING * spacing, level) < level) return own;

@@ -1,12 +1,11 @@
 // The launches from candidates to sites, in their order. A thread has one candidate at a time.
 
-#define FOR_CANDIDATES(i)                                              \
-  for (int i = global_x(); i < min(*peak_count, search.capacity); \
-       i += groups_x() * CROWD_THREADS)
+#define FOR_CANDIDATES(i) \
+  for (int i = global_x(); i < min(*peak_count, search.capacity); i += groups_x() * CROWD_THREADS)
 
 KERNEL(CROWD_THREADS, 1)
 void mark_singles(GLOBAL const int* RESTRICT peak_count, Search search,
- GLOBAL const float* RESTRICT planes, GLOBAL const Level* RESTRICT levels,
+                  GLOBAL const float* RESTRICT planes, GLOBAL const Level* RESTRICT levels,
                   GLOBAL const int* RESTRICT cells, GLOBAL const Candidate* RESTRICT candidates,
                   GLOBAL int* RESTRICT single) {
   FOR_CANDIDATES(i) {
@@ -27,8 +26,9 @@ void choose_spots(GLOBAL const int* RESTRICT peak_count, Search search, Plane fr
 KERNEL(CROWD_THREADS, 1)
 void choose_sites(GLOBAL const int* RESTRICT peak_count, Search search, Plane frame,
                   GLOBAL const int* RESTRICT cells, GLOBAL const Candidate* RESTRICT chosen,
-                  GLOBAL Site* RESTRICT sites, GLOBAL Model* RESTRICT models, GLOBAL int* RESTRICT is_pass_needed,
-                  GLOBAL int* RESTRICT reported_count, GLOBAL Blob* RESTRICT blobs) {
+                  GLOBAL Site* RESTRICT sites, GLOBAL Model* RESTRICT models,
+                  GLOBAL int* RESTRICT is_pass_needed, GLOBAL int* RESTRICT reported_count,
+                  GLOBAL Blob* RESTRICT blobs) {
   if (global_x() == 0) *reported_count = *peak_count;
   if (global_x() < FIT_PASSES) is_pass_needed[global_x()] = global_x() == 0;
   FOR_CANDIDATES(i) {

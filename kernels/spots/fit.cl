@@ -1,5 +1,5 @@
-// One Gauss-Newton step of the least-squares fit of a spot on a sloping background. The CPU compiles
-// this file too, once for each SIMD target.
+// One Gauss-Newton step of the least-squares fit of a spot on a sloping background. The CPU
+// compiles this file too, once for each SIMD target.
 
 // The flatness is last, so that the others can be solved for with or without it.
 enum { LEVEL, SLOPE_X, SLOPE_Y, SHIFT_X, SHIFT_Y, HEIGHT, AREA, FLATNESS };
@@ -12,8 +12,8 @@ enum { LEVEL, SLOPE_X, SLOPE_Y, SHIFT_X, SHIFT_Y, HEIGHT, AREA, FLATNESS };
 #define TOLERATED_DEVIATIONS 9.0f
 // A spot is a Gaussian unless it is flatter by this many standard errors.
 #define FLATNESS_DEVIATIONS 3.0f
-// No edge is sharper than a pixel's width makes it.
-#define MAX_FLATNESS_PER_SAMPLE 3.0f
+// A sharper edge would draw the centre towards certain places between the samples.
+#define MAX_FLATNESS_PER_SAMPLE 2.0f
 #define MAX_FLATNESS 14.0f
 // How far the fit may go from the candidate: in its radii, and as factors.
 #define MAX_SHIFT 0.8f
@@ -28,6 +28,7 @@ enum { LEVEL, SLOPE_X, SLOPE_Y, SHIFT_X, SHIFT_Y, HEIGHT, AREA, FLATNESS };
 #define CLUTTER_WEIGHT 6.0f
 // The local noise is measured on the low side.
 #define NOISE_ALLOWANCE 1.5f
+#define CLUTTERED 2.2f
 // The background is linear, so one step would find it but for the weights.
 #define BACKGROUND_GAIN_SHARE 0.02f
 
@@ -41,7 +42,8 @@ DEVICE Misfit misfit_of(Lanes samples, Model model, Lanes value, Lanes dx, float
   const Lanes background =
       lanes_of(model.slope_x) * dx + lanes_of(model.background + model.slope_y * dy);
   const Lanes residual = samples - background - lanes_of(model.height) * value;
-  const Lanes distance = (dx * dx + lanes_of(dy * dy)) * lanes_of(1.0f / (STRICT_FROM * model.area));
+  const Lanes distance =
+      (dx * dx + lanes_of(dy * dy)) * lanes_of(1.0f / (STRICT_FROM * model.area));
   const Lanes strictness = least(distance * distance, lanes_of(1.0f));
   const Lanes excess = residual * strictness * lanes_of(1.0f / tolerance);
   const Misfit misfit = {residual, lanes_of(1.0f) - excess * excess};
@@ -94,15 +96,9 @@ DEVICE void add_normal_equations(LOCAL Window* window, const Site* site, Model m
       const Lanes fall = weight * row.fall;
       const Lanes flattening = lanes_of(1.0f) - row.gaussian - lanes_of(profile.widening) * squared;
       const Lanes factors[FIT_PARAMETERS + 1] = {
-          weight,
-          weight * dx,
-          weight * lanes_of(dy),
-          fall * dx,
-          fall * lanes_of(dy),
-          weight * row.value,
-          fall * squared,
-          fall * flattening,
-          if_positive(weight, weight * misfit.residual, zero)};
+          weight,         weight * dx,         weight * lanes_of(dy),
+          fall * dx,      fall * lanes_of(dy), weight * row.value,
+          fall * squared, fall * flattening,   if_positive(weight, weight * misfit.residual, zero)};
       UNROLL for (int i = 0; i <= FIT_PARAMETERS; ++i) {
         UNROLL for (int j = 0; j <= FIT_PARAMETERS; ++j) {
           if (j <= i) sums[sum_index(i, j)] = sums[sum_index(i, j)] + factors[i] * factors[j];
@@ -170,6 +166,10 @@ DEVICE void limit_factor(Limits* limits, int parameter, float now, float start, 
   limits->high[parameter] = fmin(start * factor, now * MAX_FACTOR_STEP) - now;
 }
 
+DEVICE float greatest_flatness(Model model) {
+  return fmin(MAX_FLATNESS_PER_SAMPLE * sqrt(model.area), MAX_FLATNESS);
+}
+
 // `evidence` is the flatness that the step would reach, in standard errors.
 DEVICE Limits limits_of(Model model, Model start, float evidence) {
   Limits limits;
@@ -182,7 +182,7 @@ DEVICE Limits limits_of(Model model, Model start, float evidence) {
   limit_factor(&limits, HEIGHT, model.height, start.height, MAX_HEIGHT_CHANGE);
   limit_factor(&limits, AREA, model.area, start.area, MAX_AREA_CHANGE);
   const float u = model.flatness;
-  const float flattest = fmin(MAX_FLATNESS_PER_SAMPLE * sqrt(model.area), MAX_FLATNESS);
+  const float flattest = greatest_flatness(model);
   const bool is_flat = evidence > (u > 0.0f ? 0.5f : 1.0f) * FLATNESS_DEVIATIONS;
   limits.low[FLATNESS] = -fmin(u, 1.0f + 0.5f * u);
   limits.high[FLATNESS] = is_flat ? fmin(flattest - u, 2.0f + u) : limits.low[FLATNESS];
@@ -191,13 +191,15 @@ DEVICE Limits limits_of(Model model, Model start, float evidence) {
 
 typedef struct {
   Model model;
-  float gain;  // How much it lowered the sum of squares, in variances of the samples.
+  float gain;               // How much it lowered the sum of squares, in variances of the samples.
   float position_variance;  // The mean of both axes, if the samples' variance is 1.
   float height_variance;
+  bool is_cluttered;
 } Step;
 
 // `start` is the candidate, and `noise` the samples' deviation.
-DEVICE Step fit_step(LOCAL Window* window, const Site* site, Model model, Model start, float noise) {
+DEVICE Step fit_step(LOCAL Window* window, const Site* site, Model model, Model start,
+                     float noise) {
   const Profile profile = begin_profile(window, site, model);
   const float tolerance = fmax(model.tolerance * model.height, TOLERATED_DEVIATIONS * noise);
   add_normal_equations(window, site, model, profile, tolerance);
@@ -207,14 +209,16 @@ DEVICE Step fit_step(LOCAL Window* window, const Site* site, Model model, Model 
   // What no step can explain is clutter, which matters more than noise of the same variance.
   const float unexplained =
       factors.lower[sum_index(FIT_PARAMETERS, FIT_PARAMETERS)] * factors.inverse_pivots[LEVEL];
-  const float variance = noise * noise + CLUTTER_WEIGHT * fmax(unexplained - NOISE_ALLOWANCE * noise * noise, 0.0f);
+  const float variance =
+      noise * noise + CLUTTER_WEIGHT * fmax(unexplained - NOISE_ALLOWANCE * noise * noise, 0.0f);
 
   const float slope = model.height * profile.steepness;
-  const float scales[FIT_PARAMETERS] = {1.0f,         1.0f, 1.0f,               2.0f * slope,
-                                        2.0f * slope, 1.0f, slope / model.area, model.height};
+  const float scales[FIT_PARAMETERS] = {
+      1.0f, 1.0f, 1.0f, 2.0f * slope, 2.0f * slope, 1.0f, slope / model.area, model.height};
   const float flat_to =
       model.flatness * scales[FLATNESS] + factors.lower[sum_index(FIT_PARAMETERS, FLATNESS)];
-  const Limits limits = limits_of(model, start, flat_to * sqrt(factors.pivots[FLATNESS] / variance));
+  const Limits limits =
+      limits_of(model, start, flat_to * sqrt(factors.pivots[FLATNESS] / variance));
 
   // Each parameter makes up for the limits of those after it.
   float changes[FIT_PARAMETERS];
@@ -242,6 +246,6 @@ DEVICE Step fit_step(LOCAL Window* window, const Site* site, Model model, Model 
   model.tolerance = fmax(0.5f * model.tolerance, MIN_TOLERANCE);
   const float shift_variance = variance_of(&factors, SHIFT_X) + variance_of(&factors, SHIFT_Y);
   const Step step = {model, gain / variance, 0.5f * shift_variance / square(scales[SHIFT_X]),
-                     variance_of(&factors, HEIGHT)};
+                     variance_of(&factors, HEIGHT), unexplained > CLUTTERED * noise * noise};
   return step;
 }

@@ -110,7 +110,7 @@ DEVICE void weigh_column(LOCAL FitMemory* memory, int x) {
                                     across[4] * down[0] + across[2] * down[2],
                                     across[3] * down[1] + across[1] * down[3],
                                     across[0] * down[4] + across[2] * down[2],
- across[0] * down[0]};
+                                    across[0] * down[0]};
   UNROLL for (int i = 0; i < DERIVATIVES; ++i) memory->terms[i][x] = terms[i];
 }
 
@@ -128,8 +128,8 @@ DEVICE Derivatives differentiate(LOCAL FitMemory* memory, float centre_x, float 
   }
   SHARES_DONE();
   LOCAL const float* sums = memory->sums;
-  const Derivatives at = {sums[0], sums[1], sums[2], sums[3], sums[4],
-                          sums[5], sums[6], sums[7], sums[8], sums[9], sums[10]};
+  const Derivatives at = {sums[0], sums[1], sums[2], sums[3], sums[4], sums[5],
+                          sums[6], sums[7], sums[8], sums[9], sums[10]};
   return at;
 }
 
@@ -188,7 +188,8 @@ DEVICE Fit fit_window(LOCAL FitMemory* memory, GLOBAL const Level* level, Fit fi
     fit.variance += change;
     const float spread = (fit.variance + blur) / kernel_variance;
     fit.height = curvature * spread * spread / (2.0f * TWO_PI * fit.variance);
-    fit.background = at.value / (TWO_PI * kernel_variance) - fit.height * fit.variance / (fit.variance + blur);
+    fit.background =
+        at.value / (TWO_PI * kernel_variance) - fit.height * fit.variance / (fit.variance + blur);
     fit.roundness = roundness_of(at.xx, at.xy, at.yy);
     fit.on_rim = on_rim(at);
     if (fabs(step_x) + fabs(step_y) + 0.25f * fabs(change) / fit.variance < SETTLED_STEP) break;
@@ -265,7 +266,8 @@ DEVICE Fit fit_peak(LOCAL FitMemory* memory, GLOBAL const float* planes, GLOBAL 
   // Without the background, it matters little that the window cuts the kernel's tails.
   const float background = planes[peak.at] - BLURRED_HEIGHT * peak.response;
   load_window(memory->window, planes, base, left, top, background);
-  Fit fit = {start_x - (float)left, start_y - (float)top, scale->spot_variance, 0.0f, 0.0f, 0.0f, false};
+  Fit fit = {
+      start_x - (float)left, start_y - (float)top, scale->spot_variance, 0.0f, 0.0f, 0.0f, false};
   fit = fit_window(memory, scale, fit);
   fit.x += (float)left;
   fit.y += (float)top;
@@ -273,8 +275,8 @@ DEVICE Fit fit_peak(LOCAL FitMemory* memory, GLOBAL const float* planes, GLOBAL 
   return fit;
 }
 
-// If the frame's noise may have been smoothed or compressed, the deviation of the white noise that is as
-// strong at a level. Otherwise 0.
+// If the frame's noise may have been smoothed or compressed, the deviation of the white noise that
+// is as strong at a level. Otherwise 0.
 DEVICE float smooth_noise(GLOBAL const Level* levels, GLOBAL const Noise* noise, Search search,
                           int index) {
   const float if_white = white_deviation(levels, noise, 0, NOISE_LEVEL);
@@ -314,6 +316,7 @@ DEVICE Candidate measure_peak(LOCAL FitMemory* memory, GLOBAL const float* plane
   found.x = clamp(pitch * fit.x, 0.0f, (float)(frame.width - 1));
   found.y = clamp(pitch * fit.y, 0.0f, (float)(frame.height - 1));
   found.radius = pitch * sqrt(2.0f * fit.variance);
+  found.roundness = fit.roundness;
   found.at = peak.at;
   found.level = index;
   if (fit.roundness < MIN_ROUNDNESS || !may_be_in_range(found.radius, search)) return found;

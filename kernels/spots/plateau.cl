@@ -48,8 +48,8 @@ DEVICE void follow_ray(LOCAL Falls* falls, GLOBAL const float* planes, Plane pla
 DEVICE bool adjoins_plateau(LOCAL Falls* falls, GLOBAL const float* planes,
                             GLOBAL const Level* levels, Candidate own, bool on_rim) {
   const float cosines[RAYS + RAYS / 4] = {
-      1.0f,    0.924f,  0.707f,  0.383f, 0.0f,   -0.383f, -0.707f, -0.924f, -1.0f,  -0.924f,
-      -0.707f, -0.383f, 0.0f, 0.383f, 0.707f, 0.924f,  1.0f,    0.924f,  0.707f, 0.383f};
+      1.0f,    0.924f,  0.707f, 0.383f, 0.0f,   -0.383f, -0.707f, -0.924f, -1.0f,  -0.924f,
+      -0.707f, -0.383f, 0.0f,   0.383f, 0.707f, 0.924f,  1.0f,    0.924f,  0.707f, 0.383f};
   const Plane plane = gap_plane(levels, own);
   FOR_SHARE(i, RAYS) {
     follow_ray(falls, planes, plane, own, cosines[i], cosines[i + RAYS / 4], i,

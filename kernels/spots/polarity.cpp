@@ -9,7 +9,7 @@ namespace {
 
 // Halos, and the gaps in a crowd, are spots of the other polarity, but they fit the profile worse.
 // So a polarity wins if its spots are this many times as exact.
-constexpr double kClearLead = 4;
+constexpr double kClearLead = 1.45;
 // Otherwise the higher and larger spots win, and dark ones must do so by this factor.
 constexpr double kBrightAdvantage = 1.2;
 // A spot's certainty is its squared excess over the threshold. For their sum to reach this, one
@@ -39,8 +39,7 @@ double sum_over_spots(std::span<const Blob> blobs, const Term& term) {
 }
 
 double exactness_of(std::span<const Blob> blobs) {
-  return sum_over_spots(
-      blobs, [](const Blob& blob) { return blob.radius / std::pow(blob.error + kLeastError, 2); });
+  return sum_over_spots(blobs, [](const Blob& blob) { return 1 / (blob.error + kLeastError); });
 }
 
 double weight_of(std::span<const Blob> blobs) {

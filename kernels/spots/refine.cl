@@ -1,5 +1,5 @@
-// Fits a spot until it settles, and reads its shape and its noise from the residuals. In each pass a
-// spot sees its neighbours as the pass before left them. The CPU compiles this file too, once for
+// Fits a spot until it settles, and reads its shape and its noise from the residuals. In each pass
+// a spot sees its neighbours as the pass before left them. The CPU compiles this file too, once for
 // each SIMD target.
 
 #define MAX_STEPS_ALONE 8
@@ -23,12 +23,23 @@
 #define MAX_OUTSIDE 0.25f
 // A candidate that keeps less of its height was mostly its neighbours' light.
 #define MIN_OWN_HEIGHT 0.4f
-// A spot of a fraction of a disc's area, whose centre has come to lie on that disc, is a part of it.
+// A spot of a fraction of a disc's area, whose centre has come to lie on that disc, is a part of
+// it.
 #define DISC_FLATNESS 3.0f
 #define DISC_REACH 1.1f
 #define FRAGMENT_AREA 0.3f
 // A spot's shape and position show within this many radii.
 #define FLANK_RADII 2.0f
+// The Gaussian that fits a disc is this much higher than the disc.
+#define DISC_EXCESS 0.47f
+// An edge is sharp at this share of the greatest flatness, and squares on it keep a little weight.
+// Those where the profile hardly falls, out to so many radii and samples, lie beside it.
+#define SHARP_SHARE 0.85f
+#define MIN_PLATEAU_AREA 7.0f
+#define ON_EDGE 0.01f
+#define EDGE_FALL 0.015f
+#define EDGE_RADII 1.2f
+#define EDGE_SAMPLES 1.5f
 #define PI 3.1415927f
 
 enum { ALONG_AXES, ALONG_DIAGONALS, AXES_NORM, DIAGONALS_NORM, SHAPE_SUMS };
@@ -65,9 +76,13 @@ DEVICE void add_shape_sums(LOCAL Window* window, const Site* site, Model model, 
 
 // The variance of the white noise that would move the spot as much as the window's does. It comes
 // from a - b - c + d over squares of residuals, in which a smooth misfit hardly shows. A square
-// counts as much as it bears on the position, since photon noise is stronger on the spot.
+// counts as much as it bears on the position, since photon noise is stronger on the spot. A disc's
+// sharp edge never fits exactly, so there the squares on both sides of it stand in.
 DEVICE float noise_variance(LOCAL Window* window, const Site* site, Model model, float if_smooth) {
   const RowRange rows = rows_near(model, FLANK_RADII, site);
+  const bool is_sharp =
+      model.flatness > SHARP_SHARE * greatest_flatness(model) && model.area > MIN_PLATEAU_AREA;
+  const float edge_reach = square(EDGE_RADII * sqrt(model.area) + EDGE_SAMPLES);
   model.x -= 0.5f;
   model.y -= 0.5f;
   const Profile profile = begin_profile(window, site, model);
@@ -79,7 +94,11 @@ DEVICE float noise_variance(LOCAL Window* window, const Site* site, Model model,
     Lanes sums[NOISE_SUMS] = {zero, zero, zero};
     for (int y = rows.first; y + 1 < rows.end; ++y) {
       const Lanes fall = profile_row(window, profile, across, y).fall;
-      const Lanes weight = fall * fall * (dx * dx + lanes_of(square((float)y - model.y)));
+      const Lanes radial = dx * dx + lanes_of(square((float)y - model.y));
+      const Lanes flank = fall * fall * radial;
+      const Lanes clearance = least(lanes_of(EDGE_FALL) - fall, lanes_of(edge_reach) - radial);
+      const Lanes beside_edge = if_positive(clearance, lanes_of(1.0f), lanes_of(ON_EDGE) * flank);
+      const Lanes weight = is_sharp ? beside_edge : flank;
       LOCAL const float* top = window->samples + y * FIT_COLUMNS + x;
       const Lanes corner = load_lanes(top);
       const Lanes difference = (corner - load_lanes(top + FIT_COLUMNS)) -
@@ -117,12 +136,16 @@ DEVICE Blob finish_spot(LOCAL Window* window, const Site* site, Candidate own, S
   const float per_diagonals = 1.0f / (window->sums[DIAGONALS_NORM] + MIN_PIVOT);
   const float stretch = square(window->sums[ALONG_AXES] * per_axes) +
                         square(window->sums[ALONG_DIAGONALS] * per_diagonals);
-  const float variance = noise_variance(window, site, step.model, own.smooth_noise / ((float)site->bin * own.height));
+  const float variance =
+      noise_variance(window, site, step.model, own.smooth_noise / ((float)site->bin * own.height));
 
   // (a - b) / (a + b), less what the noise alone would give.
   const float clear_stretch = fmax(stretch - variance * (per_axes + per_diagonals), 0.0f);
   const float elongation =
       fmin(sqrt(clear_stretch) / (2.0f * step.model.height * profile.steepness), MAX_ELONGATION);
+
+  const float gaussian_excess =
+      1.0f + DISC_EXCESS * (1.0f - decay(step.model.flatness / DISC_FLATNESS));
 
   // Binning widens a Gaussian, and keeps its volume.
   const Model model = in_frame(step.model, site, own);
@@ -133,7 +156,7 @@ DEVICE Blob finish_spot(LOCAL Window* window, const Site* site, Candidate own, S
   Blob blob = {clamp(model.x, 0.0f, (float)(frame.width - 1)),
                clamp(model.y, 0.0f, (float)(frame.height - 1)),
                sqrt(area),
-               model.height * (model.area / area),
+               model.height * (model.area / area) * gaussian_excess,
                PI * model.area * model.height / (1.0f - profile.c * square(elongation)),
                2.0f * sqrt(elongation) / (1.0f + elongation),
                (float)site->bin * sqrt(position_variance),
@@ -173,8 +196,9 @@ DEVICE void note_neighbour(CloseNeighbours* close, Model own, Model other) {
 DEVICE Model refine_spot(LOCAL Window* window, GLOBAL const float* planes, Plane frame,
                          Search search, GLOBAL const Site* listed, Candidate own,
                          GLOBAL const Model* models, Model before, int pass, Blob* blob) {
-  const Site site = {listed->left, listed->top, listed->columns, listed->rows, listed->bin,
-                     listed->neighbour_count, {0}};
+  Site site = {listed->left, listed->top,     listed->columns,         listed->rows,
+               listed->bin,  listed->is_wide, listed->neighbour_count, {0}};
+  if (before.is_narrowed != 0) place_window(&site, own, NARROW_WINDOW * own.radius, frame);
   load_site(window, planes, frame, &site, own);
   CloseNeighbours close = {false, false, false, 0.0f};
   NO_UNROLL for (int i = 0; i < site.neighbour_count; ++i) {
@@ -186,19 +210,26 @@ DEVICE Model refine_spot(LOCAL Window* window, GLOBAL const float* planes, Plane
   const Model start = in_window(first_model(own), &site, own);
   const float noise = fmax(own.noise / ((float)site.bin * own.height), MIN_NOISE);
   const float small_gain = close.any ? SMALL_GAIN_IN_CROWD : SMALL_GAIN_ALONE;
-  Step step = {in_window(before, &site, own), 0.0f, 0.0f, 0.0f};
+  Step step = {in_window(before, &site, own), 0.0f, 0.0f, 0.0f, false};
   int steps = 0;
-  NO_UNROLL do {
+  NO_UNROLL while (steps < (close.any ? MAX_STEPS_IN_CROWD : MAX_STEPS_ALONE)) {
     step = fit_step(window, &site, step.model, start, noise);
     ++steps;
-  } while (step.gain > small_gain && steps < (close.any ? MAX_STEPS_IN_CROWD : MAX_STEPS_ALONE));
+    if (step.gain <= small_gain) break;
+  }
 
-  // Neighbours start as Gaussians, whose tails are far too wide if they are discs like this one.
-  const bool waits =
-      close.moving || (pass == 0 && site.neighbour_count > 0 && step.model.flatness > 0.0f);
   const bool is_steady = !close.any || (steps == 1 && step.gain <= small_gain);
+  const bool is_too_wide = step.is_cluttered && site.is_wide != 0 && before.is_narrowed == 0;
+  // In the first pass the neighbours are rough Gaussians, whose tails are far too wide for discs.
+  const bool is_misled =
+      pass == 0 && site.neighbour_count > 0 && (is_too_wide || step.model.flatness > 0.0f);
+  if (is_too_wide && !is_misled) {
+    step.model.is_narrowed = 1;
+    step.model.tolerance = FIRST_TOLERANCE;
+  }
   step.model.state = is_steady ? STEADY : MOVING;
-  if ((is_steady && !waits) || close.replace_it || pass == FIT_PASSES - 1) {
+  const bool is_done = is_steady && !close.moving && !is_misled && !is_too_wide;
+  if (is_done || close.replace_it || pass == FIT_PASSES - 1) {
     step.model.state = SETTLED;
     *blob = finish_spot(window, &site, own, step, noise, close.overlap, frame, search);
   }
@@ -216,7 +247,8 @@ KERNEL(PEAK_THREADS, 1)
 void refine_spots(GLOBAL const int* RESTRICT peak_count, Search search, Plane frame, int pass,
                   GLOBAL const float* RESTRICT planes, GLOBAL const Candidate* RESTRICT candidates,
                   GLOBAL const Site* RESTRICT sites, GLOBAL const Model* RESTRICT before,
-                  GLOBAL Model* RESTRICT after, GLOBAL int* RESTRICT is_needed, GLOBAL float4* RESTRICT blobs) {
+                  GLOBAL Model* RESTRICT after, GLOBAL int* RESTRICT is_needed,
+                  GLOBAL float4* RESTRICT blobs) {
   SHARED Window window;
   const int count = is_needed[pass] != 0 ? min(*peak_count, search.capacity) : 0;
   NO_UNROLL for (int i = group_x(); i < count; i += groups_x()) {

@@ -1,5 +1,5 @@
-// Chooses the pixels to which a spot is fitted, and the spots that are subtracted from them. The CPU
-// compiles this file too.
+// Chooses the pixels to which a spot is fitted, and the spots that are subtracted from them. The
+// CPU compiles this file too.
 
 #define MAX_NEIGHBOURS 10
 // Two spots are close within this multiple of the sum of their radii.
@@ -30,6 +30,7 @@ typedef struct {
   float slope_y;
   float tolerance;  // The largest residual that is no outlier, as a share of the height.
   int state;
+  int is_narrowed;  // Its wide window held clutter, such as a background that is no plane.
 } Model;
 
 // The pixels to which a spot is fitted, in squares of `bin`, and the others that shine on them.
@@ -39,6 +40,7 @@ typedef struct {
   int columns;
   int rows;
   int bin;
+  int is_wide;
   int neighbour_count;
   int neighbours[MAX_NEIGHBOURS];  // The nearest first.
 } Site;
@@ -86,8 +88,9 @@ DEVICE void add_neighbour(Site* site, uint64* ranks, int index, uint64 rank) {
 }
 
 // `candidates` are as as_spot() has left them.
-DEVICE Site site_of(GLOBAL const int* cells, GLOBAL const Candidate* candidates, Plane frame, Candidate own) {
-  Site site = {0, 0, 0, 0, 0, 0, {0}};
+DEVICE Site site_of(GLOBAL const int* cells, GLOBAL const Candidate* candidates, Plane frame,
+                    Candidate own) {
+  Site site = {0};
   uint64 ranks[MAX_NEIGHBOURS];
   const float width = own.is_denoised != 0 ? NARROW_WINDOW : WIDE_WINDOW;
   place_window(&site, own, width * own.radius, frame);
@@ -100,6 +103,7 @@ DEVICE Site site_of(GLOBAL const int* cells, GLOBAL const Candidate* candidates,
     const uint64 rank = (uint64)as_uint(squared_spacing(own, other)) << 32 | (uint)other.at;
     add_neighbour(&site, ranks, i, rank);
   }
+  site.is_wide = !is_narrow && own.is_denoised == 0;
   if (!is_narrow) return site;
 
   place_window(&site, own, NARROW_WINDOW * own.radius, frame);
@@ -116,8 +120,16 @@ DEVICE Site site_of(GLOBAL const int* cells, GLOBAL const Candidate* candidates,
 #define FIRST_TOLERANCE 0.5f
 
 DEVICE Model first_model(Candidate own) {
-  const Model model = {own.x,          own.y, square(own.radius), own.height, own.flatness,
-                       own.background, 0.0f,  0.0f,               FIRST_TOLERANCE,
-                       own.height > 0.0f ? MOVING : SETTLED};
+  const Model model = {own.x,
+                       own.y,
+                       square(own.radius),
+                       own.height,
+                       own.flatness,
+                       own.background,
+                       0.0f,
+                       0.0f,
+                       FIRST_TOLERANCE,
+                       own.height > 0.0f ? MOVING : SETTLED,
+                       0};
   return model;
 }

@@ -1,6 +1,7 @@
 #include "kernels/spots/spots.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <optional>
 
@@ -29,6 +30,14 @@ DetectorSettings detector_settings(const Params& params) {
           .threshold = params.number("threshold"),
           .max_peaks = kPeaksPerSpot * static_cast<int>(params.integer("max_spots")) + kSparePeaks};
 }
+
+// Digits that mean nothing would make a table of spots a sixth larger, and writing it bounds a job.
+constexpr double kLeastRoundedMass = 100;
+constexpr double kMassSteps = 100;
+constexpr double kEccentricitySteps = 1e4;
+constexpr double kErrorSteps = 1e6;
+
+double rounded(double value, double steps) { return std::rint(value * steps) / steps; }
 
 // A GPU's pass leaves this many peaks if it did not run.
 constexpr int kNotSought = -1;
@@ -155,8 +164,16 @@ class Spots final : public linking::LinkingOperation {
       const Point place{blob.x, blob.y};
       const Point centre = to_source_(place);
       const double scale = is_in_source ? 1 : to_source_.magnification(place);
-      add_spot(table, {centre.x, centre.y, scale * blob.radius, blob.height, linked_[index++].id,
-                       scale * scale * blob.mass, blob.eccentricity, scale * blob.error});
+      const double mass = scale * scale * blob.mass;
+      add_spot(table,
+               {.x = centre.x,
+                .y = centre.y,
+                .radius = scale * blob.radius,
+                .score = blob.height,
+                .id = linked_[index++].id,
+                .mass = mass > kLeastRoundedMass ? rounded(mass, kMassSteps) : mass,
+                .eccentricity = rounded(blob.eccentricity, kEccentricitySteps),
+                .error = std::max(rounded(scale * blob.error, kErrorSteps), 1 / kErrorSteps)});
     }
   }
 

@@ -152,7 +152,8 @@ spots::Noise measure_noise(const Level& level, const float* planes) {
   return spots::noise_of(quantiles.data(), total);
 }
 
-// is_peak() is slow, so it never sees what is too weak or has a stronger sample next to it.
+// is_peak() is slow, so it never sees what is too weak or has a stronger sample next to it, in
+// space or one level up.
 void find_row_peaks(const Pyramid& pyramid, const Workspace& work, int index, int y,
                     float threshold, std::atomic<int>& count) {
   const FloatTag d;
@@ -164,6 +165,9 @@ void find_row_peaks(const Pyramid& pyramid, const Workspace& work, int index, in
     return hn::Max(hn::Max(responses_at(level, work, x, above), responses_at(level, work, x, y)),
                    responses_at(level, work, x, below));
   };
+  const Level coarser = pyramid.levels[index + 1];
+  const float coarser_threshold =
+      spots::level_threshold(pyramid.levels.data(), work.noise, pyramid.search, index + 1);
   const int ahead = std::min(y + 2, plane.height - 1);
   for (int left = 0; left < plane.width; left += float_lanes()) {
     prefetch(work.row(level.sharp, ahead) + left);
@@ -171,12 +175,19 @@ void find_row_peaks(const Pyramid& pyramid, const Workspace& work, int index, in
     const Floats here = responses_at(level, work, left, y);
     const auto strong = hn::Gt(here, hn::Set(d, threshold));
     if (hn::AllFalse(d, strong)) continue;
+    auto unbeaten = strong;
+    if (coarser.sharp.pitch == plane.pitch) {
+      const Floats bar =
+          hn::Max(hn::Div(here, hn::Set(d, COARSER_HANDICAP)), hn::Set(d, coarser_threshold));
+      unbeaten = hn::And(strong, hn::Le(responses_at(coarser, work, left, y), bar));
+      if (hn::AllFalse(d, unbeaten)) continue;
+    }
     Floats rivals = highest_in_column(left);
     if (left > 0 && left + float_lanes() < plane.width) {
       rivals = hn::Max(rivals, hn::Max(highest_in_column(left - 1), highest_in_column(left + 1)));
     }
     std::array<std::uint8_t, sizeof(std::uint64_t)> bytes{};
-    hn::StoreMaskBits(d, hn::And(strong, hn::Ge(here, rivals)), bytes.data());
+    hn::StoreMaskBits(d, hn::And(unbeaten, hn::Ge(here, rivals)), bytes.data());
     for (auto lanes = std::bit_cast<std::uint64_t>(bytes); lanes != 0; lanes &= lanes - 1) {
       const int x = left + std::countr_zero(lanes);
       if (x >= plane.width) break;

@@ -160,7 +160,8 @@ typedef struct {
 
 DEVICE RowRange rows_near(Model model, float radii, const Site* site) {
   const float reach = radii * sqrt(model.area);
-  const RowRange rows = {clamp((int)(model.y - reach), 0, site->rows), clamp((int)(model.y + reach) + 2, 0, site->rows)};
+  const RowRange rows = {clamp((int)(model.y - reach), 0, site->rows),
+                         clamp((int)(model.y + reach) + 2, 0, site->rows)};
   return rows;
 }
 

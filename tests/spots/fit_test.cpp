@@ -139,6 +139,18 @@ TEST_P(SpotFits, ADiscThatSixOthersTouchKeepsItsSize) {
   expect_unbiased(Drawing(30).add_discs(cluster).add_noise(1), cluster, 0.2, 0.03);
 }
 
+TEST_P(SpotFits, ARingIsOneSpot) {
+  const std::vector<Spot> rings = lattice(6, 100, 40);
+  const Drawing drawing = Drawing(500).add_discs(rings).add_discs(lattice(3, -50, 40)).add_noise(2);
+  expect_found(find(drawing.image()).spots, rings, 0.2);
+}
+
+TEST_P(SpotFits, ACurvedBackgroundMovesNoSpot) {
+  const std::vector<Spot> truth = lattice(3, 60, 40);
+  const auto waves = [](int x, int y) { return 100 * std::sin(x / 20.0) * std::cos(y / 25.0); };
+  expect_found(find(Drawing(500).add(truth).add(waves).add_noise(1).image()).spots, truth, 0.15);
+}
+
 TEST_P(SpotFits, SpotsAtEdgesAndInCornersKeepTheirPlaces) {
   std::vector<Spot> truth{{1.2, 1.6, 2.8, 150}, {kWidth - 2.5, kHeight - 3.0, 2.8, 150}};
   for (int i = 0; i < 8; ++i) {

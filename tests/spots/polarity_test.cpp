@@ -39,6 +39,7 @@ TEST_P(SpotPolarity, FollowsWhatTheFrameShows) {
       {"uneven light", Drawing(0).add(lattice(3, 40, 60)).add(slope)},
       {"halos", Drawing(0).add(lattice(3, 110, 30)).add(lattice(6, 50, 30), -1)},
       {"dense spots", Drawing(0).add(lattice(3, 150, 10))},
+      {"a grid", Drawing(0).add(lattice(4.2, 150, 29))},
       {"dense discs", Drawing(0).add_discs(lattice(5, 150, 12))}};
   for (const auto& [name, drawing] : drawings) {
     for (const auto& [sign, expected] : {std::pair{1, "bright"}, {-1, "dark"}}) {

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/linking/quick_log.hpp"
+
 namespace fovea::linking {
 namespace {
 
@@ -11,10 +13,9 @@ constexpr double kMinSamples = 6;
 constexpr double kMinVarianceRatio = 2;
 constexpr float kMinGain = 0.1F;
 
+// 0 for a value that is not given.
 float bounded_log(double value) {
-  constexpr double kLargest = 1e30;
-  if (!(value > 0) || value == 1) return 0;
-  return std::log(static_cast<float>(std::clamp(value, 1 / kLargest, kLargest)));
+  return value > 1e-30 && value < 1e30 ? quick_log(static_cast<float>(value)) : 0;
 }
 
 }  // namespace
@@ -26,7 +27,7 @@ double area_of(const Detection& detection) {
 
 Features features_of(const Detection& detection) {
   const OrientedEllipse& shape = detection.shape;
-  return {bounded_log(area_of(detection)), bounded_log(shape.b > 0 ? shape.a / shape.b : 1),
+  return {bounded_log(area_of(detection)), shape.a > shape.b ? bounded_log(shape.a / shape.b) : 0,
           bounded_log(detection.brightness)};
 }
 

@@ -7,6 +7,7 @@
 
 #include "kernels/core/random.hpp"
 #include "kernels/linking/body_fit.hpp"
+#include "kernels/linking/quick_log.hpp"
 #include "kernels/linking/step_estimate.hpp"
 
 namespace fovea::linking {
@@ -23,6 +24,8 @@ constexpr double kNearestVarianceFactor = 2;
 constexpr std::size_t kMinCrowd = 8;
 constexpr double kShakeSignificance = 4;
 constexpr double kMinShakeDeviations = 0.5;
+// Faster objects are linked only while they are far apart, compared with their steps.
+constexpr double kMaxChanceOfFaster = 0.1;
 // If only one track and one detection are left over, they are linked within this many pixels.
 constexpr double kLoneRange = 10;
 // The number of links by chance that a given limit may let through in a frame by growing over gaps.
@@ -86,11 +89,7 @@ bool Linker::is_within_limit(const Track& track, Point place) const {
   return squared(place - track.place) <= limit * limit;
 }
 
-void Linker::predict() {
-  frame_.predictions.resize(frame_.tracks.size());
-  std::ranges::transform(frame_.tracks, frame_.predictions.begin(),
-                         [&](const Track& track) { return motion_.predict(track); });
-}
+void Linker::predict() { motion_.predict(frame_.tracks, frame_.predictions); }
 
 // Links the unlinked. add_candidates(track) offers that track's detections to the assignment.
 template <typename AddCandidates>
@@ -122,8 +121,8 @@ void Linker::add_likely_candidates(int index) {
       search_->nearest(prediction.place, track.class_index, range, assignment_.max_candidates());
   if (neighbours.empty()) return;
   const double gain_at_prediction =
-      std::log(static_cast<float>(turnover_.odds_of_detection(track, prediction) /
-                                  (2 * std::numbers::pi * prediction.variance)));
+      quick_log(static_cast<float>(turnover_.odds_of_detection(track, prediction) /
+                                   (2 * std::numbers::pi * prediction.variance)));
   const double cost_per_squared_pixel = 0.5 / prediction.variance;
   for (const auto& [detection, squared_distance] : neighbours) {
     if (std::isfinite(max_step_) && !is_within_limit(track, frame_.place_of(detection))) continue;
@@ -151,7 +150,8 @@ void Linker::link_likely(double usual_variance) {
 
 Linker::Residuals Linker::residuals() const {
   Residuals sums;
-  for (std::size_t track = 0; track < frame_.tracks.size(); ++track) {
+  const std::size_t stride = frame_.tracks.size() / kSamplesPerFrame + 1;
+  for (std::size_t track = 0; track < frame_.tracks.size(); track += stride) {
     const int detection = frame_.detection_of_track[track];
     if (detection == kNone) continue;
     const Point residual = frame_.place_of(detection) - frame_.predictions[track].place;
@@ -179,6 +179,7 @@ void Linker::link_as_predicted() {
 }
 
 bool Linker::has_lost_most() const {
+  if (2 * frame_.unlinked_detections.size() <= frame_.detections.size()) return false;
   const auto recent =
       static_cast<std::size_t>(std::ranges::count(frame_.tracks, 0, &Track::missed_frames));
   const std::size_t possible = std::min(recent, frame_.detections.size());
@@ -226,7 +227,7 @@ void Linker::link_faster_objects() {
   if (!frame_.can_link_more() || !motion_.has_learned()) return;
   unlinked_detections_.index(frame_.detections, frame_.unlinked_detections);
   const StepEstimate steps = estimate_steps(frame_, unlinked_detections_, area(), max_step_);
-  if (!steps.is_significant) return;
+  if (!steps.is_significant || steps.chance > kMaxChanceOfFaster) return;
   const double variance = std::max(steps.variance, MotionModel::kMinVariance);
   std::erase_if(frame_.unlinked_tracks, [&](int track) {
     return frame_.tracks[track].missed_frames > 0 && !steps.is_of_missing_tracks;

@@ -53,18 +53,22 @@ void MotionModel::restart(Point drift, double variance) {
   sample_mask_ = 0;
 }
 
-int MotionModel::cell_of(Point place) const {
+inline int MotionModel::cell_of(const Point& place) const {
   const auto cell = [](double at) { return std::clamp(static_cast<int>(at), 0, kFlowSide - 1); };
   return cell(place.y * cells_per_pixel_.y) * kFlowSide + cell(place.x * cells_per_pixel_.x);
 }
 
-double MotionModel::persistence_of(const Track& track) const {
+inline double MotionModel::persistence_of(const Track& track) const {
   if (track.links < kLinksForOwnModel) return persistence_;
-  if (track.turn_variance < kBallisticVarianceRatio * track.step_variance) return 1;
-  return track.turn_variance > kRandomVarianceRatio * track.step_variance ? 0 : persistence_;
+  // Without branches, which could not be predicted.
+  const int is_ballistic =
+      static_cast<int>(track.turn_variance < kBallisticVarianceRatio * track.step_variance);
+  const int is_random =
+      static_cast<int>(track.turn_variance > kRandomVarianceRatio * track.step_variance);
+  return std::array{0.0, persistence_, 1.0}[1 + is_ballistic - is_random];
 }
 
-Prediction MotionModel::predict(const Track& track) const {
+inline void MotionModel::predict(const Track& track, Prediction& prediction) const {
   const double frames = track.elapsed_frames();
   const double persistence = persistence_of(track);
   Point step = flow_[cell_of(track.place)];
@@ -78,10 +82,17 @@ Prediction MotionModel::predict(const Track& track) const {
       track.step_variance + persistence * (track.turn_variance - track.step_variance);
   const double variance = std::max({common, own - 2 * common, kMinVariance});
   // Random steps add up over a gap as its root, and an error of the velocity in proportion.
-  return {track.place + frames * step, variance * frames * (1 + persistence * (frames - 1))};
+  prediction = {track.place + frames * step, variance * frames * (1 + persistence * (frames - 1))};
 }
 
-void MotionModel::follow(Track& track, Point place, bool is_surprise) {
+void MotionModel::predict(std::span<const Track> tracks,
+                          std::vector<Prediction>& predictions) const {
+  predictions.resize(tracks.size());
+  for (std::size_t index = 0; index < tracks.size(); ++index)
+    predict(tracks[index], predictions[index]);
+}
+
+void MotionModel::follow(Track& track, const Point& place, bool is_surprise) {
   const double frames = track.elapsed_frames();
   const int cell = cell_of(track.place);
   const Point step = (1 / frames) * (place - track.place);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "kernels/linking/detection.hpp"
@@ -25,9 +26,9 @@ class MotionModel {
   void restart(Point drift, double variance);
 
   double usual_variance() const { return std::max(step_variance_.mean(), kMinVariance); }
-  Prediction predict(const Track& track) const;
+  void predict(std::span<const Track> tracks, std::vector<Prediction>& predictions) const;
   // Learns from a link, and moves the track on. After a surprise, it expects more such steps of it.
-  void follow(Track& track, Point place, bool is_surprise);
+  void follow(Track& track, const Point& place, bool is_surprise);
   void end_frame();
 
   void save(std::vector<double>& state) const;
@@ -43,7 +44,8 @@ class MotionModel {
     Point mean() const { return {x.mean(), y.mean()}; }
   };
 
-  int cell_of(Point place) const;
+  void predict(const Track& track, Prediction& prediction) const;
+  int cell_of(const Point& place) const;
   double persistence_of(const Track& track) const;
   void derive();
   template <typename Model, typename Visit>

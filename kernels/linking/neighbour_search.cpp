@@ -15,21 +15,22 @@ constexpr double kRoundingPixels = 0.01;
 // A few points close together still get cells large enough for any search.
 constexpr double kMinExtentPixels = 1024;
 constexpr std::size_t kFewPoints = 16;
+constexpr int kBlock = 4;
 
 }  // namespace
 
 NeighbourSearch::NeighbourSearch(std::size_t max_detections) {
   cell_starts_.reserve(3 * max_detections + 8);
   cells_.reserve(max_detections);
-  entries_.reserve(max_detections);
+  entries_.reserve(max_detections + kBlock);
   found_.reserve(max_detections + 1);
 }
 
-int NeighbourSearch::column_of(double x) const {
+inline int NeighbourSearch::column_of(double x) const {
   return static_cast<int>(std::clamp((x - origin_.x) * cells_per_pixel_, 0.0, columns_ - 1.0));
 }
 
-int NeighbourSearch::row_of(double y) const {
+inline int NeighbourSearch::row_of(double y) const {
   return static_cast<int>(std::clamp((y - origin_.y) * cells_per_pixel_, 0.0, rows_ - 1.0));
 }
 
@@ -59,7 +60,7 @@ void NeighbourSearch::index(std::span<const Detection> detections, std::span<con
     ++cell_starts_[cells_.back() + 2];
   }
   std::partial_sum(cell_starts_.begin(), cell_starts_.end(), cell_starts_.begin());
-  entries_.resize(chosen.size());
+  entries_.resize(chosen.size() + kBlock);
   found_.resize(chosen.size() + 1);
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const Detection& detection = detections[chosen[i]];
@@ -80,13 +81,16 @@ std::size_t NeighbourSearch::collect(Point place, int class_index, double range)
   std::size_t count = 0;
   for (int row = row_of(place.y - range); row <= bottom; ++row) {
     const int end = cell_starts_[row * columns_ + right + 1];
-    for (int i = cell_starts_[row * columns_ + left]; i < end; ++i) {
-      const Entry& entry = entries_[i];
-      const float distance = (entry.x - x) * (entry.x - x) + (entry.y - y) * (entry.y - y);
-      // Written always and kept by counting, since a branch here could not be predicted.
-      found_[count] = {entry.index, distance};
-      count += static_cast<std::size_t>(distance <= limit) &
-               static_cast<std::size_t>(entry.class_index == class_index);
+    // In whole blocks, each entry written and kept by counting: branches could not be predicted.
+    for (int first = cell_starts_[row * columns_ + left]; first < end; first += kBlock) {
+#pragma GCC unroll 4
+      for (int i = first; i < first + kBlock; ++i) {
+        const Entry& entry = entries_[i];
+        const float distance = (entry.x - x) * (entry.x - x) + (entry.y - y) * (entry.y - y);
+        found_[count] = {entry.index, distance};
+        count += static_cast<std::size_t>(i < end) & static_cast<std::size_t>(distance <= limit) &
+                 static_cast<std::size_t>(entry.class_index == class_index);
+      }
     }
   }
   return count;

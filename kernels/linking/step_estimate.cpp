@@ -18,6 +18,8 @@ constexpr double kMinSurprise = 4.6;  // A chance of 1%.
 constexpr std::size_t kMinDetectionsForSpacing = 4;
 constexpr std::size_t kSpacingSamples = 64;
 constexpr double kDensityMargin = 1.5;  // For the error of a density from so few samples.
+constexpr std::size_t kMinTracksForMedian = 8;
+constexpr double kTiny = 1e-6;  // In square pixels.
 constexpr std::size_t kMinTracksForShift = 8;
 constexpr double kShiftRangeSpacings = 3;
 constexpr std::size_t kVotesPerTrack = 48;
@@ -124,14 +126,21 @@ StepEstimate estimate_steps(const FrameLinks& frame, NeighbourSearch& search, do
   const auto detections = static_cast<double>(frame.unlinked_detections.size());
   const double possible = std::min(1.0, detections / static_cast<double>(population));
   const auto middle = static_cast<std::size_t>(possible * static_cast<double>(count - 1) / 2);
-  const Sample median = samples[middle];
-  if (std::isinf(median.squared_distance)) return {};
-  const double squared_distance = std::max(median.squared_distance, 1e-6);
-  const double chance =
-      -std::expm1(-std::numbers::pi * squared_distance * density_of_unlinked(frame, search, area));
-  return {.variance = squared_distance / median.frames / (2 * std::numbers::ln2),
-          .is_significant = surprise(static_cast<double>(middle + 1), static_cast<double>(count),
-                                     chance) > kMinSurprise,
+  const Sample typical = samples[middle];
+  if (std::isinf(typical.squared_distance)) return {};
+
+  // Among many, a few that lie close prove nothing: a faint object may be found at several places.
+  const std::size_t rank = count < kMinTracksForMedian ? middle : (count - 1) / 2;
+  const double circle = std::numbers::pi * std::max(samples[rank].squared_distance, kTiny);
+  const double chance = -std::expm1(-circle * density_of_unlinked(frame, search, area));
+  // The more objects have moved as expected, the less likely is an exception.
+  const auto linked = static_cast<double>(frame.detections.size()) - detections;
+  const double needed = kMinSurprise + std::log(std::max(1.0, linked / kMinTracksForMedian)) / 2;
+  return {.variance =
+              std::max(typical.squared_distance, kTiny) / typical.frames / (2 * std::numbers::ln2),
+          .chance = chance,
+          .is_significant =
+              surprise(static_cast<double>(rank + 1), static_cast<double>(count), chance) > needed,
           .is_of_missing_tracks = recent == 0};
 }
 

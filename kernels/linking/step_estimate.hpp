@@ -9,6 +9,7 @@ namespace fovea::linking {
 
 struct StepEstimate {
   double variance = 0;  // On each axis, for one frame; 0 if most tracks have nothing in range.
+  double chance = 1;    // That an unrelated detection lies within the median distance.
   // Whether the detections lie nearer to the tracks than chance would put them.
   bool is_significant = false;
   bool is_of_missing_tracks = false;  // So it is if no unlinked track was in the last frame.

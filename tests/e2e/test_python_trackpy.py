@@ -42,7 +42,7 @@ def test_every_kind_of_file_gives_the_same_table(binary, tmp_path, stages, stage
     recording = write(binary, tmp_path / "r.mcap", *arguments)
     expected = fovea.trackpy_table(fovea.load_results(recording), stage)
     assert list(expected) == COLUMNS and expected["frame"].nunique() == 12
-    assert np.isfinite(expected[COLUMNS[:6]]).all(axis=None)
+    assert np.isfinite(expected[COLUMNS[:7]]).all(axis=None)
     write(binary, tmp_path / "own-{stage}.csv", *arguments)
     own = tmp_path / f"own-{stage or stages[-1]}.csv"
     for path in (recording, own, *(write(binary, tmp_path / name, *arguments)

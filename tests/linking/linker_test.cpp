@@ -152,6 +152,18 @@ TEST(Linker, ObjectsThatComeAndGoAmongSlowOnesMakeNoJumps) {
   }
 }
 
+TEST(Linker, AFewThatVanishNearNewOnesDoNotWidenTheRange) {
+  Random random(6);
+  std::vector<Point> places = crowd(random);
+  Linker linker(kCrowd, 0, 3);
+  link(linker, places);
+  const Ids before = link(linker, places);
+  for (int i = 0; i < 8; ++i) places[i].x += 6;
+  places.resize(places.size() - 40);
+  const Ids after = link(linker, places);
+  for (int i = 0; i < 8; ++i) EXPECT_NE(after[i], before[i]);
+}
+
 TEST(Linker, FollowsADriftBeyondTheSpacingFromTheFirstPairOn) {
   EXPECT_GT(share_kept(1, [](int, int, Point) { return Point{20, -25}; }), 0.99);
 }

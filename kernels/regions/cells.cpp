@@ -41,7 +41,8 @@ class CellLister {
     begin_batch(top < end ? top : 0);
     for (int y = top; y < end; ++y) {
       region.find_runs(y, runs_);
-      for (const PixelRun run : runs_) add_run(y, run.first * sample_bytes_, run.end * sample_bytes_);
+      for (const PixelRun run : runs_)
+        add_run(y, run.first * sample_bytes_, run.end * sample_bytes_);
       if (list_.cells.size() > kMaxCells) {
         throw UsageError("regions: together they cover more than {} MiB of samples; use fewer",
                          kMaxCells * kCellBytes >> 20);

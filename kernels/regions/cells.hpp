@@ -36,7 +36,8 @@ struct Cell {
   std::size_t run() const { return bits % kRuns; }
   bool begins_block() const { return (bits & kBlockBit) != 0; }
   std::size_t offset(std::size_t stride) const {
-    return (bits >> kRowShift) * stride + std::size_t{kCellBytes} * ((bits >> kColumnShift) % kColumns);
+    return (bits >> kRowShift) * stride +
+           std::size_t{kCellBytes} * ((bits >> kColumnShift) % kColumns);
   }
 };
 

@@ -40,12 +40,11 @@ void check_objects(const Params& params, const TableSpecs& earlier) {
     if (has_address(*table, objects)) return;
     addresses.push_back(table->name.empty() ? table->stage : table->stage + "." + table->name);
   }
-  throw SettingError(std::string(kObjectsKey),
-                     fmt::format("regions: '{}' names an earlier stage that finds positions: {}",
-                                 kObjectsKey,
-                                 addresses.empty()
-                                     ? fmt::format("there is none, so add '{}' first", objects)
-                                     : unknown_name_message("stage", objects, addresses)));
+  throw SettingError(
+      std::string(kObjectsKey),
+      fmt::format("regions: '{}' names an earlier stage that finds positions: {}", kObjectsKey,
+                  addresses.empty() ? fmt::format("there is none, so add '{}' first", objects)
+                                    : unknown_name_message("stage", objects, addresses)));
 }
 
 ObjectCounter::ObjectCounter(const StageInput& input, const Params& params,

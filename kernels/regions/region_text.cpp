@@ -60,7 +60,9 @@ std::string row_letters(int row) {
 
 bool lie_on_a_line(const std::vector<Point>& points) {
   const Point first = points.front();
-  const auto distance = [&](Point point) { return std::hypot(point.x - first.x, point.y - first.y); };
+  const auto distance = [&](Point point) {
+    return std::hypot(point.x - first.x, point.y - first.y);
+  };
   const Point far = std::ranges::max(points, {}, distance);
   return std::ranges::all_of(points, [&](Point point) {
     return (point.x - first.x) * (far.y - first.y) == (point.y - first.y) * (far.x - first.x);

@@ -59,7 +59,8 @@ class PieceSums {
   static constexpr bool kIsFloat = std::is_same_v<Sample, float>;
   static constexpr std::size_t kSamples = kBytes / sizeof(Sample);
   using Bits = hwy::MakeUnsigned<Sample>;
-  using D = hn::Rebind<Sample, hn::CappedTag<std::conditional_t<kIsFloat, double, Sample>, kSamples>>;
+  using D =
+      hn::Rebind<Sample, hn::CappedTag<std::conditional_t<kIsFloat, double, Sample>, kSamples>>;
   using DBits = hn::RebindToUnsigned<D>;
   using Wide = decltype(widen(hn::Zero(D())));
   static constexpr std::size_t kLanes = hn::MaxLanes(D());
@@ -112,13 +113,16 @@ class PieceSums {
   }
 
   static HWY_INLINE void add_finite(hn::Vec<D> values, Wide& sums, hn::Vec<DBits>& counts) {
-    const auto is_finite = hn::Le(hn::Abs(values), hn::Set(D(), std::numeric_limits<Sample>::max()));
+    const auto is_finite =
+        hn::Le(hn::Abs(values), hn::Set(D(), std::numeric_limits<Sample>::max()));
     sums = hn::Add(sums, widen(hn::IfThenElseZero(is_finite, values)));
     counts = hn::Sub(counts, hn::BitCast(DBits(), hn::VecFromMask(D(), is_finite)));
   }
 
-  Wide levels_[kSums];       // NOLINT(modernize-avoid-c-arrays): std::array drops a vector's alignment.
-  Wide differences_[kSums];  // NOLINT(modernize-avoid-c-arrays)
+  // NOLINTBEGIN(modernize-avoid-c-arrays): std::array may drop a vector's attributes.
+  Wide levels_[kSums];
+  Wide differences_[kSums];
+  // NOLINTEND(modernize-avoid-c-arrays)
   hn::Vec<DBits> level_counts_;
   hn::Vec<DBits> difference_counts_;
 };
@@ -176,7 +180,8 @@ HWY_EXPORT(sum_cell_batch);
 
 void sum_cells_on_cpu(const CpuRun& run, const CellList& list, std::span<RegionSums<double>> sums) {
   constexpr std::size_t kTaskCells = 4096;
-  const auto task_batches = static_cast<int>(divide_up(kTaskCells * sums.size(), list.cells.size()));
+  const auto task_batches =
+      static_cast<int>(divide_up(kTaskCells * sums.size(), list.cells.size()));
   auto* stamps = reinterpret_cast<std::uint32_t*>(run.memory + list.stamps_offset());
   const auto sum_batches = [&](int first, int end, int /*worker*/) {
     for (int index = first; index < end; ++index) {

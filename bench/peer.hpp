@@ -42,7 +42,7 @@ struct PeerJob {
   ImageLayout output;
   ElementShape shape = ElementShape::rect;  // Of a dilation or an erosion, with `size`.
   int size = 0;                             // Also of a median.
-  ParamMap params;  // Of a warp.
+  ParamMap params;                          // Of a warp.
 };
 
 // What a peer of `stats` writes at the start of its output. It is spared the focus measure.

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "daemon/config/config_text.hpp"
-#include "daemon/config/json_node.hpp"
-#include "daemon/config/stage_text.hpp"
-#include "daemon/config/stream_table.hpp"
 #include "daemon/config/data_files.hpp"
+#include "daemon/config/json_node.hpp"
 #include "daemon/config/param_node.hpp"
 #include "daemon/config/stage_files.hpp"
+#include "daemon/config/stage_text.hpp"
+#include "daemon/config/stream_table.hpp"
 
 namespace fovea::fleet {
 namespace {
@@ -45,7 +45,8 @@ void embed_files(TomlNode& table, const std::vector<StageSpec>& stages) {
     const std::vector<std::string> files = file_params(stages[index]);
     std::erase_if(stage.children, [&](const TomlNode& node) {
       const bool is_picture = stages[index].images.contains(node.key);
-      return from_files.contains(node.key) || (std::ranges::count(files, node.key) > 0 && !is_picture);
+      return from_files.contains(node.key) ||
+             (std::ranges::count(files, node.key) > 0 && !is_picture);
     });
     for (const auto& [name, value] : from_files) stage.children.push_back(node_of(name, value));
   }

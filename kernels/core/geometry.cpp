@@ -28,7 +28,8 @@ double determinant(const Matrix3& m) { return multiply(m, adjugate(m))[0]; }
 
 Jacobian jacobian_at(const Transform& transform, Point p) {
   // Where a unit is many pixels, as a metre is, a whole step would not see the slope at `p`.
-  const double scale = std::sqrt(std::abs(determinant(transform.m) / std::pow(depth(transform.m, p), 3)));
+  const double scale =
+      std::sqrt(std::abs(determinant(transform.m) / std::pow(depth(transform.m, p), 3)));
   const double step = scale > kLargestPlainScale ? 1 / scale : 1;
   const auto difference = [&](double half_x, double half_y) {
     const Point to = transform({p.x + half_x, p.y + half_y});

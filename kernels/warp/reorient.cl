@@ -62,7 +62,8 @@ DEVICE uint4 gather(LOCAL const uchar* square, int first, int step, uint vector)
   }
   uint words[4] = {0, 0, 0, 0};
   UNROLL for (int i = 0; i < VECTOR_UNITS; ++i) {
-    const uint unit = *(LOCAL const Unit*)(square + starts[i % PIXEL_UNITS] + i / PIXEL_UNITS * step);
+    const int at = starts[i % PIXEL_UNITS] + i / PIXEL_UNITS * step;
+    const uint unit = *(LOCAL const Unit*)(square + at);
     words[i * UNIT_BYTES / 4] += unit << 8 * (i * UNIT_BYTES % 4);
   }
   return make_uint4(words[0], words[1], words[2], words[3]);

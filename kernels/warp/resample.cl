@@ -6,12 +6,7 @@
 #define ROWS_PER_THREAD (TILE_SIDE / THREAD_ROWS)
 #define TILE_ROW_BYTES (TILE_SIDE * PIXEL_BYTES)
 #define TILE_ROW_VECTORS (TILE_ROW_BYTES / 16)
-// A window's row may begin anywhere in a vector. An odd pitch spreads a column over the banks.
-#define WINDOW_VECTORS ((WINDOW_SIDE * PIXEL_BYTES + 15 + 15) / 16 | 1)
-#define WINDOW_PITCH (16 * WINDOW_VECTORS)
-// The window of the largest pixels would not fit every device's local memory.
-#define WINDOW_ROWS (PIXEL_BYTES <= 6 ? WINDOW_SIDE : 0)
-#define ROWS_PER_COPY (THREADS / WINDOW_VECTORS)
+#define ROWS_PER_COPY (THREADS / WINDOW_ROW_VECTORS)
 #define COPIES ((WINDOW_SIDE + ROWS_PER_COPY - 1) / ROWS_PER_COPY)
 
 #define TILE_OUTSIDE 0
@@ -20,8 +15,7 @@
 typedef struct {
   float4 differences[8];
   int4 window;  // Left, top, width and height.
-  int2 kind_and_first_listed;
-  int2 padding;
+  int4 facts;   // Kind, first listed position, pitch and padding.
 } Tile;
 
 typedef struct {
@@ -42,15 +36,16 @@ DEVICE uint first_bytes(uint word, int bytes, uint rest) {
 }
 
 DEVICE void copy_window(GLOBAL const uchar* RESTRICT in, Frame frame, int4 window,
-                        LOCAL uchar* copy) {
-  const int vector = thread_index() % WINDOW_VECTORS;
-  const int first_row = thread_index() / WINDOW_VECTORS;
+                        LOCAL uchar* copy, int pitch) {
+  const int vector = thread_index() % WINDOW_ROW_VECTORS;
+  const int first_row = thread_index() / WINDOW_ROW_VECTORS;
   const int byte = (window.x * PIXEL_BYTES & ~15) + 16 * vector;
   if (first_row >= ROWS_PER_COPY || byte >= (window.x + window.z) * PIXEL_BYTES) return;
 
   const int bytes_left = frame.in_width * PIXEL_BYTES - byte;
   const uint fill = frame.fill_word;
-  const uint end_y = byte >= 0 && bytes_left > 0 ? clamp(window.y + window.w, 0, frame.in_height) : 0;
+  const bool is_in_row = byte >= 0 && bytes_left > 0;
+  const uint end_y = is_in_row ? clamp(window.y + window.w, 0, frame.in_height) : 0;
   uint4 loaded[COPIES];
   UNROLL for (int i = 0; i < COPIES; ++i) {
     const int y = window.y + first_row + i * ROWS_PER_COPY;
@@ -67,7 +62,7 @@ DEVICE void copy_window(GLOBAL const uchar* RESTRICT in, Frame frame, int4 windo
   }
   UNROLL for (int i = 0; i < COPIES; ++i) {
     const int row = first_row + i * ROWS_PER_COPY;
-    if (row < window.w) ((LOCAL uint4*)copy)[row * WINDOW_VECTORS + vector] = loaded[i];
+    if (row < window.w) *(LOCAL uint4*)(copy + row * pitch + 16 * vector) = loaded[i];
   }
 }
 
@@ -97,12 +92,12 @@ DEVICE uint4 step_down(uint4 walk) {
   return make_uint4(walk.x + walk.y, walk.y + walk.z, walk.z + walk.w, walk.w);
 }
 
-DEVICE Pixel sample_window(LOCAL const uchar* copy, int first_byte, uint x, uint y) {
-  const int at = first_byte + (y >> FITTED_BITS) * WINDOW_PITCH + (x >> FITTED_BITS) * PIXEL_BYTES;
+DEVICE Pixel sample_window(LOCAL const uchar* copy, int pitch, int first_byte, uint x, uint y) {
+  const int at = first_byte + (y >> FITTED_BITS) * pitch + (x >> FITTED_BITS) * PIXEL_BYTES;
   Pixel top_left, top_right, bottom_left, bottom_right;
   load_local_pair(copy, at, &top_left, &top_right);
   if (NEAREST) return top_left;
-  load_local_pair(copy + WINDOW_PITCH, at, &bottom_left, &bottom_right);
+  load_local_pair(copy + pitch, at, &bottom_left, &bottom_right);
   return blend(top_left, top_right, bottom_left, bottom_right, x << (32 - FITTED_BITS),
                y << (32 - FITTED_BITS));
 }
@@ -142,16 +137,18 @@ KERNEL(TILE_SIDE, THREAD_ROWS)
 void resample(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, Frame frame,
               GLOBAL const Tile* RESTRICT tiles, GLOBAL const uint2* RESTRICT listed) {
   // The last pixel's load may reach a word further.
-  SHARED uchar copy[WINDOW_ROWS * WINDOW_PITCH + 16];
+  SHARED uchar copy[16 * WINDOW_VECTORS + 16];
   SHARED uchar made[TILE_SIDE * TILE_ROW_BYTES];
   SHARED uint differences[8 * TILE_SIDE];
 
   GLOBAL const Tile* tile = tiles + (group_y() * groups_x() + group_x());
   const int4 window = tile->window;
-  const int kind = tile->kind_and_first_listed.x;
-  const bool is_copied = kind == TILE_FITTED && max(window.z, window.w) <= WINDOW_ROWS;
+  const int4 facts = tile->facts;
+  const int kind = facts.x;
+  const int pitch = facts.z;
+  const bool is_copied = WINDOW_VECTORS > 0 && pitch > 0;
   evaluate_differences(tile, differences);
-  if (is_copied) copy_window(in, frame, window, copy);
+  if (is_copied) copy_window(in, frame, window, copy, pitch);
   group_barrier();
 
   const int first_row = local_y() * ROWS_PER_THREAD;
@@ -160,7 +157,7 @@ void resample(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, Frame
   uint4 y = walk_from(differences + 4 * TILE_SIDE + local_x(), first_row);
   if (is_copied) {
     UNROLL for (int i = 0; i < ROWS_PER_THREAD; ++i, x = step_down(x), y = step_down(y)) {
-      const Pixel pixel = sample_window(copy, window.x * PIXEL_BYTES & 15, x.x, y.x);
+      const Pixel pixel = sample_window(copy, pitch, window.x * PIXEL_BYTES & 15, x.x, y.x);
       store_local_pixel(to + i * TILE_ROW_BYTES, pixel);
     }
   } else if (kind == TILE_FITTED) {
@@ -169,9 +166,10 @@ void resample(GLOBAL const uchar* RESTRICT in, GLOBAL uchar* RESTRICT out, Frame
       store_local_pixel(to + i * TILE_ROW_BYTES, pixel);
     }
   } else if (kind != TILE_OUTSIDE) {
-    const int first = tile->kind_and_first_listed.y + first_row * TILE_SIDE + local_x();
+    const int first = facts.y + first_row * TILE_SIDE + local_x();
     NO_UNROLL for (int i = 0; i < ROWS_PER_THREAD; ++i) {
-      const Pixel pixel = sample_image(in, frame, window, listed[first + i * TILE_SIDE], LISTED_BITS);
+      const uint2 position = listed[first + i * TILE_SIDE];
+      const Pixel pixel = sample_image(in, frame, window, position, LISTED_BITS);
       store_local_pixel(to + i * TILE_ROW_BYTES, pixel);
     }
   }

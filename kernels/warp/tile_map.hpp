@@ -2,8 +2,8 @@
 //
 // A table of all positions would be several times the size of the image. So the output is cut into
 // tiles, and in each a bicubic polynomial stands for the map, be it a rotation, a perspective or a
-// lens. Only the tiles that none fits list their positions. Every back end evaluates the polynomials
-// in the same steps, so all give the same bytes.
+// lens. Only the tiles that none fits list their positions. Every back end evaluates the
+// polynomials in the same steps, so all give the same bytes.
 #pragma once
 
 #include <array>
@@ -42,7 +42,9 @@ struct Tile {
   std::int32_t height = 0;
   TileKind kind = TileKind::outside;
   std::int32_t first_listed = 0;
-  std::array<std::int32_t, 2> padding{};
+  // On a GPU: the bytes from row to row in the local copy of the window, or 0 for no copy.
+  std::int32_t pitch = 0;
+  std::int32_t padding = 0;
 };
 
 struct FixedPoint {

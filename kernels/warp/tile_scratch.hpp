@@ -1,4 +1,4 @@
-// What one CPU thread holds of the tile that it is making. Small pixels use only each array's start.
+// What one CPU thread holds of the tile that it is making. Small pixels leave most of it unused.
 #pragma once
 
 #include <array>
@@ -21,7 +21,7 @@ struct alignas(64) TileScratch {
   using Words = std::array<std::uint32_t, kTilePixels + kStaggerBytes / sizeof(std::uint32_t)>;
 
   Words offsets;
-  // Floats from 0 to 1. For 8-bit samples, the first holds 16 bits a pixel: a byte for x, one for y.
+  // Floats from 0 to 1. For 8-bit samples, the first holds a byte for x and one for y instead.
   Words fractions_x;
   Words fractions_y;
   // For each output pixel, the two input pixels above its position and the two below.

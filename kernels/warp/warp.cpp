@@ -30,9 +30,10 @@ bool changes_nothing(const ImageSpec& input, const Params& params) {
 std::unique_ptr<Operation> make(const StageInput& input, const Params& params) {
   const Geometry geometry = make_geometry(input.spec, params);
   if (geometry.to_input.lens && input.to_source.lens) {
-    throw UsageError("{}: an earlier stage has undistorted this image already; a chain of stages "
-                     "can have one calibration",
-                     input.stage_name);
+    throw UsageError(
+        "{}: an earlier stage has undistorted this image already; a chain of stages "
+        "can have one calibration",
+        input.stage_name);
   }
   const bool is_exact = geometry.moves_whole_pixels();
   if (is_exact && stays_inside(geometry)) return make_reorient(geometry);
@@ -96,8 +97,9 @@ std::vector<ParamSpec> param_specs() {
 StageType warp_stage() {
   return {
       .name = "warp",
-      .help = "Rotates, flips, corrects perspective or undistorts a lens. Later results stay in "
-              "source pixels, and gain columns in the warped plane's units.",
+      .help =
+          "Rotates, flips, corrects perspective or undistorts a lens. Later results stay in "
+          "source pixels, and gain columns in the warped plane's units.",
       .params = warp::param_specs(),
       // On a step from black to white, by the rounding of positions that tile_map.hpp describes.
       .tolerance = {.levels = 3, .relative = 4e-3},

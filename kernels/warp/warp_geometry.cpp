@@ -87,14 +87,13 @@ void check_matrix(const Params& params, const std::string& key, bool may_be_affi
 
 void check_corners(const Numbers& numbers) {
   if (numbers.size() != 2 * Corners().size()) {
-    refuse("corners", fmt::format("'corners' takes the x and y of 4 points, not {} numbers",
-                                  numbers.size()));
+    refuse("corners",
+           fmt::format("'corners' takes the x and y of 4 points, not {} numbers", numbers.size()));
   }
   const Corners corners = to_corners(numbers);
   for (int index = 1; index < 4; ++index) {
     if (turn_at(corners, index) * turn_at(corners, 0) > 0) continue;
-    refuse("corners",
-           "'corners' must go round a convex shape: top left, top right, bottom right, bottom left");
+    refuse("corners", "'corners' must go round a convex shape, in order from the top left corner");
   }
 }
 

@@ -152,7 +152,8 @@ def test_a_pupil_and_its_marks_stay_in_place(fovea, tmp_path, settings):
 
 def test_spots_in_the_units_of_an_arena(fovea, tmp_path):
     corners = np.float32([[50, 30], [280, 45], [300, 220], [25, 200]])
-    to_mm = cv2.getPerspectiveTransform(corners, np.float32([[0, 0], [600, 0], [600, 400], [0, 400]]))
+    arena_mm = np.float32([[0, 0], [600, 0], [600, 400], [0, 400]])
+    to_mm = cv2.getPerspectiveTransform(corners, arena_mm)
     fovea("run", "synthetic:spots?width=320&height=240&frames=1&count=12",
           f"--stage=warp:corners={corners.tolist()},width=300,height=200,pixel_size=2,unit=mm",
           "--stage=spots", "--stage=calc:cm=spots.plane_x / 10", "--results", "out.csv",

@@ -62,7 +62,7 @@ function between(from: Point, to: Point): Point {
 }
 
 function project(m: number[], { x, y }: Point): Point {
-  const row = (first: number) => (m[first] ?? 0) * x + (m[first + 1] ?? 0) * y + (m[first + 2] ?? 0);
+  const row = (at: number) => (m[at] ?? 0) * x + (m[at + 1] ?? 0) * y + (m[at + 2] ?? 0);
   const w = row(6);
   return w > 0 ? { x: row(0) / w, y: row(3) / w } : NOWHERE;
 }
@@ -72,7 +72,7 @@ function inverted(m: number[]): number[] {
   const cofactor = (row: number, column: number) =>
     at(row + 1, column + 1) * at(row + 2, column + 2) -
     at(row + 1, column + 2) * at(row + 2, column + 1);
-  const determinant = [0, 1, 2].reduce((sum, column) => sum + at(0, column) * cofactor(0, column), 0);
+  const determinant = [0, 1, 2].reduce((sum, row) => sum + at(row, 0) * cofactor(row, 0), 0);
   return m.map((_, index) => cofactor(index % 3, Math.floor(index / 3)) / determinant);
 }
 

@@ -235,6 +235,18 @@ def test_annotations_alone_cost_no_image_and_clear_when_nothing_is_found(serve, 
     assert Scrape(daemon).total("fovea_images_encoded_total") == 0
 
 
+def test_annotations_follow_a_lens_and_a_flip(serve, connect):
+    daemon = serve("--source", "push:", "--stage=spots:radius_min=4,radius_max=12,polarity=dark",
+                   "--stage=warp:camera_matrix=[100,0,0,0,100,0,0,0,1],distortion=-0.1",
+                   "--stage=warp:name=flipped,flip=horizontal")
+    app = connect(daemon)
+    app.subscribe("/main/flipped/annotations")
+    # The lens takes (80, 60), one focal length from its centre, a tenth of the way in.
+    daemon.connect().send(push=pictures.raw_frame(pictures.dark_disc(120, 90, 72, 54, 6), 0))
+    [outline] = shapes(app.next("/main/flipped/annotations"), "LINE_LOOP")
+    assert outline.mean(axis=0) == pytest.approx((120 - 80.5, 60.5), abs=0.2)
+
+
 def test_one_encode_serves_all_and_none_is_made_for_nobody(serve, connect):
     daemon = serve("--source", "push:")
     apps, client = [connect(daemon), connect(daemon)], daemon.connect()

@@ -186,21 +186,7 @@ void mirror(const RowStreams streams, int width, std::ptrdiff_t in_stride) {
   }
 }
 
-void copy(const RowStreams streams, std::size_t bytes, std::ptrdiff_t in_stride) {
-  const hn::CappedTag<std::uint8_t, kRowAlignmentPixels> d;
-  for (std::size_t x = 0; x < bytes; x += hn::Lanes(d)) {
-#pragma GCC unroll 4
-    for (const RowStream& row : streams) {
-      prefetch(row.in + in_stride + x);
-      prefetch(row.out + bytes + x);
-      hn::Store(hn::LoadU(d, row.in + x), d, row.out + x);
-    }
-  }
-}
-
-void flip_rows(const RowStreams& streams, const ImageSpec& spec, bool mirrors,
-               std::ptrdiff_t in_stride) {
-  if (!mirrors) return copy(streams, spec.row_bytes(), in_stride);
+void mirror_rows(const RowStreams& streams, const ImageSpec& spec, std::ptrdiff_t in_stride) {
   warp::with_pixel_bytes(
       spec.format, [&]<int kPixelBytes>() { mirror<kPixelBytes>(streams, spec.width, in_stride); });
 }
@@ -212,7 +198,7 @@ FOVEA_SIMD_END
 namespace fovea {
 
 HWY_EXPORT(transpose_rows);
-HWY_EXPORT(flip_rows);
+HWY_EXPORT(mirror_rows);
 
 void warp::reorient_on_cpu(const CpuRun& run, const Orientation& turn) {
   const ImageSpec& spec = run.output.spec;
@@ -224,12 +210,23 @@ void warp::reorient_on_cpu(const CpuRun& run, const Orientation& turn) {
   const std::ptrdiff_t in_stride = turn.step_y * static_cast<std::ptrdiff_t>(run.input.stride[0]);
   const std::uint8_t* first_pixel =
       run.input.row(turn.first_y) + std::ptrdiff_t{turn.first_x} * pixel_bytes(spec.format);
+  if (turn.step_x > 0) {
+    constexpr int kStripRows = 64;
+    const std::size_t bytes = spec.row_bytes();
+    return run.workers.for_each_strip(spec.height, kStripRows, [&](int first, int end, int) {
+      for (int i = 0; i < end - first; ++i) {
+        // The input is read in the order of its addresses.
+        const int y = in_stride > 0 ? first + i : end - 1 - i;
+        std::memcpy(run.output.row(y), first_pixel + y * in_stride, bytes);
+      }
+    });
+  }
   for_each_row_streams(run.workers, run.output, run.output, [&](RowStreams streams) {
     for (RowStream& row : streams) {
       const auto y = (row.out - run.output.row(0)) / std::ptrdiff_t(run.output.stride[0]);
       row.in = first_pixel + y * in_stride;
     }
-    HWY_DYNAMIC_DISPATCH(flip_rows)(streams, spec, turn.step_x < 0, in_stride);
+    HWY_DYNAMIC_DISPATCH(mirror_rows)(streams, spec, in_stride);
   });
 }
 

@@ -51,9 +51,9 @@ struct Expected {
   std::vector<Table> tables;
 };
 
-// A sample may differ from the reference by `levels` if the output is an integer type, and by
-// `relative` times the largest magnitude in the input or the expected output if it is float.
-// Tables declare their own tolerances.
+// An integer sample may differ from the reference by `levels`, or by the whole levels in `relative`
+// times white. A float may differ by `relative` times the largest magnitude in the input or the
+// expected output. Tables declare their own tolerances.
 struct Tolerance {
   double levels = 0;
   double relative = 0;

@@ -54,8 +54,8 @@ class SkippedFrames : public TargetTest {
 TEST_P(SkippedFrames, ATrackerSeesThemAndStatelessWorkDoesNot) {
   const auto results = run({{"gaussian"}, {"spots"}, {"stats"}}, {.tables = true}, 4);
   EXPECT_EQ(read_spots(results.back().tables[0]).at(0).id, 1);
-  EXPECT_EQ(results.at(4).tables[1].rows(), 1);
-  EXPECT_EQ(results.at(5).tables[1].rows(), 0);
+  EXPECT_EQ(results.at(4).tables[2].rows(), 1);
+  EXPECT_EQ(results.at(5).tables[2].rows(), 0);
 }
 
 TEST_P(SkippedFrames, ATrackerSeesThemWhenOnlyItsOverlayIsSubscribed) {

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "bench/arena_bench.hpp"
 #include "bench/cpu_bench.hpp"
 #include "bench/kernel_bench.hpp"
 #include "bench/latency_bench.hpp"
@@ -75,8 +76,9 @@ std::vector<Case> cases_for(const Setting& setting) {
           {fmt::format("nbody {} bodies", count), [=] { return time_nbody(count, *device); }});
     }
   }
-  for (const auto& list : {latency_cases, streams_cases, server_cases, process_cases, nvdec_cases,
-                           preview_cases, recording_cases, sharing_cases, nats_cases}) {
+  for (const auto& list :
+       {arena_cases, latency_cases, streams_cases, server_cases, process_cases, nvdec_cases,
+        preview_cases, recording_cases, sharing_cases, nats_cases}) {
     std::ranges::move(list(setting), std::back_inserter(cases));
   }
   return cases;

@@ -23,7 +23,7 @@ constexpr int kOutlinePeriod = 8;
 // A float's white, and the largest magnitude, as levels.
 constexpr int kFloatWhite = 1 << 18;
 constexpr int kFloatHighest = 1 << 28;
-constexpr int kDimSample = 96;
+constexpr int kDimSample = 80;
 constexpr int kDimShareOfFloatWhite = 256;
 constexpr int kFinishThreads = 128;
 
@@ -126,7 +126,7 @@ GpuRecipe Background::gpu_recipe(const GpuTarget& target) {
       std::array<BufferId, 9>{{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};
 
   const GpuProgram program{{"background/model.cl", "background/probes.cl", "background/cells.cl",
-                            "background/outline.cl", "background/cleanup.cl",
+                            "background/outline.cl", "background/cleanup.cl", "background/pairs.cl",
                             "background/compare.cl", "background/finish.cl"},
                            {{"SAMPLE_BYTES", std::to_string(settings.sample_bytes)}}};
   const auto launch = [&](const char* entry, int groups, int threads,
@@ -170,8 +170,9 @@ StageType background_stage() {
               ParamSpec::number(
                   "threshold", 3, 0, 100,
                   "Foreground differs by this many standard deviations of the noise."),
-              ParamSpec::number("min_contrast", 0.06, 0, 1,
-                                "And by this share of the scene's mean level."),
+              ParamSpec::number(
+                  "min_contrast", 0.08, 0, 1,
+                  "And by this share of the level, or of the scene's mean if that is more."),
               ParamSpec::integer("frames", 64, 2, MAX_AGE,
                                  "How many frames a pixel takes to learn a change, rounded down "
                                  "to a power of two. Foreground is not learnt."),

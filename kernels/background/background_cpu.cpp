@@ -27,7 +27,7 @@ Buffers find_buffers(const CpuRun& run, const Settings& settings) {
   return {.in = run.input.row(0),
           .scene = take<Scene>(in_model, model[0]),
           .cells = take<Cell>(in_model, model[1]),
-          .outlines = take<Outline>(in_model, model[2]),
+          .outlines = take<Outlines>(in_model, model[2]),
           .held = take<uint64>(in_model, model[3]),
           .levels = take<uchar>(in_model, model[4]),
           .survey = take<Survey>(in_scratch, scratch[0]),
@@ -67,16 +67,20 @@ void finish_scene(const Buffers& buffers, const Settings& settings) {
   int held_probes = 0;
   for (const Probe& probe : survey.probes) held_probes += probe.is_held;
   ProbeValues noises{};
-  int used_probes = 0;
-  int brightness = 0;
+  ProbeSums sums{};
   for (int index = 0; index < PROBES; ++index) {
     const Probe& probe = survey.probes[index];
     noises[index] = probe_noise(probe, held_probes, survey.age, survey.light, settings);
-    used_probes += noises[index] != LEFT_OUT ? 1 : 0;
-    brightness += magnitude(probe.now) / PROBES;
+    const ProbeSums own = probe_sums(probe, noises[index], &survey, settings);
+    sums.brightness += own.brightness;
+    sums.noisy_probes += own.noisy_probes;
+    sums.steady_probes += own.steady_probes;
+    sums.steady_levels += own.steady_levels;
+    sums.steady_change += own.steady_change;
     if (scene_learns(survey.age, settings)) buffers.scene->probes[index] = probe.now;
   }
-  update_scene(buffers.scene, &survey, quartile(noises, 3), used_probes, brightness, settings);
+  sums.noise_quartile = quartile(noises, 3);
+  update_scene(buffers.scene, &survey, sums, settings);
 }
 
 // The outliers of a patch and of those above and below it.
@@ -103,13 +107,11 @@ void write_patch(uint64 mask, int column, int patch_row, const ImageView& output
 
 void write_patch_row(const Buffers& buffers, int patch_row, const ImageView& output,
                      const Settings& settings) {
-  constexpr int kMajority = 5;
   const int top = patch_row * PATCH_ROWS;
   for (int y = top; y < std::min(top + PATCH_ROWS, settings.height); ++y) {
     std::memset(output.row(y), 0, settings.width);
   }
-  // Most patches have too few outliers around them to make any foreground.
-  const int least = settings.cleanup == CLEANUP_NONE ? 1 : kMajority;
+  const int least = least_outliers(settings);
   int left = 0;
   int middle = outliers_in_column(buffers, 0, patch_row, settings);
   for (int column = 0; column < settings.columns; ++column) {
@@ -136,17 +138,22 @@ void finish_cell_row(const Buffers& buffers, int row, const ImageView& output,
 
 void measure_cell_row(const Buffers& buffers, int row, const Settings& settings) {
   for (int column = 0; column < settings.columns; ++column) {
-    const int label = buffers.cells[row * settings.columns + column].label;
+    const int index = row * settings.columns + column;
+    const int label = buffers.cells[index].label;
     if (!is_label(label, settings)) continue;
-    Outline sum{};
+    Outline& sum = buffers.outlines[index].own;
     for (int y = row * CELL_SIDE; y < (row + 1) * CELL_SIDE; ++y) {
       const Outline found = measure_outline(column, y, buffers.scene, buffers.in, buffers.levels,
                                             buffers.held, settings);
       sum.places += found.places;
       sum.edges += found.edges;
+      sum.model_edges += found.model_edges;
+      sum.border += found.border;
     }
-    std::atomic_ref(buffers.outlines[label].places) += sum.places;
-    std::atomic_ref(buffers.outlines[label].edges) += sum.edges;
+    std::atomic_ref(buffers.outlines[label].of_label.places) += sum.places;
+    std::atomic_ref(buffers.outlines[label].of_label.edges) += sum.edges;
+    std::atomic_ref(buffers.outlines[label].of_label.model_edges) += sum.model_edges;
+    std::atomic_ref(buffers.outlines[label].of_label.border) += sum.border;
   }
 }
 
@@ -157,7 +164,7 @@ std::size_t aligned(std::size_t bytes) { return round_up<std::size_t>(bytes, 64)
 std::array<std::size_t, 5> model_bytes(const Settings& settings) {
   const std::size_t cells = static_cast<std::size_t>(settings.columns) * settings.rows;
   const std::size_t level_bytes = settings.sample_bytes == 1 ? 2 : 4;
-  return {aligned(sizeof(Scene)), aligned(cells * sizeof(Cell)), aligned(cells * sizeof(Outline)),
+  return {aligned(sizeof(Scene)), aligned(cells * sizeof(Cell)), aligned(cells * sizeof(Outlines)),
           aligned(cells * CELL_PATCHES * sizeof(uint64)),
           cells * CELL_SIDE * CELL_SIDE * level_bytes};
 }

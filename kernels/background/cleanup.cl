@@ -17,12 +17,18 @@ DEVICE uint64 patch_or_none(GLOBAL const uint64* mask, int column, int patch_row
   return exists ? mask[patch_index(column, patch_row, settings)] : 0;
 }
 
-DEVICE void read_window(uint* window, GLOBAL const uint64* outliers, int column, int patch_row,
-                        Settings settings) {
+// Fewer outliers than this make no foreground. Most patches have fewer around them.
+DEVICE int least_outliers(Settings settings) {
+  if (settings.cleanup == CLEANUP_NONE) return 1;
+  return settings.cleanup == CLEANUP_MAJORITY ? 5 : 9;
+}
+
+// `around` is 3x3 patches, row after row.
+DEVICE void fill_window(uint* window, const uint64* around) {
   UNROLL for (int patch = 0; patch < 3; ++patch) {
-    const uint64 left = patch_or_none(outliers, column - 1, patch_row + patch - 1, settings);
-    const uint64 middle = patch_or_none(outliers, column, patch_row + patch - 1, settings);
-    const uint64 right = patch_or_none(outliers, column + 1, patch_row + patch - 1, settings);
+    const uint64 left = around[3 * patch];
+    const uint64 middle = around[3 * patch + 1];
+    const uint64 right = around[3 * patch + 2];
     UNROLL for (int row = 0; row < PATCH_ROWS; ++row) {
       const int first = row * CELL_SIDE;
       window[patch * PATCH_ROWS + row] =
@@ -77,14 +83,23 @@ DEVICE uint64 middle_patch(const uint* window) {
 
 DEVICE CleanPatch clean_patch(GLOBAL const uint64* outliers, int column, int patch_row,
                               Settings settings) {
+  uint64 around[9];
+  int count = 0;
+  UNROLL for (int i = 0; i < 9; ++i) {
+    around[i] = patch_or_none(outliers, column + i % 3 - 1, patch_row + i / 3 - 1, settings);
+    count += count_bits(around[i]);
+  }
+  CleanPatch clean = {0, 0};
+  if (count < least_outliers(settings)) return clean;
+
   uint window[WINDOW_ROWS];
-  read_window(window, outliers, column, patch_row, settings);
+  fill_window(window, around);
   if (settings.cleanup != CLEANUP_NONE) FILTER_WINDOW(window, majority_row)
   if (settings.cleanup == CLEANUP_OPEN) {
     FILTER_WINDOW(window, eroded_row)
     FILTER_WINDOW(window, dilated_row)
   }
-  CleanPatch clean = {middle_patch(window), 0};
+  clean.mask = middle_patch(window);
   FILTER_WINDOW(window, dilated_row)
   clean.held = middle_patch(window) & patch_in_frame(column, patch_row, settings);
   return clean;

@@ -36,9 +36,8 @@ DEVICE void pack_level(uint* words, int x, int level) {
 }
 
 DEVICE int gained(int level, int gain) {
-  const int rounding = 1 << (GAIN_BITS - 1);
-  if (LEVEL_BYTES == 2) return level + ((level * gain + rounding) >> GAIN_BITS);
-  return level + (int)(((int64)level * gain + rounding) >> GAIN_BITS);
+  if (LEVEL_BYTES == 2) return gained_short(level, gain);
+  return level + (int)(((int64)level * gain + (1 << (GAIN_BITS - 1))) >> GAIN_BITS);
 }
 
 // What few frames need. Levels outside the frame stay 0.
@@ -54,18 +53,24 @@ DEVICE void adjust_row(uint* levels, const uint* samples, uint replaced, uint in
 // Returns the outliers.
 DEVICE uint compare_row(uint* levels, const uint* samples, uint learning, CellRule rule,
                         PatchSums* sums, Settings settings) {
+  #ifdef HAS_PAIRS
+  if (rule.threshold <= MAX_PAIR_THRESHOLD) {
+    return compare_pairs(levels, samples, learning, rule, sums);
+  }
+#endif
   uint outliers = 0;
   int learnt[CELL_SIDE];
   UNROLL for (int x = 0; x < CELL_SIDE; ++x) {
-    const int level = gained(unpack_level(levels, x), rule.gain);
+    const int lit = gained(unpack_level(levels, x), rule.gain);
+    const int level = clamp(lit, settings.lowest, settings.highest);
     const int difference = unpack_sample(samples, x, settings) - level;
     const int limited = clamp(difference, -rule.threshold, rule.threshold);
     if (limited != difference) outliers |= 1u << x;
     const int counted = ((learning >> x) & 1) != 0 ? limited : 0;
     sums->differences += counted;
-    sums->levels += level >> LEVEL_SUM_SHIFT;
+    sums->levels += level >> LEVEL_SUM_SHIFT(SAMPLE_BYTES);
     const int step = (counted + (1 << (rule.shift - 1))) >> rule.shift;
-    learnt[x] = clamp(level + step, settings.lowest, settings.highest);
+    learnt[x] = level + step;
   }
   UNROLL for (int x = 0; x < CELL_SIDE; ++x) pack_level(levels, x, learnt[x]);
   return outliers;
@@ -106,7 +111,7 @@ DEVICE Light find_light(LOCAL LightSearch* search, int index, Probe probe, int a
 
 ROOMY_KERNEL(PROBES, 1, 8)
 void compare_with_model(GLOBAL const uchar* RESTRICT in, GLOBAL const Scene* RESTRICT scene,
-                        GLOBAL const Cell* RESTRICT cells, GLOBAL const Outline* RESTRICT outlines,
+                        GLOBAL const Cell* RESTRICT cells, GLOBAL const Outlines* RESTRICT outlines,
                         GLOBAL const uint64* RESTRICT held, GLOBAL uchar* RESTRICT model,
                         GLOBAL Survey* RESTRICT survey, GLOBAL Cell* RESTRICT cells_before,
                         GLOBAL PatchSums* RESTRICT patches, GLOBAL uint64* RESTRICT outliers,
@@ -133,7 +138,7 @@ void compare_with_model(GLOBAL const uchar* RESTRICT in, GLOBAL const Scene* RES
     load_words(levels[row], LEVEL_WORDS, model + row * model_stride);
   }
 
-  const CellRule rule = cell_rule(cell, scene, outlines, settings);
+  const CellRule rule = cell_rule(cell, cell_index, scene, outlines, settings);
   const Light light = find_light(&search, local_x(), probe, scene->age, settings);
   if (group_x() == 0) survey->probes[local_x()] = probe;
   if (global_x() == 0) begin_survey(survey, scene, light);

@@ -118,7 +118,8 @@ HWY_INLINE uint64 compare_patch(const PatchRows<Sample>& rows, uint64 learning,
   for (int row = 0; row < PATCH_ROWS; ++row) {
     const auto learning_row = hn::Set(d, static_cast<std::int32_t>(learning >> (row * CELL_SIDE)));
     for (std::size_t x = 0; x < CELL_SIDE; x += hn::Lanes(d)) {
-      const auto level = load_gained(rows.levels[row] + x, gain);
+      const auto level = hn::Clamp(load_gained(rows.levels[row] + x, gain),
+                                   hn::Set(d, settings.lowest), hn::Set(d, settings.highest));
       const auto difference = hn::Sub(load_frame_levels(rows.samples[row] + x, settings), level);
       const auto limited = hn::Clamp(difference, hn::Neg(threshold), threshold);
       std::array<std::uint8_t, sizeof(uint64)> bits{};
@@ -127,11 +128,10 @@ HWY_INLINE uint64 compare_patch(const PatchRows<Sample>& rows, uint64 learning,
       const auto learns = hn::TestBit(learning_row, hn::Load(d, &kColumnBits[x]));
       const auto counted = hn::IfThenElseZero(learns, limited);
       differences = hn::Add(differences, counted);
-      levels = hn::Add(levels, hn::ShiftRight<LEVEL_SUM_SHIFT>(level));
+      levels = hn::Add(levels, hn::ShiftRight<LEVEL_SUM_SHIFT(sizeof(Sample))>(level));
       const auto learnt =
           hn::Add(level, hn::ShiftRightSame(hn::Add(counted, rounding), rule.shift));
-      store_levels(hn::Clamp(learnt, hn::Set(d, settings.lowest), hn::Set(d, settings.highest)),
-                   rows.levels[row] + x);
+      store_levels(learnt, rows.levels[row] + x);
     }
   }
   sums.levels = hn::GetLane(hn::SumOfLanes(d, levels));
@@ -145,7 +145,7 @@ void compare_cells(const Buffers buffers, int row, const Settings settings) {
   for (int column = 0; column < settings.columns; ++column) {
     const int index = row * settings.columns + column;
     const model::Cell cell = buffers.cells_before[index] = buffers.cells[index];
-    const CellRule rule = model::cell_rule(cell, buffers.scene, buffers.outlines, settings);
+    const CellRule rule = model::cell_rule(cell, index, buffers.scene, buffers.outlines, settings);
     for (int patch_row = row * CELL_PATCHES; patch_row < (row + 1) * CELL_PATCHES; ++patch_row) {
       const int patch = model::patch_index(column, patch_row, settings);
       const auto rows = patch_rows<Sample>(buffers, column, patch_row, settings);

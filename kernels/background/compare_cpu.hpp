@@ -9,7 +9,7 @@ struct Buffers {
   const uchar* in = nullptr;
   Scene* scene = nullptr;
   Cell* cells = nullptr;
-  Outline* outlines = nullptr;
+  Outlines* outlines = nullptr;
   uint64* held = nullptr;
   uchar* levels = nullptr;
   Survey* survey = nullptr;

@@ -3,11 +3,9 @@
 #define FINISH_THREADS 128
 
 typedef struct {
-  int noises[PROBES];
+  int keys[PROBES];  // Each probe's noise and index. They differ, which makes ranking quicker.
   int held_probes;
-  int used_probes;
-  int brightness;
-  int quartile;
+  ProbeSums sums;
 } NoiseSearch;
 
 DEVICE void write_mask(int patch, GLOBAL uchar* out, GLOBAL uint64* held,
@@ -20,9 +18,12 @@ DEVICE void write_mask(int patch, GLOBAL uchar* out, GLOBAL uint64* held,
     const int y = patch_row * PATCH_ROWS + row;
     const uint bits = (uint)(clean.mask >> (row * CELL_SIDE));
     if (y >= settings.height) break;
-    store_16_bytes(out + y * settings.out_stride + column * CELL_SIDE,
-                   make_uint4(bits_to_bytes(bits), bits_to_bytes(bits >> 4),
-                              bits_to_bytes(bits >> 8), bits_to_bytes(bits >> 12)));
+    uint4 bytes = make_uint4(0, 0, 0, 0);
+    if (clean.mask != 0) {
+      bytes = make_uint4(bits_to_bytes(bits), bits_to_bytes(bits >> 4), bits_to_bytes(bits >> 8),
+                         bits_to_bytes(bits >> 12));
+    }
+    store_16_bytes(out + y * settings.out_stride + column * CELL_SIDE, bytes);
   }
 }
 
@@ -30,35 +31,43 @@ DEVICE void write_mask(int patch, GLOBAL uchar* out, GLOBAL uint64* held,
 DEVICE void finish_scene(LOCAL NoiseSearch* search, bool is_probe, GLOBAL Scene* scene,
                          GLOBAL const Survey* survey, Settings settings) {
   const int index = local_x();
-  if (index == 0) search->held_probes = search->used_probes = search->brightness = 0;
-  if (index == 0) search->quartile = 0;
+  const ProbeSums none = {0, 0, 0, 0, 0, 0};
+  if (index == 0) {
+    search->held_probes = 0;
+    search->sums = none;
+  }
+  group_barrier();
+  if (is_probe) atomic_add_local(&search->held_probes, survey->probes[index].is_held);
   group_barrier();
   if (is_probe) {
     const Probe probe = survey->probes[index];
-    atomic_add_local(&search->held_probes, probe.is_held);
-    atomic_add_local(&search->brightness, magnitude(probe.now) / PROBES);
+    const int noise = probe_noise(probe, search->held_probes, survey->age, survey->light, settings);
+    const ProbeSums own = probe_sums(probe, noise, survey, settings);
+    search->keys[index] = noise == LEFT_OUT ? LEFT_OUT : min(noise, MAX_THRESHOLD) * PROBES + index;
+    atomic_add_local(&search->sums.brightness, own.brightness);
+    atomic_add_local(&search->sums.noisy_probes, own.noisy_probes);
+    atomic_add_local(&search->sums.steady_probes, own.steady_probes);
+    atomic_add_local(&search->sums.steady_levels, own.steady_levels);
+    atomic_add_local(&search->sums.steady_change, own.steady_change);
     if (scene_learns(survey->age, settings)) scene->probes[index] = probe.now;
   }
   group_barrier();
   if (is_probe) {
-    search->noises[index] = probe_noise(survey->probes[index], search->held_probes, survey->age,
-                                        survey->light, settings);
-    atomic_add_local(&search->used_probes, search->noises[index] != LEFT_OUT ? 1 : 0);
+    const int key = search->keys[index];
+    int rank = 0;
+    UNROLL for (int other = 0; other < PROBES; ++other) rank += search->keys[other] < key ? 1 : 0;
+    const bool is_upper_quartile = key != LEFT_OUT && rank == search->sums.noisy_probes * 3 / 4;
+    if (is_upper_quartile) search->sums.noise_quartile = key / PROBES;
   }
   group_barrier();
-  if (is_probe && is_quartile(search->noises, index, 3)) search->quartile = search->noises[index];
-  group_barrier();
-  if (is_probe && index == 0) {
-    update_scene(scene, survey, search->quartile, search->used_probes, search->brightness,
-                 settings);
-  }
+  if (is_probe && index == 0) update_scene(scene, survey, search->sums, settings);
 }
 
 // Three independent jobs share the launch, the slowest first. One group updates the scene, the next
 // ones have a thread for each cell, and the rest one for each patch of the mask.
 KERNEL(FINISH_THREADS, 1)
 void finish_frame(GLOBAL uchar* RESTRICT out, GLOBAL Scene* RESTRICT scene,
-                  GLOBAL Cell* RESTRICT cells, GLOBAL Outline* RESTRICT outlines,
+                  GLOBAL Cell* RESTRICT cells, GLOBAL Outlines* RESTRICT outlines,
                   GLOBAL uint64* RESTRICT held, GLOBAL const Survey* RESTRICT survey,
                   GLOBAL const Cell* RESTRICT cells_before,
                   GLOBAL const PatchSums* RESTRICT patches, GLOBAL const uint64* RESTRICT outliers,
@@ -75,10 +84,17 @@ void finish_frame(GLOBAL uchar* RESTRICT out, GLOBAL Scene* RESTRICT scene,
   }
 }
 
+DEVICE void add_outline(GLOBAL Outline* sum, Outline found) {
+  if (found.places > 0) atomic_add_global(&sum->places, found.places);
+  if (found.edges > 0) atomic_add_global(&sum->edges, found.edges);
+  if (found.model_edges > 0) atomic_add_global(&sum->model_edges, found.model_edges);
+  if (found.border > 0) atomic_add_global(&sum->border, found.border);
+}
+
 // A thread has one row of a cell.
 KERNEL(FINISH_THREADS, 1)
 void measure_outlines(GLOBAL const uchar* RESTRICT in, GLOBAL Scene* scene,
-                      GLOBAL const Cell* RESTRICT cells, GLOBAL Outline* RESTRICT outlines,
+                      GLOBAL const Cell* RESTRICT cells, GLOBAL Outlines* RESTRICT outlines,
                       GLOBAL const uint64* RESTRICT held, GLOBAL const uchar* RESTRICT model,
                       Settings settings) {
   settings.sample_bytes = SAMPLE_BYTES;
@@ -90,12 +106,12 @@ void measure_outlines(GLOBAL const uchar* RESTRICT in, GLOBAL Scene* scene,
   const int y = cell / settings.columns * CELL_SIDE + global_x() % CELL_SIDE;
   const Outline found =
       measure_outline(cell % settings.columns, y, scene, in, model, held, settings);
-  if (found.places > 0) atomic_add_global(&outlines[label].places, found.places);
-  if (found.edges > 0) atomic_add_global(&outlines[label].edges, found.edges);
+  add_outline(&outlines[label].of_label, found);
+  add_outline(&outlines[cell].own, found);
 }
 
 KERNEL(1, 1)
 void forget_scene(GLOBAL Scene* scene) {
-  scene->age = scene->noise = scene->brightness = scene->has_outlines = 0;
+  scene->age = scene->noise = scene->brightness = scene->drift = scene->has_outlines = 0;
   for (int index = 0; index < PROBES; ++index) scene->probes[index] = 0;
 }

@@ -1,4 +1,4 @@
-// The model's layout, and the arithmetic on one pixel. Recordings store Scene, Cell, Outline, the
+// The model's layout, and the arithmetic on one pixel. Recordings store Scene, Cell, Outlines, the
 // held patches and the levels, so those layouts must not change. All zeros is a model without
 // frames.
 //
@@ -13,10 +13,10 @@
 #define LEVEL_FRACTION_BITS 8
 #define MAX_THRESHOLD (1 << 22)
 #define MAX_AGE 1024
-// Sums of levels drop this many bits, so that they fit in 32.
-#define LEVEL_SUM_SHIFT 6
+// Levels of 32 bits drop this many in a patch's sum.
+#define LEVEL_SUM_SHIFT(sample_bytes) ((sample_bytes) == 1 ? 0 : 6)
 
-// A cell's light changes by gain / 2^GAIN_BITS in a frame.
+// Light changes by gain / 2^GAIN_BITS in a frame.
 #define GAIN_BITS 19
 #define MAX_GAIN_BITS 14
 #define MAX_GAIN (1 << MAX_GAIN_BITS)
@@ -28,6 +28,7 @@
 #define NO_LABEL 0x7fffffff
 // How much doubt it takes for foreground to count as a ghost.
 #define GHOST_DOUBT 2
+#define FULL_TRUST 32
 
 #define CLEANUP_OPEN 0
 #define CLEANUP_MAJORITY 1
@@ -56,26 +57,35 @@ typedef struct {
   int age;    // Frames learnt, up to MAX_AGE.
   int noise;  // The standard deviation of a pixel's level.
   int brightness;
+  int drift;           // The gain by which the light changed in the last frame.
   int has_outlines;    // Whether the last frame measured the outlines.
   int probes[PROBES];  // Their levels in the last frame.
 } Scene;
 
 typedef struct {
   int gain;      // For its levels, in the next frame.
-  int light;     // The logarithm of its last change of light, in the units of a gain.
-  int weight;    // Of `light`, among its neighbours'.
+  int light;     // The logarithm of its last change of light beside the scene's, as a gain.
+  int level;     // Its mean level, with pixels outside the frame as 0.
   int factor;    // On the scene's threshold.
   int outliers;  // Its pixels beyond the threshold in the last frame.
-  int is_held;   // Whether any of its pixels was.
+  int held;      // Where it had held pixels, as in CellSums.
   int label;     // Cells that foreground connects come to share one: the index of the first.
-  int doubt;     // Grows while that foreground has no edge in the frame.
+  short doubt;   // Grows while that foreground has no edge in the frame.
+  short trust;   // Frames without foreground since it last had a ghost, up to FULL_TRUST.
 } Cell;
 
-// By label: how many places on the outline were measured, and how many were edges in the frame.
+// How many places on the outline of foreground were measured, and how many were edges in the frame.
 typedef struct {
   int places;
   int edges;
+  int model_edges;  // Those that were edges in the model instead.
+  int border;  // Pixels of foreground on the frame's border.
 } Outline;
+
+typedef struct {
+  Outline of_label;  // Of all the cells that have this cell's index as their label.
+  Outline own;
+} Outlines;
 
 // A change of light in the whole frame: a level becomes level * ratio + offset.
 typedef struct {
@@ -85,7 +95,7 @@ typedef struct {
 
 // What comparing a patch leaves for the update of its cell.
 typedef struct {
-  int levels;       // Each without LEVEL_SUM_SHIFT bits.
+  int levels;       // See LEVEL_SUM_SHIFT.
   int differences;  // Of the pixels that are not held, each limited to the threshold.
   uint64 held;
 } PatchSums;
@@ -100,6 +110,11 @@ DEVICE int count_bits(uint64 bits) {
 #else
   return (int)popcount(bits);
 #endif
+}
+
+// For a level of 16 bits.
+DEVICE int gained_short(int level, int gain) {
+  return level + ((level * gain + (1 << (GAIN_BITS - 1))) >> GAIN_BITS);
 }
 
 DEVICE int scale_by_ratio(int value, int ratio) {
@@ -167,13 +182,15 @@ DEVICE int scene_threshold(int noise, int brightness, Settings settings) {
   return clamp(max(scale_by_ratio(noise, settings.sigmas), least), 1, MAX_THRESHOLD);
 }
 
-DEVICE int cell_threshold(int of_scene, Cell cell) {
-  return clamp(scale_by_ratio(of_scene, cell.factor), 1, MAX_THRESHOLD);
+// Faint shadows scale with the level, so a bright cell needs more contrast.
+DEVICE int cell_threshold(int noise, int brightness, Cell cell, Settings settings) {
+  const int threshold = scene_threshold(noise, max(brightness, cell.level), settings);
+  return clamp(scale_by_ratio(threshold, cell.factor), 1, MAX_THRESHOLD);
 }
 
 // The first frames are averaged.
 DEVICE int learning_shift(int age, Settings settings) {
-  int shift = 1;
-  while (shift < settings.rate_shift && (2 << shift) <= age + 1) ++shift;
+  int shift = settings.rate_shift;
+  NO_UNROLL while (shift > 1 && (1 << shift) > age + 1) --shift;
   return shift;
 }

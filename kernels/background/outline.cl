@@ -5,9 +5,9 @@
 #define DEEP_INSIDE 7
 #define SHALLOW_INSIDE 3
 
-DEVICE bool is_edge_in_frame(int x, int y, int side, int threshold, GLOBAL const uchar* in,
-                             GLOBAL const uchar* levels, GLOBAL const uint64* held,
-                             Settings settings) {
+// By how much more the frame steps there than the model does.
+DEVICE int edge_lead(int x, int y, int side, GLOBAL const uchar* in, GLOBAL const uchar* levels,
+                     GLOBAL const uint64* held, Settings settings) {
   const int dx = side_x(side);
   const int dy = side_y(side);
   int depth = mask_bit(held, x - dx, y - dy, settings) ? 1 : 0;
@@ -23,7 +23,7 @@ DEVICE bool is_edge_in_frame(int x, int y, int side, int threshold, GLOBAL const
       frame_level(in, inside_x, inside_y, settings) - frame_level(in, x + dx, y + dy, settings);
   const int in_model = model_level(levels, inside_x, inside_y, settings) -
                        model_level(levels, x + dx, y + dy, settings);
-  return magnitude(in_frame) > magnitude(in_model) + threshold;
+  return magnitude(in_frame) - magnitude(in_model);
 }
 
 // The places in row y of a column of cells whose neighbour on that side is in the frame, and is not
@@ -50,15 +50,19 @@ DEVICE Outline measure_outline(int column, int y, GLOBAL const Scene* scene, GLO
                                Settings settings) {
   const int threshold = scene_threshold(scene->noise, scene->brightness, settings);
   const uint in_frame = (uint)patch_in_frame(column, 0, settings) & ROW_BITS;
-  Outline outline = {0, 0};
+  const int last = settings.width - 1 - column * CELL_SIDE;
+  const bool is_outer_row = y == 0 || y == settings.height - 1;
+  const uint outer_columns = (column == 0 ? 1 : 0) | (last < CELL_SIDE ? 1u << last : 0);
+  const uint outer = is_outer_row ? in_frame : outer_columns;
+  Outline outline = {0, 0, 0, count_bits(mask_row(held, column, y, settings) & outer)};
   UNROLL for (int side = 0; side < SIDES; ++side) {
     const uint places = outline_places(column, y, side, held, settings) & in_frame;
     if (places == 0) continue;
     const int x = column * CELL_SIDE + count_bits(~places & (places - 1));
     outline.places += count_bits(places);
-    if (is_edge_in_frame(x, y, side, threshold, in, levels, held, settings)) {
-      outline.edges += count_bits(places);
-    }
+    const int lead = edge_lead(x, y, side, in, levels, held, settings);
+    if (lead > threshold) outline.edges += count_bits(places);
+    if (lead < -threshold) outline.model_edges += count_bits(places);
   }
   return outline;
 }

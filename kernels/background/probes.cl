@@ -74,7 +74,7 @@ DEVICE int light_vote(Probe probe, Settings settings) {
   return VOTE_USABLE + (change > 0 ? VOTE_BRIGHTER : VOTE_DARKER);
 }
 
-// Whether many more probes went one way than the other. Cells follow smaller changes themselves.
+// Whether many more probes went one way than the other. A smaller change is taken as drift.
 DEVICE bool light_has_changed(int votes, int age, Settings settings) {
   const int lead = magnitude(((votes / VOTE_BRIGHTER) & VOTE_FIELD) - votes / VOTE_DARKER);
   return age > 0 && settings.frozen == 0 && lead >= MIN_PROBES &&
@@ -103,17 +103,17 @@ DEVICE bool is_quartile(LOCAL const int* values, int index, int quarters) {
   return count > 0 && rank == count * quarters / 4;
 }
 
-// Light scales the levels, and a camera's black level shifts them. This takes the one that fits.
+// Light scales the levels, and a camera's black level shifts them. A shift must fit clearly better.
 DEVICE Light choose_light(LOCAL const Probe* probes, int ratio, int offset, Settings settings) {
   const Light scaled = {ratio, 0};
   const Light shifted = {RATIO_ONE, offset};
-  int shift_lead = 0;
+  int64 shift_lead = 0;
   NO_UNROLL for (int index = 0; index < PROBES; ++index) {
     const Probe probe = probes[index];
     if (!shows_light(probe, settings)) continue;
     const int scaled_error = magnitude(probe.now - in_new_light(probe.before, scaled, settings));
     const int shifted_error = magnitude(probe.now - in_new_light(probe.before, shifted, settings));
-    shift_lead += clamp(scaled_error - shifted_error, -MAX_THRESHOLD, MAX_THRESHOLD);
+    shift_lead += (int64)3 * scaled_error - (int64)4 * shifted_error;
   }
   if (shift_lead > 0) return shifted;
   return scaled;
@@ -133,21 +133,49 @@ DEVICE bool scene_learns(int age, Settings settings) {
   return settings.frozen == 0 || age < SCENE_FRAMES;
 }
 
-// `quartile` is the upper one of probe_noise(), and `used_probes` how many it was taken from.
-DEVICE void update_scene(GLOBAL Scene* scene, GLOBAL const Survey* survey, int quartile,
-                         int used_probes, int brightness, Settings settings) {
+// Sums over the probes, and the upper quartile of probe_noise().
+typedef struct {
+  int brightness;
+  int noisy_probes;   // Those that probe_noise() does not leave out.
+  int steady_probes;  // Those that show the light, and have changed by less than the threshold.
+  int steady_levels;  // Each divided by PROBES.
+  int steady_change;
+  int noise_quartile;
+} ProbeSums;
+
+// One probe's part of them.
+DEVICE ProbeSums probe_sums(Probe probe, int noise, GLOBAL const Survey* survey,
+                            Settings settings) {
+  const int expected = in_new_light(probe.before, survey->light, settings);
+  const int change = probe.now - expected;
+  const int threshold = scene_threshold(survey->noise, survey->brightness, settings);
+  const int counts = shows_light(probe, settings) && magnitude(change) <= threshold ? 1 : 0;
+  const ProbeSums sums = {magnitude(probe.now) / PROBES, noise != LEFT_OUT ? 1 : 0, counts,
+                          counts * expected / PROBES, counts * change, 0};
+  return sums;
+}
+
+// A mean, unlike a median, has errors that cancel from one frame to the next.
+DEVICE int light_drift(ProbeSums sums, int threshold) {
+  const int64 levels = (int64)sums.steady_levels * PROBES;
+  if (sums.steady_probes < MIN_PROBES || levels <= (int64)threshold * sums.steady_probes) return 0;
+  return clamp((int)((int64)sums.steady_change * (1 << GAIN_BITS) / levels), -MAX_GAIN, MAX_GAIN);
+}
+
+DEVICE void update_scene(GLOBAL Scene* scene, GLOBAL const Survey* survey, ProbeSums sums,
+                         Settings settings) {
   const int age = survey->age;
   scene->has_outlines = 0;
   if (!scene_learns(age, settings)) return;
-  int noise = used_probes >= MIN_PROBES ? min(quartile, MAX_THRESHOLD) : 0;
+  const int threshold = scene_threshold(survey->noise, survey->brightness, settings);
+  int noise = sums.noisy_probes >= MIN_PROBES ? min(sums.noise_quartile, MAX_THRESHOLD) : 0;
   noise = scale_by_ratio(noise, SIGMAS_PER_QUARTILE);
-  if (age > 1) {
-    // One disturbed frame must not blind the next ones.
-    noise = min(noise, scene_threshold(survey->noise, survey->brightness, settings));
-  }
+  // One disturbed frame must not blind the next ones.
+  if (age > 1) noise = min(noise, threshold);
   const int frames = clamp(age, 1, SCENE_FRAMES);
   const int lit = in_new_light(survey->brightness, survey->light, settings);
   scene->noise = survey->noise + (noise - survey->noise) / frames;
-  scene->brightness = lit + (brightness - lit) / frames;
+  scene->brightness = lit + (sums.brightness - lit) / frames;
+  scene->drift = age > 0 ? light_drift(sums, threshold) : 0;
   scene->age = min(age + 1, MAX_AGE);
 }

@@ -5,8 +5,10 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
+#include "kernels/background/background_reference.hpp"
 #include "kernels/pupil/tables.hpp"
 #include "tests/conformance/cases.hpp"
 #include "tests/conformance/comparison.hpp"
@@ -25,6 +27,7 @@ struct SolvedCase {
   Image input;
   Image decoy;
   Expected expected;                 // From the reference, if the stage has one.
+  std::vector<Expected> by_frame;    // Or from the reference of one that learns from each frame.
   std::vector<KeptResult> from_cpu;  // Otherwise, what the CPU back end makes of each frame.
 };
 
@@ -63,6 +66,10 @@ const std::vector<SolvedCase>& solved_cases(const StageType& type) {
                    make_decoy(setting)};
     if (type.reference != nullptr) {
       one.expected = type.reference(one.input.view(), {type.name, type.params, setting.params});
+    } else if (type.name == "background") {
+      const std::array<ConstImageView, kFramesPerCase> frames{one.decoy.view(), one.input.view(),
+                                                              one.input.view()};
+      one.by_frame = background_reference(frames, type.bind(setting.params));
     } else {
       one.from_cpu = run(type, one, devices.open(BackendChoice::parse("cpu")));
     }
@@ -107,6 +114,15 @@ void check_against_cpu(const StageType& /*type*/, const SolvedCase& one,
   }
 }
 
+void check_each_image(const StageType& type, const SolvedCase& one,
+                      const std::vector<KeptResult>& results) {
+  for (std::size_t frame = 0; frame < results.size(); ++frame) {
+    const ConstImageView output = results[frame].images.at(type.name).view();
+    EXPECT_EQ(compare_image(one.input.view(), output, one.by_frame[frame], type.tolerance), "")
+        << "frame " << frame;
+  }
+}
+
 // Agreeing that there is nothing would prove nothing.
 bool can_fail(const SolvedCase& one) {
   if (one.from_cpu.empty()) return true;
@@ -135,7 +151,11 @@ TEST_P(Conformance, MatchesItsReference) {
     SCOPED_TRACE(one.setting.describe());
     const std::vector<KeptResult> results = run(type, one, device());
     ASSERT_EQ(results.size(), kFramesPerCase);
-    (type.reference != nullptr ? check_against_reference : check_against_cpu)(type, one, results);
+    if (!one.by_frame.empty()) {
+      check_each_image(type, one, results);
+    } else {
+      (type.reference != nullptr ? check_against_reference : check_against_cpu)(type, one, results);
+    }
   }
 }
 

@@ -1,0 +1,1 @@
+fovea_add_test(background SOURCES background_test.cpp LIBRARIES fovea_test_support)

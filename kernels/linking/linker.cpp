@@ -30,8 +30,9 @@ constexpr double kMaxChanceOfFaster = 0.1;
 constexpr double kLoneRange = 10;
 // The number of links by chance that a given limit may let through in a frame by growing over gaps.
 constexpr double kChanceLinks = 0.25;
-// A link over a gap must be 7 times as likely as the next best.
-constexpr double kMinGapMargin = 2;
+// A link over a gap must be 150 times as likely as the next best. Those odds are too hopeful, since
+// a spot often goes missing by overlapping that very neighbour.
+constexpr double kMinGapMargin = 5;
 constexpr std::size_t kSamplesPerFrame = 512;
 // Missing tracks are kept up to these many, besides as many as a frame can have detections.
 constexpr std::size_t kMissingPerDetection = 3;

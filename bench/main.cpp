@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "bench/arena_bench.hpp"
+#include "bench/blobs_bench.hpp"
 #include "bench/cpu_bench.hpp"
 #include "bench/kernel_bench.hpp"
 #include "bench/latency_bench.hpp"
@@ -70,6 +71,7 @@ std::vector<Case> cases_for(const Setting& setting) {
     cases.push_back({one.name, [=] { return time_cpu_case(one, *device, threads); }});
   }
   std::ranges::move(regions_cases(setting), std::back_inserter(cases));
+  std::ranges::move(blobs_cases(setting), std::back_inserter(cases));
   if (info(*device).is_gpu) {
     for (const int count : {2048, 16384, 65536}) {
       cases.push_back(

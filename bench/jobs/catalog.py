@@ -107,7 +107,7 @@ def source_jobs(clip: Clip) -> Iterator[Job]:
 def stage_jobs(clip: Clip) -> Iterator[Job]:
     """`stats` reads each stage's image, so that all of it is computed and can be compared."""
     for stage in STAGES:
-        if type_of(stage) in (*COLOR_STAGES, "stats", "pupil", "overlay", "background"):
+        if type_of(stage) in (*COLOR_STAGES, "stats", "pupil", "overlay", "background", "blobs"):
             continue
         stages = [stage, "stats"]
         has_cupy = type_of(stage) in CUPY_STAGES
@@ -119,6 +119,7 @@ def stage_jobs(clip: Clip) -> Iterator[Job]:
     yield batch("stage", replace(clip, is_color=True), ["rgb", "yuv420"], "frames.y4m")
     yield batch("stage", replace(clip, frames=clip.frames // 4), ["radial_symmetry"], CSV)
     yield batch("stage", clip, ["pupil"], CSV)
+    yield batch("stage", clip, ["threshold", "blobs"], CSV)
     yield from trigger_jobs(clip)
     if clip == SMALL:
         yield spots("stage", FEW_SPOTS)

@@ -72,6 +72,13 @@ class Regions:
         return image
 
 
+def blobs(image: Image, row: Row) -> Image:
+    """Less than the stage does, which also has ellipses and ids."""
+    count, _, boxes, centroids = cv2.connectedComponentsWithStats(image)
+    row += [count - 1, *np.hstack([centroids, boxes])[1:].ravel().tolist()]
+    return image
+
+
 def overlay(image: Image, row: Row) -> Any:
     image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
     return cv2.ellipse(image, (row[:2], row[2:4], row[4]), (0, 255, 0), 1) if row else image
@@ -134,6 +141,7 @@ STAGES: dict[str, Stage] = {
     "spectrum": spectrum,
     "stats": stats,
     "pupil": pupil,
+    "blobs": blobs,
     "overlay": overlay,
 }
 

@@ -13,6 +13,7 @@
 
 #include "base/error.hpp"
 #include "kernels/blobs/components.hpp"
+#include "kernels/core/prefetch.hpp"
 #include "kernels/linking/linking_operation.hpp"
 
 namespace fovea {
@@ -27,6 +28,8 @@ constexpr std::size_t kIdColumn = 0;
 
 // The ellipse that has the same centroid and second moments as the pixels' centres.
 OrientedEllipse ellipse_of(const Moments& sums) {
+  // Most components of a noisy mask.
+  if (sums.area == 1) return {{1.0 * sums.left, 1.0 * sums.top}};
   // About the box's corner the sums are still exact, and small enough not to cancel as doubles.
   const uint64 left = sums.left;
   const uint64 top = sums.top;
@@ -45,7 +48,8 @@ OrientedEllipse ellipse_of(const Moments& sums) {
   constexpr double kHalfTurnDeg = 180;
   double angle_deg = xx >= yy ? 0 : kHalfTurnDeg / 2;
   if (xy != 0) angle_deg = std::atan2(xy, half_difference) * (kHalfTurnDeg / 2 / std::numbers::pi);
-  if (angle_deg < 0) angle_deg = std::min(angle_deg + kHalfTurnDeg, std::nexttoward(kHalfTurnDeg, 0));
+  if (angle_deg < 0)
+    angle_deg = std::min(angle_deg + kHalfTurnDeg, std::nexttoward(kHalfTurnDeg, 0));
   const double scale = 2 / area;  // A semi-axis is two standard deviations.
   return {{real(sums.x) / area, real(sums.y) / area},
           scale * std::sqrt(mean + spread),
@@ -137,6 +141,7 @@ class Blobs final : public linking::LinkingOperation {
     detections_.clear();
     for (const std::span<const Moments> list : components.lists) {
       for (const Moments& sums : list) {
+        prefetch_ahead(&sums, sizeof sums);
         const OrientedEllipse shape = ellipse_of(sums);
         const double area = sums.area;
         if (tracks()) detections_.push_back({.shape = shape, .area = area});
@@ -207,7 +212,8 @@ StageType blobs_stage() {
   return {
       .name = "blobs",
       .help =
-          "Measures each group of touching pixels that are not 0, as in a mask: its centroid, area, "
+          "Measures each group of touching pixels that are not 0, as in a mask: its centroid, "
+          "area, "
           "box and ellipse, and an id that follows it. It passes its image on.",
       .params = blobs::param_specs(),
       .tables = blobs::declare_table,

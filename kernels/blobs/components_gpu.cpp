@@ -90,12 +90,11 @@ GpuRecipe GpuComponents::recipe(const GpuTarget& target, const Limits& limits) {
 void GpuComponents::start(GpuRun& run) const {
   run.enqueue(0);
   run.download(summary_);
-  run.download(rows_);
 }
 
 Components GpuComponents::collect(const GpuRun& run) {
   const Summary summary = run.host_copy<Summary>(summary_)[0];
-  list_ = run.host_copy<Moments>(rows_).first(summary.rows);
+  list_ = run.fetch<Moments>(rows_, summary.rows);
   return {{&list_, 1}, summary.truncated != 0};
 }
 

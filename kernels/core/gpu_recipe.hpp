@@ -155,8 +155,17 @@ class GpuRun {
     return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
   }
 
+  // For collect_gpu(), when only the device knew a list's length: the first items of a mapped
+  // buffer. Where the device cannot map it, this downloads them and waits.
+  template <typename T>
+  std::span<T> fetch(BufferId buffer, std::size_t count) const {
+    fetch_bytes(buffer, count * sizeof(T));
+    return host_copy<T>(buffer).first(count);
+  }
+
  private:
   virtual std::span<std::byte> host_bytes(BufferId buffer) const = 0;
+  virtual void fetch_bytes(BufferId buffer, std::size_t bytes) const = 0;
 };
 
 }  // namespace fovea

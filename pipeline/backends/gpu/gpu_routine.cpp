@@ -101,6 +101,14 @@ class GpuRoutine::Run final : public GpuRun {
     return {buffer(id).on_host.host, buffer(id).on_host.bytes};
   }
 
+  void fetch_bytes(BufferId id, std::size_t bytes) const override {
+    if (bytes == 0 || buffer(id).is_mapped()) return;
+    Buffer head = buffer(id).on_device;
+    head.bytes = bytes;
+    call_.queue.download(head, buffer(id).on_host.host);
+    call_.queue.finish();
+  }
+
   const RecipeBuffer& buffer(BufferId id) const { return routine_.buffers_[call_.lane][id.index]; }
 
   const std::uintptr_t& handle(BufferId id) const {

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
 #include <limits>
 #include <memory>
-#include <numbers>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "base/error.hpp"
 #include "kernels/blobs/components.hpp"
+#include "kernels/blobs/ellipses.hpp"
 #include "kernels/core/prefetch.hpp"
 #include "kernels/linking/linking_operation.hpp"
 
@@ -25,37 +24,6 @@ constexpr int kDefaultMaxBlobs = 1'000'000;
 // No 8K frame has more.
 constexpr int kLargestMaxBlobs = 10'000'000;
 constexpr std::size_t kIdColumn = 0;
-
-// The ellipse that has the same centroid and second moments as the pixels' centres.
-OrientedEllipse ellipse_of(const Moments& sums) {
-  // Most components of a noisy mask.
-  if (sums.area == 1) return {{1.0 * sums.left, 1.0 * sums.top}};
-  // About the box's corner the sums are still exact, and small enough not to cancel as doubles.
-  const uint64 left = sums.left;
-  const uint64 top = sums.top;
-  const uint64 x = sums.x - left * sums.area;
-  const uint64 y = sums.y - top * sums.area;
-  const auto real = [](uint64 sum) { return static_cast<double>(static_cast<std::int64_t>(sum)); };
-  const double area = sums.area;
-  // The covariances, times the square of the area.
-  const double xx = area * real(sums.xx - left * (sums.x + x)) - real(x) * real(x);
-  const double xy = area * real(sums.xy - left * y - top * sums.x) - real(x) * real(y);
-  const double yy = area * real(sums.yy - top * (sums.y + y)) - real(y) * real(y);
-
-  const double mean = (xx + yy) / 2;
-  const double half_difference = (xx - yy) / 2;
-  const double spread = std::sqrt(half_difference * half_difference + xy * xy);
-  constexpr double kHalfTurnDeg = 180;
-  double angle_deg = xx >= yy ? 0 : kHalfTurnDeg / 2;
-  if (xy != 0) angle_deg = std::atan2(xy, half_difference) * (kHalfTurnDeg / 2 / std::numbers::pi);
-  if (angle_deg < 0)
-    angle_deg = std::min(angle_deg + kHalfTurnDeg, std::nexttoward(kHalfTurnDeg, 0));
-  const double scale = 2 / area;  // A semi-axis is two standard deviations.
-  return {{real(sums.x) / area, real(sums.y) / area},
-          scale * std::sqrt(mean + spread),
-          scale * std::sqrt(std::max(mean - spread, 0.0)),
-          angle_deg};
-}
 
 // `left` and `top` are the centre of the first pixel, and the size is measured between edges.
 struct Box {
@@ -92,9 +60,13 @@ double area_scale(const Transform& transform, Point place) {
   return std::abs(m[0] * m[4] - m[1] * m[3]) / (m[8] * m[8]);
 }
 
-void add_blob(Table& table, const OrientedEllipse& shape, double area, const Box& box) {
+[[gnu::always_inline]] inline void add_blob(Table& table, const OrientedEllipse& shape, double area,
+                                            const Box& box) {
   table.add_row(0, shape.centre.x, shape.centre.y, area, box.left, box.top, box.width, box.height,
                 shape.a, shape.b, shape.angle_deg);
+  // A long table is bound by the wait for memory.
+  const std::span<const double> row = table.row(table.rows() - 1);
+  prefetch_ahead(row.data(), row.size_bytes());
 }
 
 Limits limits_of(const ImageSpec& mask, const Params& params) {
@@ -136,21 +108,27 @@ class Blobs final : public linking::LinkingOperation {
   }
 
  private:
-  void report(const Components& components, Table& table) {
+  void add_rows(std::span<const Moments> batch, Table& table) {
     const bool is_in_source = to_source_.is_identity();
+    ellipses_.fit(batch);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const OrientedEllipse shape = ellipses_[i];
+      const double area = batch[i].area;
+      if (tracks()) detections_.push_back({.shape = shape, .area = area});
+      if (is_in_source) {
+        add_blob(table, shape, area, box_of(batch[i]));
+      } else {
+        add_blob(table, to_source_.map_ellipse(shape), area * area_scale(to_source_, shape.centre),
+                 map_box(to_source_, box_of(batch[i])));
+      }
+    }
+  }
+
+  void report(const Components& components, Table& table) {
     detections_.clear();
     for (const std::span<const Moments> list : components.lists) {
-      for (const Moments& sums : list) {
-        prefetch_ahead(&sums, sizeof sums);
-        const OrientedEllipse shape = ellipse_of(sums);
-        const double area = sums.area;
-        if (tracks()) detections_.push_back({.shape = shape, .area = area});
-        if (is_in_source) {
-          add_blob(table, shape, area, box_of(sums));
-        } else {
-          add_blob(table, to_source_.map_ellipse(shape),
-                   area * area_scale(to_source_, shape.centre), map_box(to_source_, box_of(sums)));
-        }
+      for (std::size_t first = 0; first < list.size(); first += EllipseBatch::kSize) {
+        add_rows(list.subspan(first, std::min(EllipseBatch::kSize, list.size() - first)), table);
       }
     }
     table.set_truncated(components.truncated);
@@ -164,6 +142,7 @@ class Blobs final : public linking::LinkingOperation {
   Transform to_source_;
   Limits limits_;
   GpuComponents on_gpu_;
+  EllipseBatch ellipses_;
   std::vector<linking::Detection> detections_;
 };
 

@@ -1,7 +1,8 @@
 // Joins the parts that tiles.cl has found into whole components, with a thread for each cell.
 
 // Empty unless it lies in another tile.
-DEVICE Cell cell_across_seam(GLOBAL const Cell* RESTRICT cells, CellGrid grid, int right, int down) {
+DEVICE Cell cell_across_seam(GLOBAL const Cell* RESTRICT cells, CellGrid grid, int right,
+                             int down) {
   const int x = global_x() + right;
   const int y = global_y() + down;
   const bool in_image = x >= 0 && x < grid.cells_x && y >= 0;

@@ -119,10 +119,8 @@ DEVICE uint flatten_cell(PARENTS parents, int thread, Cell cell, CellGrid grid,
   uint roots = 0;
   for (uint rest = columns_of(cell); rest != 0; rest ^= first_segment(rest)) {
     const int node = thread * CELL_NODES + node_of(rest);
-    // Not find_root(), which could replace another thread's final answer.
-    int root = node;
-    for (int parent = PARENT_OF(root); parent != root; parent = PARENT_OF(root)) root = parent;
-    PARENT_OF(node) = root;
+    const int root = find_root(parents, node);
+    atomic_min(&PARENT_OF(node), root);
     image_parents[node_in_image(node, grid)] = node_in_image(root, grid);
     if (root == node) roots |= 1u << node_of(rest);
   }

@@ -4,7 +4,7 @@
 
 #ifdef FOVEA_CUDA
 #define atomic_cmpxchg(target, expected, value) atomicCAS((int*)(target), expected, value)
-#define atomic_min atomicMin
+#define atomic_min(target, value) atomicMin((int*)(target), value)
 #define atomic_max atomicMax
 #endif
 
@@ -23,12 +23,13 @@ typedef struct {
   int bands;
 } CellGrid;
 
-// It halves the path. Threads race to do so, but each writes an ancestor, and none writes a root.
+// It halves the path. Other threads do so too, but a parent is only ever replaced by an earlier
+// ancestor, so an outdated one still leads to the root.
 DEVICE int find_root(PARENTS parents, int node) {
   int parent = PARENT_OF(node);
   while (parent != node) {
     const int grandparent = PARENT_OF(parent);
-    if (grandparent != parent) PARENT_OF(node) = grandparent;
+    if (grandparent != parent) atomic_min(&PARENT_OF(node), grandparent);
     node = parent;
     parent = grandparent;
   }

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <opencv2/imgproc.hpp>
-#include <string>
+#include <span>
 #include <vector>
 
 #include "base/error.hpp"
@@ -60,10 +60,10 @@ class BlobsTest : public FilterTest {
     EXPECT_EQ(table.rows(), count) << image.size();
     for (int row = 0; row < count && !HasFailure(); ++row) {
       const int* box = stats[row + 1];
-      const std::vector<double> expected{
-          centroids(row + 1, 0),       centroids(row + 1, 1),      1.0 * box[cv::CC_STAT_AREA],
-          1.0 * box[cv::CC_STAT_LEFT], 1.0 * box[cv::CC_STAT_TOP], 1.0 * box[cv::CC_STAT_WIDTH],
-          1.0 * box[cv::CC_STAT_HEIGHT]};
+      const std::vector<double> expected{centroids(row + 1, 0),        centroids(row + 1, 1),
+                                         1.0 * box[cv::CC_STAT_AREA],  1.0 * box[cv::CC_STAT_LEFT],
+                                         1.0 * box[cv::CC_STAT_TOP],   1.0 * box[cv::CC_STAT_WIDTH],
+                                         1.0 * box[cv::CC_STAT_HEIGHT]};
       EXPECT_EQ(std::vector(&table.row(row)[kX], &table.row(row)[kA]), expected)
           << "row " << row << " of " << image.size();
     }
@@ -72,7 +72,8 @@ class BlobsTest : public FilterTest {
 };
 
 TEST_P(BlobsTest, MatchesOpenCvOnNoise) {
-  for (const cv::Size size : {cv::Size(1, 1), {1, 300}, {700, 1}, {33, 65}, {257, 64}, {771, 199}}) {
+  for (const cv::Size size :
+       {cv::Size(1, 1), {1, 300}, {700, 1}, {33, 65}, {257, 64}, {771, 199}}) {
     for (const double share : {0.02, 0.25, 0.41, 0.5, 0.9}) expect_as_opencv(noise(size, share));
   }
 }
@@ -134,6 +135,26 @@ TEST_P(BlobsTest, KeepsTheLargestAsTheReferenceDoes) {
       EXPECT_FALSE(difference) << rows << " rows: " << difference->what;
       EXPECT_TRUE(area_min > 1 || found[0].truncated() == (rows < all));
     }
+  }
+}
+
+TEST_P(BlobsTest, HasTheEllipsesOfOpenCvsMoments) {
+  const cv::Mat mask = noise({200, 150}, 0.3);
+  cv::Mat labels;
+  const int count = cv::connectedComponents(mask, labels) - 1;
+  const Table table = measure(mask);
+  ASSERT_EQ(table.rows(), count);
+  for (int label = 1; label <= count; ++label) {
+    const cv::Moments expected = cv::moments(labels == label, true);
+    const std::span<const double> row = table.row(label - 1);
+    ASSERT_TRUE(row[kA] >= row[kB] && row[kAngle] >= 0 && row[kAngle] < 180);
+    const cv::Point2d axis(std::cos(row[kAngle] * CV_PI / 180),
+                           std::sin(row[kAngle] * CV_PI / 180));
+    const double major = row[kArea] * row[kA] * row[kA] / 4;
+    const double minor = row[kArea] * row[kB] * row[kB] / 4;
+    ASSERT_NEAR(minor + (major - minor) * axis.x * axis.x, expected.mu20, 1e-6);
+    ASSERT_NEAR(minor + (major - minor) * axis.y * axis.y, expected.mu02, 1e-6);
+    ASSERT_NEAR((major - minor) * axis.x * axis.y, expected.mu11, 1e-6);
   }
 }
 

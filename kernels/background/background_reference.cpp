@@ -361,9 +361,13 @@ class ExactModel {
     int depth = holds(1) ? 1 : 0;
     if (holds(4)) depth = holds(8) ? 7 : 3;
     const auto across = [&, dx = dx, dy = dy](const Grid<Number>& image) {
-      return std::abs(image.get(x - depth * dx, y - depth * dy) - image.get(x + dx, y + dy));
+      return image.get(x - depth * dx, y - depth * dy) - image.get(x + dx, y + dy);
     };
-    return across(frame_) - across(levels_);
+    const Number in_frame = std::abs(across(frame_));
+    const Number in_model = std::abs(across(levels_));
+    if (depth < 7 && in_frame > in_model && across(frame_) * across(levels_) > 0)
+      return std::max<Number>(in_frame - 2 * in_model, 0);
+    return in_frame - in_model;
   }
 
   void measure_outlines() {

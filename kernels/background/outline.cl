@@ -10,20 +10,24 @@ DEVICE int edge_lead(int x, int y, int side, GLOBAL const uchar* in, GLOBAL cons
                      GLOBAL const uint64* held, Settings settings) {
   const int dx = side_x(side);
   const int dy = side_y(side);
+  const bool is_shallow =
+      mask_bit(held, x - (SHALLOW_INSIDE + 1) * dx, y - (SHALLOW_INSIDE + 1) * dy, settings);
+  const bool is_deep =
+      mask_bit(held, x - (DEEP_INSIDE + 1) * dx, y - (DEEP_INSIDE + 1) * dy, settings);
   int depth = mask_bit(held, x - dx, y - dy, settings) ? 1 : 0;
-  if (mask_bit(held, x - (SHALLOW_INSIDE + 1) * dx, y - (SHALLOW_INSIDE + 1) * dy, settings)) {
-    depth = SHALLOW_INSIDE;
-    if (mask_bit(held, x - (DEEP_INSIDE + 1) * dx, y - (DEEP_INSIDE + 1) * dy, settings)) {
-      depth = DEEP_INSIDE;
-    }
-  }
+  if (is_shallow) depth = is_deep ? DEEP_INSIDE : SHALLOW_INSIDE;
   const int inside_x = x - depth * dx;
   const int inside_y = y - depth * dy;
   const int in_frame =
       frame_level(in, inside_x, inside_y, settings) - frame_level(in, x + dx, y + dy, settings);
   const int in_model = model_level(levels, inside_x, inside_y, settings) -
                        model_level(levels, x + dx, y + dy, settings);
-  return magnitude(in_frame) - magnitude(in_model);
+  const int lead = magnitude(in_frame) - magnitude(in_model);
+  // A speck of stale levels on a highlight or a stripe steps as the model does there, only further.
+  // It would stay for ever if that counted as an edge, so thin foreground must double such a step.
+  const bool deepens_step = lead > 0 && (in_frame < 0) == (in_model < 0);
+  if (deepens_step && depth < DEEP_INSIDE) return max(lead - magnitude(in_model), 0);
+  return lead;
 }
 
 // The places in row y of a column of cells whose neighbour on that side is in the frame, and is not

@@ -122,6 +122,13 @@ def test_an_uneven_change_of_light_is_soon_learnt(subtract: Any) -> None:
     assert_only_the_animal(masks[110:], truth[110:])
 
 
+def test_a_clipped_highlight_leaves_no_lasting_speck_when_the_light_fades(subtract: Any) -> None:
+    glare = (abs(COLUMNS - 40) < 3) & (abs(ROWS - 40) < 3)
+    frames = film(np.zeros((200, HEIGHT, WIDTH), bool),
+                  lambda frame, scene: np.where(glare, 600, scene) * max(1 - frame / 400, 0.7))
+    assert not subtract(frames)[170:].any()
+
+
 def test_the_mask_is_nearer_the_truth_than_mog2s(subtract: Any) -> None:
     truth = walk(150, rest=50)
     frames = film(truth)

@@ -77,7 +77,7 @@ DEVICE int half_square(int gain) { return (gain * gain + (1 << GAIN_BITS)) >> (G
 DEVICE Cell follow_own_light(Cell cell, CellSums sums, int threshold, int shift) {
   cell.gain = cell.light = 0;
   if (sums.levels <= (int64)threshold * sums.pixels) return cell;
-  const int change = (int)((int64)sums.differences * (1 << GAIN_BITS) / sums.levels);
+  const int change = small_quotient((int64)sums.differences * (1 << GAIN_BITS), sums.levels);
   cell.gain = clamp(change / (1 << OWN_LIGHT_SHIFT), -MAX_GAIN, MAX_GAIN);
   cell.light = clamp(cell.gain + change / (1 << shift), -MAX_GAIN, MAX_GAIN);
   cell.light -= half_square(cell.light);
@@ -97,8 +97,10 @@ DEVICE Neighbours read_neighbours(int column, int row, int held, GLOBAL const Ce
   UNROLL for (int side = 0; side < SIDES; ++side) {
     const int x = column + side_x(side);
     const int y = row + side_y(side);
-    if (x < 0 || x >= settings.columns || y < 0 || y >= settings.rows) continue;
-    const Cell neighbour = cells[y * settings.columns + x];
+    // With no branch around them, a GPU has all four loads in flight together.
+    const bool exists = x >= 0 && x < settings.columns && y >= 0 && y < settings.rows;
+    Cell neighbour = cells[exists ? y * settings.columns + x : 0];
+    if (!exists) neighbour.level = neighbour.held = 0;
     around.weighted_light += (int64)neighbour.light * neighbour.level;
     around.weights += neighbour.level;
     around.held |= neighbour.held;
@@ -113,7 +115,8 @@ DEVICE Neighbours read_neighbours(int column, int row, int held, GLOBAL const Ce
 // an animal. Dark ones count for less.
 DEVICE Cell follow_light_around(Cell cell, Neighbours around) {
   const int64 rounding = around.weighted_light < 0 ? -around.weights / 2 : around.weights / 2;
-  cell.light = around.weights > 0 ? (int)((around.weighted_light + rounding) / around.weights) : 0;
+  cell.light =
+      around.weights > 0 ? small_quotient(around.weighted_light + rounding, around.weights) : 0;
   cell.light = clamp(cell.light, -MAX_GAIN, MAX_GAIN);
   cell.gain = min(cell.light + half_square(cell.light), MAX_GAIN);
   return cell;
@@ -132,21 +135,15 @@ DEVICE int follow_noise(Cell cell, int outliers) {
 DEVICE Cell next_cell(int column, int row, CellSums sums, GLOBAL const Cell* cells,
                       GLOBAL const Survey* survey, GLOBAL const Outlines* outlines,
                       Settings settings) {
-  const Cell fresh = {0, 0, 0, RATIO_ONE, 0, 0, NO_LABEL, 0, 0};
-  if (survey->age == 0) return fresh;
   const int index = row * settings.columns + column;
   Cell cell = cells[index];
-  if (settings.frozen != 0) {
-    cell.label = NO_LABEL;
-    return cell;
-  }
-
+  const int threshold = cell_threshold(survey->noise, survey->brightness, cell, settings);
+  const int shift = learning_shift(survey->age, settings);
   const Neighbours around = read_neighbours(column, row, sums.held, cells, settings);
   const int label = min(cell.label, around.label);
   const bool is_near_foreground = sums.held != 0 || around.held != 0;
   if (!is_near_foreground && sums.outliers <= MAX_CLEAR_OUTLIERS) {
-    const int threshold = cell_threshold(survey->noise, survey->brightness, cell, settings);
-    cell = follow_own_light(cell, sums, threshold, learning_shift(survey->age, settings));
+    cell = follow_own_light(cell, sums, threshold, shift);
   } else {
     cell = follow_light_around(cell, around);
   }
@@ -179,7 +176,14 @@ DEVICE void update_cell(int index, GLOBAL const Cell* before, GLOBAL Cell* cells
   const int column = index % settings.columns;
   const int row = index / settings.columns;
   const CellSums sums = sum_cell(column, row, patches, outliers, settings);
-  cells[index] = next_cell(column, row, sums, before, survey, outlines, settings);
+  // It is worked out even if it is not kept, so that no load waits for the survey.
+  Cell cell = next_cell(column, row, sums, before, survey, outlines, settings);
+  if (settings.frozen != 0) {
+    cell = before[index];
+    cell.label = NO_LABEL;
+  }
+  const Cell fresh = {0, 0, 0, RATIO_ONE, 0, 0, NO_LABEL, 0, 0};
+  cells[index] = survey->age == 0 ? fresh : cell;
   const Outlines none = {{0, 0, 0, 0}, {0, 0, 0, 0}};
   if (survey->has_outlines == 0) outlines[index] = none;
 }

@@ -6,13 +6,51 @@
 #define SAMPLE_WORDS (CELL_SIDE * SAMPLE_BYTES / 4)
 #define LEVEL_WORDS (CELL_SIDE * LEVEL_BYTES / 4)
 
-DEVICE void load_words(uint* words, int count, GLOBAL const uchar* from) {
-  UNROLL for (int i = 0; i < count; i += 4) {
-    const uint4 loaded = load_16_bytes(from + 4 * i);
-    words[i] = loaded.x;
-    words[i + 1] = loaded.y;
-    words[i + 2] = loaded.z;
-    words[i + 3] = loaded.w;
+// LIKELY keeps rare code out of the way of the instruction cache. PoCL gives wrong results when a
+// branch goes round a barrier, even one that the whole group takes.
+#ifdef FOVEA_CUDA
+#define LIKELY(condition) __builtin_expect(condition, 1)
+#define CAN_SKIP_BARRIERS true
+#else
+#define LIKELY(condition) (condition)
+#define CAN_SKIP_BARRIERS false
+#endif
+
+typedef struct {
+  uint samples[SAMPLE_WORDS];
+  uint levels[LEVEL_WORDS];
+} PatchRow;
+
+DEVICE void set_words(uint* words, uint4 vector) {
+  words[0] = vector.x;
+  words[1] = vector.y;
+  words[2] = vector.z;
+  words[3] = vector.w;
+}
+
+DEVICE int64 level_offset(int column, int y, Settings settings) {
+  return (int64)(y * settings.columns + column) * (CELL_SIDE * LEVEL_BYTES);
+}
+
+// Rows below the frame repeat its last row of samples.
+DEVICE void load_row(PatchRow* row, GLOBAL const uchar* in, GLOBAL const uchar* model, int column,
+                     int y, Settings settings) {
+  in += min(y, settings.height - 1) * settings.in_stride + column * CELL_SIDE * SAMPLE_BYTES;
+  model += level_offset(column, y, settings);
+  UNROLL for (int i = 0; i < SAMPLE_WORDS; i += 4) {
+    set_words(row->samples + i, load_16_bytes_once(in + 4 * i));
+  }
+  UNROLL for (int i = 0; i < LEVEL_WORDS; i += 4) {
+    set_words(row->levels + i, load_16_bytes(model + 4 * i));
+  }
+}
+
+DEVICE void store_levels(GLOBAL uchar* model, int column, int y, const uint* levels,
+                         Settings settings) {
+  model += level_offset(column, y, settings);
+  UNROLL for (int i = 0; i < LEVEL_WORDS; i += 4) {
+    store_16_bytes(model + 4 * i,
+                   make_uint4(levels[i], levels[i + 1], levels[i + 2], levels[i + 3]));
   }
 }
 
@@ -50,11 +88,20 @@ DEVICE void adjust_row(uint* levels, const uint* samples, uint replaced, uint in
   }
 }
 
+// Whether it suits the quickest form of compare_row().
+DEVICE bool is_usual_threshold(int threshold) {
+#ifdef HAS_PAIRS
+  return threshold <= MAX_PAIR_THRESHOLD;
+#else
+  return true;
+#endif
+}
+
 // Returns the outliers.
 DEVICE uint compare_row(uint* levels, const uint* samples, uint learning, CellRule rule,
                         PatchSums* sums, Settings settings) {
-  #ifdef HAS_PAIRS
-  if (rule.threshold <= MAX_PAIR_THRESHOLD) {
+#ifdef HAS_PAIRS
+  if (is_usual_threshold(rule.threshold)) {
     return compare_pairs(levels, samples, learning, rule, sums);
   }
 #endif
@@ -92,7 +139,9 @@ DEVICE Light find_light(LOCAL LightSearch* search, int index, Probe probe, int a
   group_barrier();
   atomic_add_local(&search->votes, light_vote(probe, settings));
   group_barrier();
+  const Light steady = {RATIO_ONE, 0};
   const bool has_changed = light_has_changed(search->votes, age, settings);
+  if (CAN_SKIP_BARRIERS && LIKELY(!has_changed)) return steady;
   if (has_changed) {
     search->probes[index] = probe;
     search->ratios[index] = probe_ratio(probe, settings);
@@ -104,7 +153,6 @@ DEVICE Light find_light(LOCAL LightSearch* search, int index, Probe probe, int a
     if (is_quartile(search->offsets, index, 2)) search->medians.offset = search->offsets[index];
   }
   group_barrier();
-  const Light steady = {RATIO_ONE, 0};
   if (!has_changed) return steady;
   return choose_light(search->probes, search->medians.ratio, search->medians.offset, settings);
 }
@@ -120,50 +168,48 @@ void compare_with_model(GLOBAL const uchar* RESTRICT in, GLOBAL const Scene* RES
   settings.sample_bytes = SAMPLE_BYTES;
   const int patch_count = settings.columns * settings.rows * CELL_PATCHES;
   const int patch = min(global_x(), patch_count - 1);
-  const int column = patch % settings.columns;
-  const int patch_row = patch / settings.columns;
-  const int cell_index = patch_row / CELL_PATCHES * settings.columns + column;
-  const int model_stride = settings.columns * CELL_SIDE * LEVEL_BYTES;
-  model += (int64)patch_row * PATCH_ROWS * model_stride + column * CELL_SIDE * LEVEL_BYTES;
+  const int column = (uint)patch % settings.columns;
+  const int patch_row = (uint)patch / settings.columns;
+  const int top = patch_row * PATCH_ROWS;
+  const int cell_index = (uint)patch_row / CELL_PATCHES * settings.columns + column;
 
   const Probe probe = read_probe(local_x(), in, scene, held, settings);
-  const Cell cell = cells[cell_index];
   PatchSums sums = {0, 0, held[patch]};
-  uint samples[PATCH_ROWS][SAMPLE_WORDS];
-  uint levels[PATCH_ROWS][LEVEL_WORDS];
-  UNROLL for (int row = 0; row < PATCH_ROWS; ++row) {
-    const int y = min(patch_row * PATCH_ROWS + row, settings.height - 1);
-    load_words(samples[row], SAMPLE_WORDS,
-               in + y * settings.in_stride + column * CELL_SIDE * SAMPLE_BYTES);
-    load_words(levels[row], LEVEL_WORDS, model + row * model_stride);
+  const Cell cell = cells[cell_index];
+  PatchRow rows[PATCH_ROWS];
+  UNROLL for (int y = 0; y < PATCH_ROWS; ++y) {
+    load_row(&rows[y], in, model, column, top + y, settings);
   }
 
   const CellRule rule = cell_rule(cell, cell_index, scene, outlines, settings);
+  if (patch_row % CELL_PATCHES == 0) cells_before[cell_index] = cell;
   const Light light = find_light(&search, local_x(), probe, scene->age, settings);
   if (group_x() == 0) survey->probes[local_x()] = probe;
   if (global_x() == 0) begin_survey(survey, scene, light);
   if (global_x() >= patch_count) return;
-  if (patch_row % CELL_PATCHES == 0) cells_before[cell_index] = cell;
 
   const uint64 in_frame = patch_in_frame(column, patch_row, settings);
   const uint64 replaced = replaced_pixels(rule, sums.held);
-  if (replaced != 0 || !is_steady(light)) {
-    UNROLL for (int row = 0; row < PATCH_ROWS; ++row) {
-      adjust_row(levels[row], samples[row], (uint)(replaced >> (row * CELL_SIDE)),
-                 (uint)(in_frame >> (row * CELL_SIDE)), light, settings);
-    }
-  }
-
   const uint64 learning = settings.frozen != 0 ? 0 : in_frame & ~sums.held;
   uint64 found = 0;
-  UNROLL for (int row = 0; row < PATCH_ROWS; ++row) {
-    const uint learning_row = (uint)(learning >> (row * CELL_SIDE));
-    found |= (uint64)compare_row(levels[row], samples[row], learning_row, rule, &sums, settings)
-             << (row * CELL_SIDE);
-    UNROLL for (int i = 0; i < LEVEL_WORDS; i += 4) {
-      store_16_bytes(model + row * model_stride + 4 * i,
-                     make_uint4(levels[row][i], levels[row][i + 1], levels[row][i + 2],
-                                levels[row][i + 3]));
+  if (LIKELY(replaced == 0 && is_steady(light) && is_usual_threshold(rule.threshold))) {
+    UNROLL for (int y = 0; y < PATCH_ROWS; ++y) {
+      const int first = y * CELL_SIDE;
+      found |= (uint64)compare_row(rows[y].levels, rows[y].samples, (uint)(learning >> first), rule,
+                                   &sums, settings) << first;
+      store_levels(model, column, top + y, rows[y].levels, settings);
+    }
+  } else {
+    // Loading each row again lets the loop stay short.
+    NO_UNROLL for (int y = 0; y < PATCH_ROWS; ++y) {
+      const int first = y * CELL_SIDE;
+      PatchRow row;
+      load_row(&row, in, model, column, top + y, settings);
+      adjust_row(row.levels, row.samples, (uint)(replaced >> first), (uint)(in_frame >> first),
+                 light, settings);
+      found |= (uint64)compare_row(row.levels, row.samples, (uint)(learning >> first), rule, &sums,
+                                   settings) << first;
+      store_levels(model, column, top + y, row.levels, settings);
     }
   }
   outliers[patch] = found & in_frame;

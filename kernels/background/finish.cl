@@ -23,7 +23,7 @@ DEVICE void write_mask(int patch, GLOBAL uchar* out, GLOBAL uint64* held,
       bytes = make_uint4(bits_to_bytes(bits), bits_to_bytes(bits >> 4), bits_to_bytes(bits >> 8),
                          bits_to_bytes(bits >> 12));
     }
-    store_16_bytes(out + y * settings.out_stride + column * CELL_SIDE, bytes);
+    store_16_bytes_once(out + y * settings.out_stride + column * CELL_SIDE, bytes);
   }
 }
 
@@ -31,16 +31,16 @@ DEVICE void write_mask(int patch, GLOBAL uchar* out, GLOBAL uint64* held,
 DEVICE void finish_scene(LOCAL NoiseSearch* search, bool is_probe, GLOBAL Scene* scene,
                          GLOBAL const Survey* survey, Settings settings) {
   const int index = local_x();
+  const Probe probe = survey->probes[index % PROBES];
   const ProbeSums none = {0, 0, 0, 0, 0, 0};
   if (index == 0) {
     search->held_probes = 0;
     search->sums = none;
   }
   group_barrier();
-  if (is_probe) atomic_add_local(&search->held_probes, survey->probes[index].is_held);
+  if (is_probe) atomic_add_local(&search->held_probes, probe.is_held);
   group_barrier();
   if (is_probe) {
-    const Probe probe = survey->probes[index];
     const int noise = probe_noise(probe, search->held_probes, survey->age, survey->light, settings);
     const ProbeSums own = probe_sums(probe, noise, survey, settings);
     search->keys[index] = noise == LEFT_OUT ? LEFT_OUT : min(noise, MAX_THRESHOLD) * PROBES + index;
@@ -73,7 +73,9 @@ void finish_frame(GLOBAL uchar* RESTRICT out, GLOBAL Scene* RESTRICT scene,
                   GLOBAL const PatchSums* RESTRICT patches, GLOBAL const uint64* RESTRICT outliers,
                   Settings settings) {
   SHARED NoiseSearch search;
-  finish_scene(&search, global_x() < PROBES, scene, survey, settings);
+  if (group_x() == 0 || !CAN_SKIP_BARRIERS) {
+    finish_scene(&search, global_x() < PROBES, scene, survey, settings);
+  }
   const int cell_count = settings.columns * settings.rows;
   const int cell = global_x() - FINISH_THREADS;
   const int patch = cell - (cell_count + FINISH_THREADS - 1) / FINISH_THREADS * FINISH_THREADS;

@@ -30,6 +30,9 @@
 #define GHOST_DOUBT 2
 #define FULL_TRUST 32
 
+// A GPU then moves the struct 16 bytes at a time, instead of field by field.
+#define VECTOR_ALIGNED __attribute__((aligned(16)))
+
 #define CLEANUP_OPEN 0
 #define CLEANUP_MAJORITY 1
 #define CLEANUP_NONE 2
@@ -62,7 +65,7 @@ typedef struct {
   int probes[PROBES];  // Their levels in the last frame.
 } Scene;
 
-typedef struct {
+typedef struct VECTOR_ALIGNED {
   int gain;      // For its levels, in the next frame.
   int light;     // The logarithm of its last change of light beside the scene's, as a gain.
   int level;     // Its mean level, with pixels outside the frame as 0.
@@ -75,7 +78,7 @@ typedef struct {
 } Cell;
 
 // How many places on the outline of foreground were measured, and how many were edges in the frame.
-typedef struct {
+typedef struct VECTOR_ALIGNED {
   int places;
   int edges;
   int model_edges;  // Those that were edges in the model instead.
@@ -94,7 +97,7 @@ typedef struct {
 } Light;
 
 // What comparing a patch leaves for the update of its cell.
-typedef struct {
+typedef struct VECTOR_ALIGNED {
   int levels;       // See LEVEL_SUM_SHIFT.
   int differences;  // Of the pixels that are not held, each limited to the threshold.
   uint64 held;
@@ -110,6 +113,16 @@ DEVICE int count_bits(uint64 bits) {
 #else
   return (int)popcount(bits);
 #endif
+}
+
+// As dividend / divisor, for a positive divisor and a quotient within 2^GAIN_BITS. A GPU takes far
+// longer to divide 64 bits than to correct a float's estimate.
+DEVICE int small_quotient(int64 dividend, int64 divisor) {
+  const int64 size = dividend < 0 ? -dividend : dividend;
+  int quotient = (int)clamp((float)size / (float)divisor, 0.0f, (float)(1 << GAIN_BITS));
+  const int64 rest = size - quotient * divisor;
+  quotient += (rest >= divisor ? 1 : 0) - (rest < 0 ? 1 : 0);
+  return dividend < 0 ? -quotient : quotient;
 }
 
 // For a level of 16 bits.
@@ -147,13 +160,14 @@ DEVICE int patch_index(int column, int patch_row, Settings settings) {
 
 // Row y of a column of a mask. There are no bits outside the frame.
 DEVICE uint mask_row(GLOBAL const uint64* mask, int column, int y, Settings settings) {
-  if (column < 0 || column >= settings.columns || y < 0 || y >= settings.height) return 0;
-  const uint64 patch = mask[patch_index(column, y / PATCH_ROWS, settings)];
-  return (uint)(patch >> (y % PATCH_ROWS * CELL_SIDE)) & ROW_BITS;
+  const bool exists = column >= 0 && column < settings.columns && y >= 0 && y < settings.height;
+  const uint64 patch = mask[exists ? patch_index(column, y / PATCH_ROWS, settings) : 0];
+  return (uint)(patch >> ((uint)y % PATCH_ROWS * CELL_SIDE)) & (exists ? ROW_BITS : 0);
 }
 
 DEVICE bool mask_bit(GLOBAL const uint64* mask, int x, int y, Settings settings) {
-  return x >= 0 && ((mask_row(mask, x / CELL_SIDE, y, settings) >> (x % CELL_SIDE)) & 1) != 0;
+  const uint row = mask_row(mask, x < 0 ? -1 : x / CELL_SIDE, y, settings);
+  return ((row >> ((uint)x % CELL_SIDE)) & 1) != 0;
 }
 
 // A patch with the same bits in each row.
@@ -190,7 +204,7 @@ DEVICE int cell_threshold(int noise, int brightness, Cell cell, Settings setting
 
 // The first frames are averaged.
 DEVICE int learning_shift(int age, Settings settings) {
-  int shift = settings.rate_shift;
-  NO_UNROLL while (shift > 1 && (1 << shift) > age + 1) --shift;
-  return shift;
+  int shift = 1;
+  UNROLL for (int frames = 4; frames <= MAX_AGE; frames *= 2) shift += frames - 1 <= age ? 1 : 0;
+  return min(shift, settings.rate_shift);
 }

@@ -19,7 +19,7 @@
 // The scene's noise and brightness follow the probes with this time constant, in frames.
 #define SCENE_FRAMES 8
 
-typedef struct {
+typedef struct VECTOR_ALIGNED {
   int before;
   int now;
   int roughness;  // It stands in for a change of level in the first frame.

@@ -10,6 +10,26 @@ DEVICE void store_8_bytes(GLOBAL uchar* to, uint2 value) { *(GLOBAL uint2*)to = 
 DEVICE void store_16_bytes(GLOBAL uchar* to, uint4 value) { *(GLOBAL uint4*)to = value; }
 DEVICE void store_4_floats(GLOBAL uchar* to, float4 value) { *(GLOBAL float4*)to = value; }
 
+// For images that pass through, so that the cache keeps what the next frame needs again.
+DEVICE uint4 load_16_bytes_once(GLOBAL const uchar* from) {
+#ifdef FOVEA_CUDA
+  uint4 bytes;
+  asm("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+      : "=r"(bytes.x), "=r"(bytes.y), "=r"(bytes.z), "=r"(bytes.w)
+      : "l"(from));
+  return bytes;
+#else
+  return load_16_bytes(from);
+#endif
+}
+DEVICE void store_16_bytes_once(GLOBAL uchar* to, uint4 value) {
+#ifdef FOVEA_CUDA
+  __stcs((uint4*)to, value);
+#else
+  store_16_bytes(to, value);
+#endif
+}
+
 // Nibble i of `selector` (0 to 7) says which of the bytes of low (0-3) and high (4-7) is byte i.
 DEVICE uint pick_bytes(uint low, uint high, uint selector) {
   uint picked = 0;

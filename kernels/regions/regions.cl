@@ -97,19 +97,6 @@ DEVICE int offset_of(uint cell, int top, int stride) {
          (int)((cell >> COLUMN_SHIFT) & COLUMN_MASK) * CELL_BYTES;
 }
 
-// The cache lets these bytes go first, which leaves it to the memory that the next frame reads.
-DEVICE uint4 load_once(GLOBAL const uchar* from) {
-#ifdef FOVEA_CUDA
-  uint4 bytes;
-  asm("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
-      : "=r"(bytes.x), "=r"(bytes.y), "=r"(bytes.z), "=r"(bytes.w)
-      : "l"(from));
-  return bytes;
-#else
-  return load_16_bytes(from);
-#endif
-}
-
 // The sums of all threads, added in a fixed order. Only the first thread gets them.
 DEVICE Sums merge_group(Sums own, LOCAL Sums* all) {
   const int thread = local_x();
@@ -150,7 +137,7 @@ void sum_cells(GLOBAL const uchar* RESTRICT image, int stride,
     if (index < end) last[i] = load_16_bytes(memory + index * CELL_BYTES);
   }
   UNROLL for (int i = 0; i < THREAD_CELLS; ++i) {
-    now[i] = load_once(image + offset_of(own_cells[i], batch.top, stride));
+    now[i] = load_16_bytes_once(image + offset_of(own_cells[i], batch.top, stride));
   }
 
   Sums sums = {0, 0, 0, 0};

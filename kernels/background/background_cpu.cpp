@@ -55,10 +55,15 @@ void survey_frame(const Buffers& buffers, const Settings& settings) {
     ratios[index] = probe_ratio(probes[index], settings);
     offsets[index] = probe_offset(probes[index], settings);
   }
-  const Light light =
-      light_has_changed(votes, buffers.scene->age, settings)
-          ? choose_light(probes, quartile(ratios, 2), quartile(offsets, 2), settings)
-          : Light{RATIO_ONE, 0};
+  Light light{RATIO_ONE, 0};
+  if (light_has_changed(votes, buffers.scene->age, settings)) {
+    const Light medians{quartile(ratios, 2), quartile(offsets, 2)};
+    std::array<int64, PROBES> leads{};
+    for (int index = 0; index < PROBES; ++index) {
+      leads[index] = shift_lead(probes[index], medians, settings);
+    }
+    light = choose_light(leads.data(), medians);
+  }
   begin_survey(buffers.survey, buffers.scene, light);
 }
 

@@ -124,7 +124,7 @@ DEVICE uint compare_row(uint* levels, const uint* samples, uint learning, CellRu
 }
 
 typedef struct {
-  Probe probes[PROBES];
+  int64 shift_leads[PROBES];
   int ratios[PROBES];
   int offsets[PROBES];
   int votes;
@@ -143,7 +143,6 @@ DEVICE Light find_light(LOCAL LightSearch* search, int index, Probe probe, int a
   const bool has_changed = light_has_changed(search->votes, age, settings);
   if (CAN_SKIP_BARRIERS && LIKELY(!has_changed)) return steady;
   if (has_changed) {
-    search->probes[index] = probe;
     search->ratios[index] = probe_ratio(probe, settings);
     search->offsets[index] = probe_offset(probe, settings);
   }
@@ -153,8 +152,10 @@ DEVICE Light find_light(LOCAL LightSearch* search, int index, Probe probe, int a
     if (is_quartile(search->offsets, index, 2)) search->medians.offset = search->offsets[index];
   }
   group_barrier();
+  if (has_changed) search->shift_leads[index] = shift_lead(probe, search->medians, settings);
+  group_barrier();
   if (!has_changed) return steady;
-  return choose_light(search->probes, search->medians.ratio, search->medians.offset, settings);
+  return choose_light(search->shift_leads, search->medians);
 }
 
 ROOMY_KERNEL(PROBES, 1, 8)

@@ -104,19 +104,21 @@ DEVICE bool is_quartile(LOCAL const int* values, int index, int quarters) {
 }
 
 // Light scales the levels, and a camera's black level shifts them. A shift must fit clearly better.
-DEVICE Light choose_light(LOCAL const Probe* probes, int ratio, int offset, Settings settings) {
-  const Light scaled = {ratio, 0};
-  const Light shifted = {RATIO_ONE, offset};
-  int64 shift_lead = 0;
-  NO_UNROLL for (int index = 0; index < PROBES; ++index) {
-    const Probe probe = probes[index];
-    if (!shows_light(probe, settings)) continue;
-    const int scaled_error = magnitude(probe.now - in_new_light(probe.before, scaled, settings));
-    const int shifted_error = magnitude(probe.now - in_new_light(probe.before, shifted, settings));
-    shift_lead += (int64)3 * scaled_error - (int64)4 * shifted_error;
-  }
-  if (shift_lead > 0) return shifted;
-  return scaled;
+// This is one probe's vote for it.
+DEVICE int64 shift_lead(Probe probe, Light medians, Settings settings) {
+  if (!shows_light(probe, settings)) return 0;
+  const Light scaled = {medians.ratio, 0};
+  const Light shifted = {RATIO_ONE, medians.offset};
+  const int scaled_error = magnitude(probe.now - in_new_light(probe.before, scaled, settings));
+  const int shifted_error = magnitude(probe.now - in_new_light(probe.before, shifted, settings));
+  return (int64)3 * scaled_error - (int64)4 * shifted_error;
+}
+
+DEVICE Light choose_light(LOCAL const int64* shift_leads, Light medians) {
+  int64 sum = 0;
+  for (int index = 0; index < PROBES; ++index) sum += shift_leads[index];
+  const Light light = {sum > 0 ? RATIO_ONE : medians.ratio, sum > 0 ? medians.offset : 0};
+  return light;
 }
 
 // Probes on foreground are left out, unless nearly all are: the noise may then have risen.

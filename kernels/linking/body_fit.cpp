@@ -38,6 +38,10 @@ constexpr double kSteer = 0.6;   // The share of a sideways velocity that is los
 constexpr double kResume = 0.2;  // The share of a missing forward speed that is regained,
 constexpr double kCruise = 0.5;  // up to this share of the usual speed.
 constexpr float kShapeGain = 0.2F;
+// An object whose area has grown by more than this, as a logarithm, is still coming into view: over
+// the frame's edge, or out of its own ghost. With too small a body, two that cross seem to rebound.
+constexpr double kEmergingGrowth = 0.05;
+constexpr float kEmergingGain = 0.6F;
 constexpr float kSpeedGain = 0.05F;
 constexpr float kHeadFirstShare = 0.85F;
 
@@ -296,9 +300,13 @@ double turn_to(const Track& track, const OrientedEllipse& shape) {
                         std::numbers::pi);
 }
 
-void follow_shape(Track& track, const OrientedEllipse& shape) {
+void follow_shape(Track& track, const OrientedEllipse& shape, float log_area) {
   const bool is_new = track.a == 0;
-  const float gain = is_new ? 1 : kShapeGain;
+  float gain = is_new ? 1 : kShapeGain;
+  if (const float growth = log_area - track.features[kLogArea]; growth > kEmergingGrowth) {
+    gain = std::max(gain, kEmergingGain);
+    track.features[kLogArea] += gain * growth;
+  }
   track.a += gain * (static_cast<float>(shape.a) - track.a);
   track.b += gain * (static_cast<float>(shape.b) - track.b);
   const double correction = turn_to(track, shape);

@@ -18,7 +18,7 @@ double radial_position(const OrientedEllipse& ellipse, Point place);
 void follow_within(const Detection& blob, std::span<Track* const> tracks, bool fit_poses);
 
 // Takes the ellipse of a blob that is the track's alone.
-void follow_shape(Track& track, const OrientedEllipse& shape);
+void follow_shape(Track& track, const OrientedEllipse& shape, float log_area);
 
 // The angle from the track's predicted major axis to the shape's, in radians within a right angle.
 double turn_to(const Track& track, const OrientedEllipse& shape);

@@ -309,7 +309,7 @@ void Linker::follow_tracks() {
         motion_.follow(track, detection.shape.centre, frame_.predictions[index].is_widened);
       }
       AppearanceModel::follow(track, frame_.features[linked]);
-      if (merges_) follow_shape(track, detection.shape);
+      if (merges_) follow_shape(track, detection.shape, frame_.features[linked][kLogArea]);
       track.merged_frames = track.hidden_frames = 0;
     }
     track.links = std::min(track.links + 1, Track::kMaxLinks);
@@ -338,7 +338,7 @@ void Linker::start_tracks() {
                                                     .features = frame_.features[index]});
     if (!merges_) continue;
     track.parent = merges_->parent_of(index);
-    follow_shape(track, detection.shape);
+    follow_shape(track, detection.shape, track.features[kLogArea]);
   }
 }
 

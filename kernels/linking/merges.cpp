@@ -30,6 +30,10 @@ constexpr double kMinAreaShare = 0.1;
 constexpr double kMinGrowth = 0.3;
 // If it is no larger than one object for so long, the others have gone.
 constexpr int kMaxHiddenFrames = 150;
+// One that was seen alone only briefly may have been a ghost. It has gone as soon as such a blob
+// has moved by this many major semi-axes.
+constexpr int kMaxGhostLinks = 30;
+constexpr double kMaxGhostTravel = 2;
 constexpr int kMaxMergedFrames = 1000000;
 // A fragment that stays apart for longer is an object of its own.
 constexpr int kMaxFragmentLinks = 30;
@@ -60,6 +64,14 @@ int covering_blob(const FrameLinks& frame, NeighbourSearch& search, int index, d
     best_radius = radius;
   }
   return best;
+}
+
+// How many frames this one counts for, towards kMaxHiddenFrames.
+int hidden_frames_for(const Track& track, const Track& oldest) {
+  if (track.links - track.merged_frames >= kMaxGhostLinks || track.links == Track::kMaxLinks)
+    return 1;
+  const double travel = std::sqrt(squared(oldest.velocity)) / std::max<double>(oldest.a, 1);
+  return 1 + static_cast<int>(kMaxHiddenFrames * std::min(travel / kMaxGhostTravel, 1.0));
 }
 
 }  // namespace
@@ -133,7 +145,7 @@ void Merges::settle_group(FrameLinks& frame, int detection) {
                               std::ranges::binary_search(group_, track->parent, {}, &Track::id);
     const double smaller = std::min(area_of(*track), area_of(oldest));
     const bool has_room = blob_area > largest + kMinGrowth * smaller;
-    track->hidden_frames = has_room ? 0 : track->hidden_frames + 1;
+    track->hidden_frames = has_room ? 0 : track->hidden_frames + hidden_frames_for(*track, oldest);
     const bool stays = track->merged_frames > 0 ? track->hidden_frames < kMaxHiddenFrames
                                                 : has_room && track->links >= kMinLinksToMerge;
     if (has_rejoined) {

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -103,6 +104,42 @@ TEST(Merges, TwoThatCrossKeepTheirIds) {
     EXPECT_EQ(ids_after_crossing(angle, 40, 0), (BlobIds{1, 2})) << angle << ", resting";
     EXPECT_EQ(ids_after_crossing(angle, 20, 1), (BlobIds{1, 2})) << angle << ", turning";
   }
+}
+
+// As they do from their ghosts in the first frames, or through doors.
+TEST(Merges, TwoThatHaveJustComeIntoViewKeepTheirIds) {
+  constexpr double kSpeed = 4;
+  constexpr int kApproachFrames = 24;
+  for (const double angle : {0.6, 0.8, 1.0}) {
+    Linker linker(kArena, 0, 3);
+    BlobIds ids;
+    for (int frame = 1; frame < 2 * kApproachFrames; ++frame) {
+      std::array<Animal, 2> pair{{{{200, 200}, 0.2}, {{200, 200}, 0.2 + angle}}};
+      const double hidden = 1 - frame * kSpeed / kLength;
+      std::vector<Detection> parts;
+      for (Animal& animal : pair) {
+        animal.place = animal.place + (frame - kApproachFrames) * kSpeed * animal.ahead();
+        parts.push_back(blob_of(
+            animal.place, [&](Point p) { return animal.covers(p) && animal.along(p) > hidden; }));
+      }
+      ids = hidden > -1 ? link_blobs(linker, parts) : link_pair(linker, pair[0], pair[1]);
+    }
+    EXPECT_EQ(ids, (BlobIds{1, 2})) << angle;
+  }
+}
+
+TEST(Merges, AGhostThatFadesWithinABlobIsNotCarriedAlong) {
+  Linker linker(kArena, 0, 3);
+  const Animal ghost{{100, 200}};
+  for (int frame = 0; frame < 60; ++frame) {
+    const Animal walker{{100, 250 - 2.0 * frame}, std::numbers::pi / 2};
+    const Detection alone = blob_of(walker.place, [&](Point p) { return walker.covers(p); });
+    const BlobIds ids = frame < 25 ? link_pair(linker, walker, ghost) : link_blobs(linker, {alone});
+    ASSERT_EQ(ids[0], 1) << frame;
+  }
+  // Another comes out beside it. It is not the ghost.
+  const Animal walker{{100, 130}, std::numbers::pi / 2};
+  EXPECT_EQ(link_pair(linker, walker, {{120, 130}, walker.heading}), (BlobIds{1, 3}));
 }
 
 TEST(Merges, TwoThatMeetAndBackAwayKeepTheirIds) {

@@ -36,13 +36,13 @@ struct stat status_of_file(const fs::path& path) {
   return status;
 }
 
-std::string read_text(const fs::path& path, std::int64_t max_bytes) {
+std::string read_text(const fs::path& path, std::int64_t max_bytes, const char* wanted = "UTF-8") {
   const std::int64_t bytes = status_of_file(path).st_size;
   if (bytes > max_bytes) throw Error("it is over {} KiB long", max_bytes >> 10);
   std::string text(bytes, '\0');
   text.resize(File(path, File::Access::read).read(std::as_writable_bytes(std::span(text))));
   const std::optional<std::string> code = decode_text(std::move(text));
-  if (!code) throw Error("it is not text; save it as UTF-8");
+  if (!code) throw Error("it is not text; save it as {}", wanted);
   // Code travels in messages, whose strings must be UTF-8.
   return valid_utf8(*code);
 }
@@ -100,7 +100,7 @@ void load_stage_files(StageSpec& stage, const fs::path& base_dir) {
       if (text_kind_of(stage, name) == TextKind::code_file) {
         stage.params["code"] = read_text(path, kLongestCodeBytes);
       } else if (text_kind_of(stage, name) == TextKind::data_file) {
-        read_data_file(read_text(path, kLongestDataBytes), stage);
+        read_data_file(read_text(path, kLongestDataBytes, "YAML, XML or JSON"), stage);
       } else {
         stage.images[name] = read_picture(path);
       }

@@ -127,6 +127,8 @@ def test_a_wrong_calibration_is_explained(warp, tmp_path):
         (tmp_path / "lens.yml").write_text(text)
         assert words in warp("calibration=lens.yml", status=2)
     assert "No such file" in warp("calibration=none.yml", status=2)
+    np.savez(tmp_path / "lens.npz", mtx=CAMERA, dist=COEFFICIENTS[:5])
+    assert "save it as YAML, XML or JSON" in warp("calibration=lens.npz", status=2)
 
 
 def test_a_matrix_may_be_written_in_rows(warp):

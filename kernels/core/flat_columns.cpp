@@ -12,9 +12,13 @@ enum class Group : std::uint8_t { own_prefix, stages, source, lists, source_list
 
 bool has_line_per_row(const TableSpec& table) { return table.many && table.flat.listed_rows == 0; }
 
-Group group_of(const TableSpec& table) {
+Group group_of(const TableSpec& table, const TableSpecs& tables) {
   if (table.stage == kSourceName) return table.many ? Group::source_lists : Group::source;
-  if (has_line_per_row(table)) return Group::lists;
+  // A stage's further tables follow its list, whose columns thus keep their places.
+  const auto is_its_list = [&](const auto& other) {
+    return other->stage == table.stage && has_line_per_row(*other);
+  };
+  if (std::ranges::any_of(tables, is_its_list)) return Group::lists;
   return table.flat.sole_prefix.empty() ? Group::stages : Group::own_prefix;
 }
 
@@ -83,7 +87,7 @@ std::vector<FlatColumn> flatten(const TableSpecs& tables, std::string_view only_
   for (const Group group : {own_prefix, stages, source, lists, source_lists}) {
     for (std::size_t index = 0; index < tables.size(); ++index) {
       const bool is_in = is_whole ? group != source_lists : tables[index]->stage == only_stage;
-      if (is_in && group_of(*tables[index]) == group) flattener.add_table(index, is_whole);
+      if (is_in && group_of(*tables[index], tables) == group) flattener.add_table(index, is_whole);
     }
   }
   return flattener.take();

@@ -177,18 +177,18 @@ TEST_F(Results, CsvHasARowForEachSpotAndOneForAFrameWithout) {
   use({{"spots"}});
   const CsvTable table = csv();
   EXPECT_THAT(table.header(),
-              EndsWith("revision,spots_search_polarity,spots_count,spots_truncated,"
+              EndsWith("revision,spots_count,spots_truncated,"
                        "spot_id,spot_x,spot_y,spot_radius,spot_score,spot_mass,spot_eccentricity,"
-                       "spot_error,marker,marker_time_ns,run_id,input"));
-  EXPECT_THAT(table.rows(message()), MatchesRegex("eye,[0-9,]*,1,,0,false,,,,,,,,,,,0,"));
+                       "spot_error,spots_search_polarity,marker,marker_time_ns,run_id,input"));
+  EXPECT_THAT(table.rows(message()), MatchesRegex("eye,[0-9,]*,1,0,false,,,,,,,,,,,,0,"));
   add_spot(tables[0], {1.5, 2, 3, 4, 7, 113, 0.5, 0.25});
   add_spot(tables[0], {5, 6, 7, 8, 1000000, 9, 0, 1});
   tables[0].set_truncated(true);
   v1::Result result = message();
   result.set_input("a.mp4");
   EXPECT_THAT(table.rows(result),
-              MatchesRegex("eye,[0-9,]*,2,true,7,1.5,2,3,4,113,0.5,0.25,,,0,a.mp4\n"
-                           "eye,[0-9,]*,2,true,1000000,5,6,7,8,9,0,1,,,0,a.mp4"));
+              MatchesRegex("eye,[0-9,]*,2,true,7,1.5,2,3,4,113,0.5,0.25,,,,0,a.mp4\n"
+                           "eye,[0-9,]*,2,true,1000000,5,6,7,8,9,0,1,,,,0,a.mp4"));
   EXPECT_THAT(to_json(result), EndsWith(R"(,"input":"a.mp4","run_id":0,"markers":[]})"));
 }
 
@@ -223,20 +223,18 @@ TEST_F(Results, TwoListsShareTheirLinesAndLoseNothing) {
   add_spot(tables[2], {3, 3, 3, 3, 2, 3, 3, 3});
   EXPECT_EQ(message().spots_size(), 1);
   EXPECT_THAT(csv().header(),
-              EndsWith("revision,small_search_polarity,large_search_polarity,"
-                       "small_count,small_truncated,small_id,small_x,small_y,"
+              EndsWith("revision,small_count,small_truncated,small_id,small_x,small_y,"
                        "small_radius,small_score,small_mass,small_eccentricity,small_error,"
-                       "large_count,large_truncated,large_id,"
+                       "small_search_polarity,large_count,large_truncated,large_id,"
                        "large_x,large_y,large_radius,large_score,large_mass,large_eccentricity,"
-                       "large_error,marker,marker_time_ns,run_id,input"));
+                       "large_error,large_search_polarity,marker,marker_time_ns,run_id,input"));
   EXPECT_THAT(csv().rows(message()),
-              MatchesRegex("eye,[0-9,]*,1,false,1,1,1,1,1,1,1,1,2,false,1,2,2,2,2,2,2,2,,,0,\n"
-                           "eye,[0-9,]*,1,false,,,,,,,,,2,false,2,3,3,3,3,3,3,3,,,0,"));
-  EXPECT_THAT(
-      csv("small").header(),
-      EndsWith("revision,run_id,input,search_polarity,count,truncated,id,x,y,radius,score,mass,"
-               "eccentricity,error,marker,marker_time_ns"));
-  EXPECT_THAT(csv("small").rows(message()), MatchesRegex("eye,[0-9,]*,1,false,1,1,1,1,1,1,1,1,,"));
+              MatchesRegex("eye,[0-9,]*,1,false,1,1,1,1,1,1,1,1,,2,false,1,2,2,2,2,2,2,2,,,,0,\n"
+                           "eye,[0-9,]*,1,false,,,,,,,,,,2,false,2,3,3,3,3,3,3,3,,,,0,"));
+  EXPECT_THAT(csv("small").header(),
+              EndsWith("revision,run_id,input,count,truncated,id,x,y,radius,score,mass,"
+                       "eccentricity,error,search_polarity,marker,marker_time_ns"));
+  EXPECT_THAT(csv("small").rows(message()), MatchesRegex("eye,[0-9,]*,1,false,1,1,1,1,1,1,1,1,,,"));
   EXPECT_THAT(measuring_stages(plan.stages, message()), ElementsAre("source", "small", "large"));
 }
 
@@ -314,7 +312,7 @@ TEST_F(Results, ATableWithWrongCountsIsReadAsFarAsItGoes) {
   table.mutable_columns(2)->clear_numbers();
   EXPECT_THAT(
       csv("spots_2").rows(damaged),
-      MatchesRegex(".*,2,false,5,1,nan,3,4,6,7,8,,\n.*,2,false,,9,nan,nan,nan,nan,nan,nan,,"));
+      MatchesRegex(".*,2,false,5,1,nan,3,4,6,7,8,,,\n.*,2,false,,9,nan,nan,nan,nan,nan,nan,,,"));
 }
 
 TEST_F(Results, CsvQuotesNames) {

@@ -78,7 +78,7 @@ def _stage_layout(own: Iterable[pb.CsvColumn], stage: str = "") -> pb.CsvLayout:
 def _infer(tables: Sequence[pb.Table]) -> pb.Declarations:
     infos = [pb.TableInfo(stage=table.stage, name=table.name, many=table.many, field=table.field,
                           shape=table.shape, columns=_infer_columns(table)) for table in tables]
-    order = sorted(range(len(infos)), key=lambda index: _rank(infos[index]))
+    order = sorted(range(len(infos)), key=lambda index: _rank(infos[index], infos))
     whole = [column for index in order if not (infos[index].stage == SOURCE and infos[index].many)
              for column in _columns_in(infos, index, is_prefixed=True)]
     layouts = [_layout([*_frame_columns(*FRAME_COLUMNS), *whole,
@@ -107,11 +107,12 @@ def _type_of(field: Any) -> Any:
     return pb.COLUMN_TYPE_NUMBER if field.type == field.TYPE_DOUBLE else pb.COLUMN_TYPE_INTEGER
 
 
-def _rank(info: pb.TableInfo) -> tuple[bool, bool, bool]:
+def _rank(info: pb.TableInfo, infos: Sequence[pb.TableInfo]) -> tuple[bool, bool, bool]:
     """The pupil's columns come first, then other stages', the source's, and those of items."""
     names = [column.name for column in info.columns]
     is_eye = info.name == "reflections" or names == list(_fields("pupil"))
-    return info.many and not info.name, info.stage == SOURCE, not is_eye
+    siblings = [info] if info.stage == SOURCE else [i for i in infos if i.stage == info.stage]
+    return any(each.many and not each.name for each in siblings), info.stage == SOURCE, not is_eye
 
 
 def _columns_in(infos: Sequence[pb.TableInfo], index: int,

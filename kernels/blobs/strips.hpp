@@ -64,7 +64,7 @@ class Strips {
   Moments* moments = nullptr;  // By label.
   int* parents = nullptr;      // By label.
   Cell* cells = nullptr;
-  int* labels = nullptr;                     // Of each node of `cells`.
+  int* labels = nullptr;                      // Of each node of `cells`.
   std::span<const Moments>* lists = nullptr;  // Each strip's part of `moments`.
 
  private:

@@ -12,9 +12,9 @@ namespace fovea::linking {
 struct Detection {
   // A round thing has a = b = its radius, and a box half its sides. The centre lies in the frame.
   OrientedEllipse shape;
-  double area = 0;       // In pixels. Optional: 0 stands for the ellipse's.
-  int class_index = 0;   // Only detections of one class are linked.
-  std::uint64_t id = 0;  // Set by the linker, counting from 1.
+  double area = 0;        // In pixels. Optional: 0 stands for the ellipse's.
+  int class_index = 0;    // Only detections of one class are linked.
+  std::uint64_t id = 0;   // Set by the linker, counting from 1.
   double brightness = 0;  // Optional, in any unit: it helps to tell objects apart.
 };
 

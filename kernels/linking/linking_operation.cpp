@@ -10,9 +10,10 @@ std::vector<ParamSpec> with_linking_params(std::vector<ParamSpec> params) {
   params.insert(
       params.end(),
       {ParamSpec::flag("track", true, "Give objects ids that stay with them from frame to frame."),
-       ParamSpec::number("max_step", 0, 0, 500,
-                         "How far an object may move in a frame and keep its id, in pixels. With 0, "
-                         "the range follows the data."),
+       ParamSpec::number(
+           "max_step", 0, 0, 500,
+           "How far an object may move in a frame and keep its id, in pixels. With 0, "
+           "the range follows the data."),
        ParamSpec::integer("memory", 3, 0, 100,
                           "For how many frames an object may be missing and keep its id.")});
   return params;

@@ -11,7 +11,8 @@
 namespace fovea::linking {
 
 // What overlap, size and orientation say for a link between blobs, as a logarithm of odds.
-// `motion_gain` is what the step alone says, which means little when a blob merges, parts or breaks.
+// `motion_gain` is what the step alone says, which means little when a blob merges, parts or
+// breaks.
 double body_gain(const Track& track, Point predicted, const Detection& blob,
                  const Features& features, double motion_gain);
 // How far from its prediction a track may find a blob with a gain from overlap.

@@ -18,10 +18,15 @@ struct CompiledNetwork {
   int slots = 0;
 };
 
+// Clang does not free a vector that is made within a template's argument.
+constexpr std::size_t network_steps(int size) {
+  return MedianNetworkBuilder::build(size, kMedianTileRows).steps.size();
+}
+
 template <int Size>
 constexpr auto kCompiledNetwork = [] {
   const MedianNetwork network = MedianNetworkBuilder::build(Size, kMedianTileRows);
-  CompiledNetwork<MedianNetworkBuilder::build(Size, kMedianTileRows).steps.size()> compiled;
+  CompiledNetwork<network_steps(Size)> compiled;
   std::ranges::copy(network.steps, compiled.steps.begin());
   compiled.slots = network.slots;
   return compiled;

@@ -55,7 +55,7 @@ function numberIn(value: Value | undefined): number {
 /** The daemon counts the presses. */
 function actionEditor(param: Param, listener: EditListener): Editor {
   const onclick = () => listener.onEdit(valueOf({ case: "flag", value: true }));
-  return { inputs: [button(param.name, onclick)], show: () => {} };
+  return { inputs: [button(param.name, onclick)], show: () => undefined };
 }
 
 function flagEditor(listener: EditListener): Editor {

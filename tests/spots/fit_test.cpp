@@ -60,7 +60,7 @@ class SpotFits : public SpotsTest {
 std::vector<Spot> chains(double radius, double spacing, int length) {
   std::vector<Spot> spots;
   double angle = 0;
-  for (const Spot& middle : lattice(radius, 150, static_cast<int>(spacing * (length + 3)))) {
+  for (const Spot& middle : lattice(radius, 150.0, static_cast<int>(spacing * (length + 3)))) {
     angle += 0.4;
     for (int i = 0; i < length; ++i) {
       const double offset = spacing * (i - (length - 1) / 2.0);

@@ -12,11 +12,17 @@
 #define SHARES_DONE() group_barrier()
 #endif
 
+// The side of the square of samples in which a peak is measured.
+#define WINDOW 24
+// The sign, the exponent and the first 12 of a float's 24 binary digits.
+#define SHORT_FLOAT_MASK 0xfffff000u
 #define CELL_PIXELS 32
 // A measured radius may lie outside the range by this factor, so that spots at its ends are steady.
 #define RADIUS_LEEWAY 1.25f
 // A candidate reads too small by up to this factor if others touch it.
 #define CROWDED_SHRINKAGE 1.3f
+// The flatness with which the fit of a disc in a raft starts.
+#define RAFT_FLATNESS 6.0f
 
 // A first estimate, in the frame's pixels and levels. A peak that was rejected has a height of 0.
 typedef struct {

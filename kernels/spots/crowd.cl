@@ -11,16 +11,13 @@
 // A waist is deeper than a share of the height, and than this times the noise over the radius.
 #define MIN_WAIST 0.05f
 #define WAIST_NOISE 4.0f
-// Inside a raft of discs the Laplacian sees only small bumps. A disc shows itself by being level
-// out to the first of these shares of the spacing, and by gaps at the second.
-#define RAFT_LEVEL_RING 0.36f
-#define RAFT_GAP_RING 0.577f
+// The gaps in a raft lie on a ring of this many radii. A disc's first radius may be short of half
+// the spacing by up to this factor.
+#define RAFT_GAP_RING 1.155f
+#define MAX_RAFT_GROWTH 1.4f
 #define RAFT_RING_SAMPLES 24
 #define RAFT_TURN_COSINE 0.96592583f
 #define RAFT_TURN_SINE 0.25881905f
-#define MAX_RAFT_SPACING 7.0f
-#define MAX_RAFT_UNEVENNESS 0.4f
-#define RAFT_FLATNESS 6.0f
 
 // A walk over the candidates in a block of cells. A cell holds its last candidate's index plus 1.
 typedef struct {
@@ -94,6 +91,7 @@ DEVICE bool is_higher(Candidate a, Candidate b) {
 // Whether a candidate is only the blur of several that touch.
 DEVICE bool is_clump(GLOBAL const float* planes, GLOBAL const Level* levels,
                      GLOBAL const int* cells, GLOBAL const Candidate* candidates, Candidate whole) {
+  if (whole.flatness > 0.0f) return false;
   const Walk start = walk_around(whole, CLUMP_REACH * whole.radius, levels[0].sharp);
   int highest = -1;
   int percent = 0;
@@ -118,16 +116,16 @@ DEVICE bool is_clump(GLOBAL const float* planes, GLOBAL const Level* levels,
 
 DEVICE bool outranks(Candidate a, Candidate b, Search search) {
   if (in_range(a.radius, search) != in_range(b.radius, search)) return in_range(a.radius, search);
+  if (a.flatness != b.flatness) return a.flatness > b.flatness;
   return is_higher(a, b);
 }
 
-// The lowest of the frame's pixels on a ring. It stops at the first one below `enough`.
-DEVICE float lowest_on_ring(GLOBAL const float* planes, Plane frame, Candidate centre, float radius,
-                            float enough) {
+// The lowest of the frame's pixels on a ring.
+DEVICE float lowest_on_ring(GLOBAL const float* planes, Plane frame, Candidate centre, float radius) {
   float dx = radius;
   float dy = 0.0f;
   float lowest = LARGEST_SAMPLE;
-  for (int i = 0; i < RAFT_RING_SAMPLES && lowest >= enough; ++i) {
+  for (int i = 0; i < RAFT_RING_SAMPLES; ++i) {
     lowest = fmin(lowest, sample_near(planes, frame, centre.x + dx, centre.y + dy));
     const float turned = RAFT_TURN_COSINE * dx - RAFT_TURN_SINE * dy;
     dy = RAFT_TURN_SINE * dx + RAFT_TURN_COSINE * dy;
@@ -136,20 +134,15 @@ DEVICE float lowest_on_ring(GLOBAL const float* planes, Plane frame, Candidate c
   return lowest;
 }
 
-// Gives a disc in a raft its whole size. `spacing` is the distance to the nearest other candidate.
+// Gives a disc in a raft its whole size. `spacing` is the distance to the nearest other such disc.
 DEVICE Candidate grown_in_raft(GLOBAL const float* planes, Plane frame, Candidate own,
                                float spacing) {
-  if (spacing > MAX_RAFT_SPACING * own.radius || RAFT_LEVEL_RING * spacing < 0.9f * own.radius)
-    return own;
-  const float top = sample_near(planes, frame, own.x, own.y);
-  const float level = top - MAX_RAFT_UNEVENNESS * own.height;
-  if (lowest_on_ring(planes, frame, own, RAFT_LEVEL_RING * spacing, level) < level) return own;
-  const float gap = lowest_on_ring(planes, frame, own, RAFT_GAP_RING * spacing, -LARGEST_SAMPLE);
-  if (top - gap < own.height) return own;
-  own.radius = 0.5f * spacing;
-  own.height = top - gap;
-  own.flatness = RAFT_FLATNESS;
-  own.background = gap;
+  if (own.flatness == 0.0f) return own;
+  if (0.5f * spacing < MAX_RAFT_GROWTH * own.radius) own.radius = fmax(own.radius, 0.5f * spacing);
+  const float top = own.background + own.height;
+  own.background =
+      fmin(own.background, lowest_on_ring(planes, frame, own, RAFT_GAP_RING * own.radius));
+  own.height = top - own.background;
   return own;
 }
 
@@ -168,7 +161,7 @@ DEVICE Candidate as_spot(GLOBAL const float* planes, GLOBAL const int* cells,
     const Candidate other = candidates[i];
     const float spacing = squared_spacing(own, other);
     if (spacing >= square(fmax(own.radius, other.radius))) {
-      if (spacing < nearest && single[i] != 0) nearest = spacing;
+      if (spacing < nearest && other.flatness > 0.0f) nearest = spacing;
     } else if (single[i] != 0 && outranks(other, own, search)) {
       stays = false;
     }

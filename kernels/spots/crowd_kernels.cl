@@ -29,8 +29,10 @@ void choose_sites(GLOBAL const int* RESTRICT peak_count, Search search, Plane fr
                   GLOBAL Site* RESTRICT sites, GLOBAL Model* RESTRICT models,
                   GLOBAL int* RESTRICT is_pass_needed, GLOBAL int* RESTRICT reported_count,
                   GLOBAL Blob* RESTRICT blobs) {
-  if (global_x() == 0) *reported_count = *peak_count;
-  if (global_x() < FIT_PASSES) is_pass_needed[global_x()] = global_x() == 0;
+  if (global_x() == 0) {
+    *reported_count = *peak_count;
+    for (int pass = 0; pass < FIT_PASSES; ++pass) is_pass_needed[pass] = pass == 0;
+  }
   FOR_CANDIDATES(i) {
     const Candidate own = chosen[i];
     models[i] = first_model(own);

@@ -95,13 +95,15 @@ DEVICE void add_normal_equations(LOCAL Window* window, const Site* site, Model m
       const Lanes squared = dx * dx + lanes_of(dy * dy);
       const Lanes fall = weight * row.fall;
       const Lanes flattening = lanes_of(1.0f) - row.gaussian - lanes_of(profile.widening) * squared;
-      const Lanes factors[FIT_PARAMETERS + 1] = {
+      Lanes factors[FIT_PARAMETERS + 1] = {
           weight,         weight * dx,         weight * lanes_of(dy),
           fall * dx,      fall * lanes_of(dy), weight * row.value,
           fall * squared, fall * flattening,   if_positive(weight, weight * misfit.residual, zero)};
       UNROLL for (int i = 0; i <= FIT_PARAMETERS; ++i) {
+        factors[i] = shortened(factors[i]);
         UNROLL for (int j = 0; j <= FIT_PARAMETERS; ++j) {
-          if (j <= i) sums[sum_index(i, j)] = sums[sum_index(i, j)] + factors[i] * factors[j];
+          const int at = sum_index(i, j);
+          if (j <= i) sums[at] = add_product(sums[at], factors[i], factors[j]);
         }
       }
     }

@@ -16,6 +16,11 @@ DEVICE Lanes greatest(Lanes a, Lanes b) { return fmax(a, b); }
 // A NaN is not positive.
 DEVICE Lanes if_positive(Lanes test, Lanes yes, Lanes no) { return test > 0.0f ? yes : no; }
 
+// Keeps the upper half of the digits. The product of two such values is exact, so add_product()
+// gives the same bits whether or not a device fuses it.
+DEVICE Lanes shortened(Lanes values) { return as_float(as_uint(values) & SHORT_FLOAT_MASK); }
+DEVICE Lanes add_product(Lanes sum, Lanes a, Lanes b) { return fma(a, b, sum); }
+
 // Each lane's sum of `bin` pixels in a row, from left to right.
 DEVICE Lanes add_pixels(GLOBAL const float* from, int bin) {
   float sum = from[0];

@@ -26,6 +26,11 @@ HWY_INLINE Lanes if_positive(Lanes test, Lanes yes, Lanes no) {
   return hn::IfThenElse(hn::Gt(test, hn::Zero(FloatTag())), yes, no);
 }
 
+HWY_INLINE Lanes shortened(Lanes values) {
+  return hn::And(values, lanes_of(dialect::as_float(SHORT_FLOAT_MASK)));
+}
+HWY_INLINE Lanes add_product(Lanes sum, Lanes a, Lanes b) { return hn::MulAdd(a, b, sum); }
+
 HWY_INLINE Lanes add_pixels(const float* from, int bin) {
   if (bin == 1) return load_lanes(from);
 #if HWY_TARGET != HWY_SCALAR

@@ -5,7 +5,6 @@
 // On a GPU a group of PEAK_THREADS measures each peak. They share out the loops over the window,
 // and all work out the rest alike. Each sum is made by one thread, in the CPU's order.
 
-#define WINDOW 24
 #define ORDERS 5
 #define MAX_ITERATIONS 5
 #define SETTLED_STEP 0.07f
@@ -42,6 +41,13 @@
 #define MAX_RISE 0.7f
 // Noise below this multiple of the least response is little more than the rounding of integers.
 #define DENOISED 2.0f
+// The least noise of integer samples, as a multiple of the least response.
+#define ROUNDING_NOISE 4.0f
+// Blur leaves the gaps of a raft shallower than its discs are high.
+#define RAFT_HEIGHT 1.3f
+// Among discs that peak at these fine levels, much of the local noise is really their gaps.
+#define SMALL_DISC_LEVEL 2
+#define SMALL_DISC_NOISE 0.55f
 #define TWO_PI 6.2831853f
 
 // Derivatives of the smoothed window, in units of the kernel's deviation.
@@ -69,6 +75,7 @@ typedef struct {
   float terms[DERIVATIVES][WINDOW];  // Each column's part of each derivative.
   float sums[DERIVATIVES];
   Falls falls;
+  RaftMemory raft;
 } FitMemory;
 
 // A Gaussian and its derivatives with respect to its centre, along one axis of the window.
@@ -253,25 +260,35 @@ DEVICE void load_window(LOCAL float* RESTRICT window, GLOBAL const float* RESTRI
   }
 }
 
-// Fits the peak at (x, y) of `level`, in the base of `scale` and in its samples.
-DEVICE Fit fit_peak(LOCAL FitMemory* memory, GLOBAL const float* planes, GLOBAL const Level* level,
-                    GLOBAL const Level* scale, int x, int y, Peak peak) {
-  const Plane base = scale->base;
-  const float to_base = (float)level->sharp.pitch / (float)base.pitch;
-  const float start_x = to_base * parabola_top(planes, level, x, y, 1, 0);
-  const float start_y = to_base * parabola_top(planes, level, x, y, 0, 1);
-  const int left = (int)start_x + 1 - WINDOW / 2;
-  const int top = (int)start_y + 1 - WINDOW / 2;
+// A peak's window in a base plane, and the peak's place in that window.
+typedef struct {
+  int left;
+  int top;
+  float x;
+  float y;
+  float background;  // Without it, it matters little that the window cuts the kernel's tails.
+} Start;
 
-  // Without the background, it matters little that the window cuts the kernel's tails.
-  const float background = planes[peak.at] - BLURRED_HEIGHT * peak.response;
-  load_window(memory->window, planes, base, left, top, background);
-  Fit fit = {
-      start_x - (float)left, start_y - (float)top, scale->spot_variance, 0.0f, 0.0f, 0.0f, false};
+// For the peak at (x, y) of `level`.
+DEVICE Start start_of(GLOBAL const float* planes, GLOBAL const Level* level, Plane base, int x,
+                      int y, Peak peak) {
+  const float to_base = (float)level->sharp.pitch / (float)base.pitch;
+  const float base_x = to_base * parabola_top(planes, level, x, y, 1, 0);
+  const float base_y = to_base * parabola_top(planes, level, x, y, 0, 1);
+  const int left = (int)base_x + 1 - WINDOW / 2;
+  const int top = (int)base_y + 1 - WINDOW / 2;
+  const Start start = {left, top, base_x - (float)left, base_y - (float)top,
+                       planes[peak.at] - BLURRED_HEIGHT * peak.response};
+  return start;
+}
+
+// Fits the window that was loaded from the base of `scale`. The fit is in that plane's samples.
+DEVICE Fit fit_peak(LOCAL FitMemory* memory, GLOBAL const Level* scale, Start start) {
+  Fit fit = {start.x, start.y, scale->spot_variance, 0.0f, 0.0f, 0.0f, false};
   fit = fit_window(memory, scale, fit);
-  fit.x += (float)left;
-  fit.y += (float)top;
-  fit.background += background;
+  fit.x += (float)start.left;
+  fit.y += (float)start.top;
+  fit.background += start.background;
   return fit;
 }
 
@@ -290,6 +307,58 @@ DEVICE bool near_border(float position, int size, float radius) {
   return fmin(position, (float)(size - 1) - position) < radius;
 }
 
+// Gives a candidate its height, if the Laplacian's fit is that of a spot.
+DEVICE Candidate judge_fit(LOCAL Falls* falls, GLOBAL const float* planes,
+                           GLOBAL const Level* levels, Search search, Peak peak, float threshold,
+                           Fit fit, Candidate found) {
+  found.roundness = fit.roundness;
+  if (fit.roundness < MIN_ROUNDNESS || !may_be_in_range(found.radius, search)) return found;
+  const float share = found.at_border != 0 ? FLATTEST_SHARE_AT_BORDER : FLATTEST_SHARE;
+  if (peak.response * fit.roundness < share * threshold) return found;
+  found.height = fit.height;
+  if (adjoins_plateau(falls, planes, levels, found, fit.on_rim)) found.height = 0.0f;
+  found.background = fit.background;
+  // A mask nearby misleads the Laplacian, and the fit would then take the background for outliers.
+  const float rise = median_around(falls) - fit.background;
+  if (found.height > 0.0f && rise > MISLED_RISE * fit.height && rise < MAX_RISE * fit.height) {
+    found.background += rise;
+    found.height -= rise;
+  }
+  return found;
+}
+
+// `x`, `y` and `radius` are in the samples of `base`.
+DEVICE Candidate placed(Candidate found, float x, float y, float radius, Plane base, Plane frame) {
+  const float pitch = (float)base.pitch;
+  found.x = clamp(pitch * x, 0.0f, (float)(frame.width - 1));
+  found.y = clamp(pitch * y, 0.0f, (float)(frame.height - 1));
+  found.radius = pitch * radius;
+  found.at_border = near_border(found.x, frame.width, found.radius) ||
+                    near_border(found.y, frame.height, found.radius);
+  return found;
+}
+
+// Replaces a candidate with the disc of a raft, if its peak lies on one. Gaps would have read as
+// local noise, so there is none where that is all gone.
+DEVICE Candidate in_raft(LOCAL FitMemory* memory, Plane base, Plane frame, Search search, Peak peak,
+                         Start start, Candidate found) {
+  if (found.is_denoised != 0) return found;
+  const float share = found.level <= SMALL_DISC_LEVEL ? SMALL_DISC_NOISE : 1.0f;
+  const float pixel_noise = fmax(share * found.noise, found.smooth_noise);
+  const float noise = fmax(pixel_noise / (float)base.pitch, ROUNDING_NOISE * search.least_response);
+  const Disc disc = disc_in_raft(&memory->raft, memory->window, start.x, start.y, peak,
+                                 found.height, noise, search);
+  const float radius = disc.radius + RAFT_EDGE_SAMPLES;
+  if (disc.depth <= 0.0f || !in_range((float)base.pitch * radius, search)) return found;
+  found = placed(found, disc.x + (float)start.left, disc.y + (float)start.top, radius, base, frame);
+  found.height = RAFT_HEIGHT * disc.depth;
+  found.background = start.background + disc.top - found.height;
+  found.flatness = RAFT_FLATNESS;
+  found.roundness = 1.0f;
+  found.strength = fmax(found.strength, disc.depth / (RAFT_GAP_SHARE * search.threshold * noise));
+  return found;
+}
+
 DEVICE Candidate measure_peak(LOCAL FitMemory* memory, GLOBAL const float* planes,
                               GLOBAL const Level* levels, GLOBAL const Noise* noise, Search search,
                               Peak peak) {
@@ -301,46 +370,33 @@ DEVICE Candidate measure_peak(LOCAL FitMemory* memory, GLOBAL const float* plane
   const int x = (peak.at - plane.start) % plane.stride;
   const int y = (peak.at - plane.start) / plane.stride;
 
+  Candidate found = {0};
+  found.at = peak.at;
+  found.level = index;
+  found.noise = local_noise(memory, planes, frame, x * plane.pitch, y * plane.pitch);
+  found.smooth_noise = smooth_noise(levels, noise, search, index);
+  found.is_denoised = found.smooth_noise > 0.0f && found.noise < DENOISED * search.least_response;
+  const float threshold = fmax(level_threshold(levels, noise, search, index),
+                               search.threshold * found.noise * level->noise_gain);
+  found.strength = peak.response / threshold;
+
   // A spot that outgrows the window is fitted again an octave up.
   GLOBAL const Level* scale = level;
-  Fit fit;
+  Start start;
   NO_UNROLL for (;; ++scale) {
-    fit = fit_peak(memory, planes, level, scale, x, y, peak);
+    start = start_of(planes, level, scale->base, x, y, peak);
+    load_window(memory->window, planes, scale->base, start.left, start.top, start.background);
+    SHARES_DONE();
+    if (peak.response < threshold) break;
+    const Fit fit = fit_peak(memory, scale, start);
     if (scale != level || level[1].base.pitch == level->base.pitch ||
         best_kernel_variance(level, fit) <= KERNEL_SHORTFALL * MAX_KERNEL_VARIANCE) {
+      found = placed(found, fit.x, fit.y, sqrt(2.0f * fit.variance), scale->base, frame);
+      found = judge_fit(&memory->falls, planes, levels, search, peak, threshold, fit, found);
       break;
     }
   }
-  const float pitch = (float)scale->base.pitch;
-  Candidate found = {0};
-  found.x = clamp(pitch * fit.x, 0.0f, (float)(frame.width - 1));
-  found.y = clamp(pitch * fit.y, 0.0f, (float)(frame.height - 1));
-  found.radius = pitch * sqrt(2.0f * fit.variance);
-  found.roundness = fit.roundness;
-  found.at = peak.at;
-  found.level = index;
-  if (fit.roundness < MIN_ROUNDNESS || !may_be_in_range(found.radius, search)) return found;
-
-  found.noise = local_noise(memory, planes, frame, x * plane.pitch, y * plane.pitch);
-  const float threshold = fmax(level_threshold(levels, noise, search, index),
-                               search.threshold * found.noise * level->noise_gain);
-  found.at_border = near_border(found.x, frame.width, found.radius) ||
-                    near_border(found.y, frame.height, found.radius);
-  const float share = found.at_border != 0 ? FLATTEST_SHARE_AT_BORDER : FLATTEST_SHARE;
-  if (peak.response < threshold || peak.response * fit.roundness < share * threshold) return found;
-  found.height = fit.height;
-  if (adjoins_plateau(&memory->falls, planes, levels, found, fit.on_rim)) found.height = 0.0f;
-  found.background = fit.background;
-  // A mask nearby misleads the Laplacian, and the fit would then take the background for outliers.
-  const float rise = median_around(&memory->falls) - fit.background;
-  if (found.height > 0.0f && rise > MISLED_RISE * fit.height && rise < MAX_RISE * fit.height) {
-    found.background += rise;
-    found.height -= rise;
-  }
-  found.smooth_noise = smooth_noise(levels, noise, search, index);
-  found.is_denoised = found.smooth_noise > 0.0f && found.noise < DENOISED * search.least_response;
-  found.strength = peak.response / threshold;
-  return found;
+  return in_raft(memory, scale->base, frame, search, peak, start, found);
 }
 
 #ifndef FOVEA_HOST

@@ -27,9 +27,10 @@ void measure_noise(GLOBAL const float* RESTRICT planes, GLOBAL const Level* REST
     UNROLL for (int i = 0; i < NOISE_LOADS; ++i) {
       if (first + i * NOISE_THREADS >= count || responses[i] == 0.0f) continue;
       atomic_add_local(histogram + noise_bin(responses[i]), 1);
-      atomic_add_local(histogram + block_of(noise_bin(responses[i])), 1);
     }
   }
+  group_barrier();
+  if (local_x() < NOISE_BINS / BINS_PER_BLOCK) sum_block(histogram, local_x());
   group_barrier();
   const int total = histogram_total(histogram);
   if (local_x() < QUANTILES) quantiles[local_x()] = quantile(histogram, total, local_x());

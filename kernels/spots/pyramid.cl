@@ -19,6 +19,8 @@
 #define SPAN_UNCERTAINTY 12.0f
 // A clump responds a little more than the spots that it is made of, and must not hide them.
 #define COARSER_HANDICAP 0.82f
+// Rivals are loaded in squares of this side, so that a GPU waits once for each square.
+#define RIVAL_BATCH 3
 #define NOISE_GRID 96
 // A histogram of responses has four bins to each power of two, for both signs. After them come the
 // sums of blocks of bins, which shorten a search.
@@ -105,6 +107,15 @@ DEVICE int noise_bin(float response) {
 
 DEVICE int block_of(int bin) { return NOISE_BINS + bin / BINS_PER_BLOCK; }
 
+// Each block starts at another bin, and so in another bank of local memory.
+DEVICE void sum_block(LOCAL int* histogram, int block) {
+  int sum = 0;
+  UNROLL for (int i = 0; i < BINS_PER_BLOCK; ++i) {
+    sum += histogram[block * BINS_PER_BLOCK + (block + i) % BINS_PER_BLOCK];
+  }
+  histogram[NOISE_BINS + block] = sum;
+}
+
 // The quantiles that noise_of() takes, by their percentage.
 enum { P01, P05, P10, P35, P65, P90, P95, P99, QUANTILES };
 
@@ -172,14 +183,18 @@ DEVICE bool has_rival(GLOBAL const float* planes, GLOBAL const Level* level, Pea
   const int top = in_samples(max(frame_y - reach, 0) + plane.pitch - 1, plane);
   const int right = min(in_samples(frame_x + reach, plane), plane.width - 1);
   const int bottom = min(in_samples(frame_y + reach, plane), plane.height - 1);
-  for (int y = top; y <= bottom; ++y) {
-    for (int x = left; x <= right; ++x) {
-      const float other = response_at(planes, level, x, y);
-      if (other > bar.response) return true;
-      if (other == bar.response && index_in(plane, x, y) < bar.at) return true;
+  bool found = false;
+  for (int first_y = top; first_y <= bottom && !found; first_y += RIVAL_BATCH) {
+    for (int first_x = left; first_x <= right; first_x += RIVAL_BATCH) {
+      UNROLL for (int i = 0; i < RIVAL_BATCH * RIVAL_BATCH; ++i) {
+        const int x = min(first_x + i % RIVAL_BATCH, right);
+        const int y = min(first_y + i / RIVAL_BATCH, bottom);
+        const float other = response_at(planes, level, x, y);
+        found |= index_in(plane, x, y) < bar.at ? other >= bar.response : other > bar.response;
+      }
     }
   }
-  return false;
+  return found;
 }
 
 // Whether the sample of `level` at a pixel of the frame is above `least`, and is a peak in space.

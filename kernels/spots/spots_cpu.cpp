@@ -141,8 +141,10 @@ spots::Noise measure_noise(const Level& level, const float* planes) {
       const float response = spots::response_at(planes, &level, x, y);
       if (response == 0) continue;
       ++histogram[spots::noise_bin(response)];
-      ++histogram[spots::block_of(spots::noise_bin(response))];
     }
+  }
+  for (int block = 0; block < NOISE_BINS / BINS_PER_BLOCK; ++block) {
+    spots::sum_block(histogram.data(), block);
   }
   const int total = spots::histogram_total(histogram.data());
   std::array<float, spots::QUANTILES> quantiles{};

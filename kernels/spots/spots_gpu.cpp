@@ -19,9 +19,13 @@ constexpr int kSearchThreads = 128;
 constexpr int kChoiceThreads = 256;
 constexpr int kPeakThreads = 32;
 constexpr int kPeakGroupsPerUnit = 32;
-constexpr int kFitGroupsPerUnit = 16;
-constexpr int kCrowdThreads = 32;
-constexpr int kCrowdGroupsPerUnit = 8;
+// The first pass fits every spot, and the device shares out many short groups most evenly. The
+// others often have nothing to do, which few groups find out soonest.
+constexpr int kFirstFitGroupsPerUnit = 48;
+constexpr int kLaterFitGroupsPerUnit = 8;
+// Each thread takes its own way through the cells, and those of a group wait for one another.
+constexpr int kCrowdThreads = 4;
+constexpr int kCrowdGroupsPerUnit = 16;
 
 struct SearchGroup {
   int level = 0;
@@ -45,7 +49,7 @@ GpuProgram peaks_program() {
 
 GpuProgram measure_program() {
   return {{"gpu/border.cl", "spots/pyramid.cl", "spots/candidate.cl", "spots/plateau.cl",
-           "spots/measure.cl"},
+           "spots/raft.cl", "spots/measure.cl"},
           {{"PEAK_THREADS", std::to_string(kPeakThreads)}}};
 }
 
@@ -166,8 +170,8 @@ class DetectorRecipe {
 
   void add_fit(const Search& search, const DetectionBuffers& found) {
     for (int pass = 0; pass < FIT_PASSES; ++pass) {
-      launch(fit_program(), "refine_spots", groups_for(search.capacity, kFitGroupsPerUnit),
-             kPeakThreads,
+      const int per_unit = pass == 0 ? kFirstFitGroupsPerUnit : kLaterFitGroupsPerUnit;
+      launch(fit_program(), "refine_spots", groups_for(search.capacity, per_unit), kPeakThreads,
              {peak_count_, search, pyramid_.frame(), pass, planes_, chosen_, sites_,
               models_.at(pass % 2), models_.at(1 - pass % 2), is_pass_needed_, found.blobs});
     }

@@ -139,6 +139,24 @@ TEST_P(SpotFits, ADiscThatSixOthersTouchKeepsItsSize) {
   expect_unbiased(Drawing(30).add_discs(cluster).add_noise(1), cluster, 0.2, 0.03);
 }
 
+TEST_P(SpotFits, EveryDiscOfAClosePackedRaftIsFound) {
+  constexpr int kRings = 4;
+  for (const double radius : {3.0, 4.0, 5.0, 7.0, 10.0}) {
+    SCOPED_TRACE(radius);
+    std::vector<Spot> raft;
+    for (int i = -kRings; i <= kRings; ++i) {
+      for (int j = -kRings; j <= kRings; ++j) {
+        if (std::abs(i + j) > kRings) continue;
+        raft.push_back({160.3 + 2 * radius * (i * std::cos(0.2) + j * std::cos(0.2 + pi / 3)),
+                        120.6 + 2 * radius * (i * std::sin(0.2) + j * std::sin(0.2 + pi / 3)),
+                        radius, 150});
+      }
+    }
+    const Image image = Drawing(30).add_discs(raft).add_noise(2).image();
+    expect_found(find(image).spots, raft, 0.3);
+  }
+}
+
 TEST_P(SpotFits, ARingIsOneSpot) {
   const std::vector<Spot> rings = lattice(6, 100, 40);
   const Drawing drawing = Drawing(500).add_discs(rings).add_discs(lattice(3, -50, 40)).add_noise(2);

@@ -13,7 +13,7 @@ WIDTH, HEIGHT = 320, 120
 EYES = """{ type = "pupil", name = "left", roi_width = 160, track = false },
   { type = "pupil", name = "right", roi_x = 160, track = false },"""
 SPOTS = """{ type = "spots", name = "dark", polarity = "dark", track = false },
-  { type = "spots", name = "bright", radius_max = 4, track = false },"""
+  { type = "spots", name = "bright", polarity = "bright", radius_max = 4, track = false },"""
 CONFIG = """
 [streams.main]
 source = "stills"
@@ -75,7 +75,8 @@ def test_the_csv_is_the_daemons(serve, fovea, tmp_path):
         Image.fromarray((scene() * scale).astype("f4")).save(tmp_path / f"stills/{name}.tif")
     fovea("run", "stills", "--results", "daemon.csv", *(f"--stage={stage}" for stage in [
         "pupil:name=left,roi_width=160,track=false", "pupil:name=right,roi_x=160,track=false",
-        "spots:name=dark,polarity=dark,track=false", "spots:name=bright,radius_max=4,track=false",
+        "spots:name=dark,polarity=dark,track=false",
+        "spots:name=bright,polarity=bright,radius_max=4,track=false",
         "stats:bins=4", "radial_symmetry"]))
     header, expected = lines_by_still((tmp_path / "daemon.csv").read_text())
     cells = {cell for lines in expected.values() for line, _ in lines for cell in line}

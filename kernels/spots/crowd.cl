@@ -121,7 +121,8 @@ DEVICE bool outranks(Candidate a, Candidate b, Search search) {
 }
 
 // The lowest of the frame's pixels on a ring.
-DEVICE float lowest_on_ring(GLOBAL const float* planes, Plane frame, Candidate centre, float radius) {
+DEVICE float lowest_on_ring(GLOBAL const float* planes, Plane frame, Candidate centre,
+                            float radius) {
   float dx = radius;
   float dy = 0.0f;
   float lowest = LARGEST_SAMPLE;

@@ -16,6 +16,7 @@ using dialect::clamp, dialect::fabs, dialect::fmax, dialect::fmin, dialect::max,
 #include "kernels/spots/candidate.cl"
 #include "kernels/spots/plateau.cl"
 #include "kernels/spots/raft.cl"
+#include "kernels/spots/laplacian.cl"
 #include "kernels/spots/measure.cl"
 #include "kernels/spots/crowd.cl"
 #include "kernels/spots/site.cl"

@@ -118,8 +118,8 @@ DEVICE bool may_lie_in_raft(LOCAL RaftMemory* memory, LOCAL const float* window,
     side_fall = fmin(side_fall, disc.top - memory->highest[i]);
   }
   SHARES_DONE();
-  return side_fall < RAFT_NEIGHBOUR_FALL * deepest && shallowest > least_depth && deepest > RAFT_MIN_EXCESS * fmax(height, least_depth) &&
-         rise < RAFT_MAX_RISE * deepest;
+  return side_fall < RAFT_NEIGHBOUR_FALL * deepest && shallowest > least_depth &&
+         deepest > RAFT_MIN_EXCESS * fmax(height, least_depth) && rise < RAFT_MAX_RISE * deepest;
 }
 
 // How far a ray goes before it has fallen by `fall`.
@@ -170,7 +170,8 @@ DEVICE Disc centre_among_gaps(LOCAL RaftMemory* memory, LOCAL const float* windo
 }
 
 // Leaves the samples in `ends`.
-DEVICE void sample_ring(LOCAL RaftMemory* memory, LOCAL const float* window, Disc disc, float ring) {
+DEVICE void sample_ring(LOCAL RaftMemory* memory, LOCAL const float* window, Disc disc,
+                        float ring) {
   FOR_SHARE(ray, RAFT_RAYS) {
     memory->ends[ray] =
         window_at(window, disc.x + ring * ray_cosine(ray), disc.y + ring * ray_sine(ray));
@@ -195,7 +196,9 @@ DEVICE float gap_depth(LOCAL RaftMemory* memory, Disc disc) {
   FOR_SHARE(ray, RAFT_RAYS) memory->lowest[ray] = least_in_arc(memory->ends, ray);
   SHARES_DONE();
   float shallowest = -LARGEST_SAMPLE;
-  UNROLL for (int ray = 0; ray < RAFT_RAYS; ++ray) shallowest = fmax(shallowest, memory->lowest[ray]);
+  UNROLL for (int ray = 0; ray < RAFT_RAYS; ++ray) {
+    shallowest = fmax(shallowest, memory->lowest[ray]);
+  }
   SHARES_DONE();
   return disc.top - shallowest;
 }

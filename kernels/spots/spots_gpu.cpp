@@ -49,7 +49,7 @@ GpuProgram peaks_program() {
 
 GpuProgram measure_program() {
   return {{"gpu/border.cl", "spots/pyramid.cl", "spots/candidate.cl", "spots/plateau.cl",
-           "spots/raft.cl", "spots/measure.cl"},
+           "spots/raft.cl", "spots/laplacian.cl", "spots/measure.cl"},
           {{"PEAK_THREADS", std::to_string(kPeakThreads)}}};
 }
 

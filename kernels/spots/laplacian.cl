@@ -145,10 +145,10 @@ DEVICE float best_kernel_variance(GLOBAL const Level* level, Fit fit) {
 }
 
 // Improves `fit`. Its height stays 0 if there is no hill to climb.
-DEVICE Fit fit_window(LOCAL FitMemory* memory, GLOBAL const Level* level, Fit fit) {
+DEVICE Fit fit_window(LOCAL FitMemory* memory, GLOBAL const Level* level, Fit fit, int iterations) {
   const float min_variance = level->spot_variance / VARIANCE_LEEWAY_DOWN;
   const float max_variance = level->spot_variance * VARIANCE_LEEWAY_UP;
-  NO_UNROLL for (int iteration = 0; iteration < MAX_ITERATIONS; ++iteration) {
+  NO_UNROLL for (int iteration = 0; iteration < iterations; ++iteration) {
     const float kernel_variance =
         clamp(best_kernel_variance(level, fit), MIN_KERNEL_VARIANCE, MAX_KERNEL_VARIANCE);
     const float sigma = sqrt(kernel_variance);

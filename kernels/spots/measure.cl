@@ -106,9 +106,10 @@ DEVICE Start start_of(GLOBAL const float* planes, GLOBAL const Level* level, Pla
 }
 
 // Fits the window that was loaded from the base of `scale`. The fit is in that plane's samples.
-DEVICE Fit fit_peak(LOCAL FitMemory* memory, GLOBAL const Level* scale, Start start) {
+DEVICE Fit fit_peak(LOCAL FitMemory* memory, GLOBAL const Level* scale, Start start,
+                    int iterations) {
   Fit fit = {start.x, start.y, scale->spot_variance, 0.0f, 0.0f, 0.0f, false};
-  fit = fit_window(memory, scale, fit);
+  fit = fit_window(memory, scale, fit, iterations);
   fit.x += (float)start.left;
   fit.y += (float)start.top;
   fit.background += start.background;
@@ -135,10 +136,10 @@ DEVICE Candidate judge_fit(LOCAL Falls* falls, GLOBAL const float* planes,
                            GLOBAL const Level* levels, Search search, Peak peak, float threshold,
                            Fit fit, Candidate found) {
   found.roundness = fit.roundness;
-  if (fit.roundness < MIN_ROUNDNESS || !may_be_in_range(found.radius, search)) return found;
   const float share = found.at_border != 0 ? FLATTEST_SHARE_AT_BORDER : FLATTEST_SHARE;
-  if (peak.response * fit.roundness < share * threshold) return found;
-  found.height = fit.height;
+  const bool is_round =
+      fit.roundness >= MIN_ROUNDNESS && peak.response * fit.roundness >= share * threshold;
+  found.height = is_round && may_be_in_range(found.radius, search) ? fit.height : 0.0f;
   if (adjoins_plateau(falls, planes, levels, found, fit.on_rim)) found.height = 0.0f;
   found.background = fit.background;
   // A mask nearby misleads the Laplacian, and the fit would then take the background for outliers.
@@ -165,12 +166,12 @@ DEVICE Candidate placed(Candidate found, float x, float y, float radius, Plane b
 // local noise, so there is none where that is all gone.
 DEVICE Candidate in_raft(LOCAL FitMemory* memory, Plane base, Plane frame, Search search, Peak peak,
                          Start start, Candidate found) {
-  if (found.is_denoised != 0) return found;
   const float share = found.level <= SMALL_DISC_LEVEL ? SMALL_DISC_NOISE : 1.0f;
   const float pixel_noise = fmax(share * found.noise, found.smooth_noise);
   const float noise = fmax(pixel_noise / (float)base.pitch, ROUNDING_NOISE * search.least_response);
   const Disc disc = disc_in_raft(&memory->raft, memory->window, start.x, start.y, peak,
-                                 found.height, noise, search);
+                                 found.is_denoised != 0 ? LARGEST_SAMPLE : found.height, noise,
+                                 search);
   const float radius = disc.radius + RAFT_EDGE_SAMPLES;
   if (disc.depth <= 0.0f || !in_range((float)base.pitch * radius, search)) return found;
   found = placed(found, disc.x + (float)start.left, disc.y + (float)start.top, radius, base, frame);
@@ -205,20 +206,22 @@ DEVICE Candidate measure_peak(LOCAL FitMemory* memory, GLOBAL const float* plane
 
   // A spot that outgrows the window is fitted again an octave up.
   GLOBAL const Level* scale = level;
+  const int iterations = peak.response < threshold ? 0 : MAX_ITERATIONS;
   Start start;
+  Fit fit;
   NO_UNROLL for (;; ++scale) {
     start = start_of(planes, level, scale->base, x, y, peak);
     load_window(memory->window, planes, scale->base, start.left, start.top, start.background);
-    SHARES_DONE();
-    if (peak.response < threshold) break;
-    const Fit fit = fit_peak(memory, scale, start);
-    if (scale != level || level[1].base.pitch == level->base.pitch ||
+    fit = fit_peak(memory, scale, start, iterations);
+    if (scale != level || level[1].base.pitch == level->base.pitch || iterations == 0 ||
         best_kernel_variance(level, fit) <= KERNEL_SHORTFALL * MAX_KERNEL_VARIANCE) {
-      found = placed(found, fit.x, fit.y, sqrt(2.0f * fit.variance), scale->base, frame);
-      found = judge_fit(&memory->falls, planes, levels, search, peak, threshold, fit, found);
       break;
     }
   }
+  SHARES_DONE();
+  found = placed(found, fit.x, fit.y, sqrt(2.0f * fit.variance), scale->base, frame);
+  found = judge_fit(&memory->falls, planes, levels, search, peak, threshold, fit, found);
+  SHARES_DONE();
   return in_raft(memory, scale->base, frame, search, peak, start, found);
 }
 

@@ -44,14 +44,15 @@ DEVICE void follow_ray(LOCAL Falls* falls, GLOBAL const float* planes, Plane pla
 }
 
 // On the rim or in the corner of a plateau, such as the inside of a mask, the image stays high over
-// a whole fan of directions. A bead on the rim of a cluster has gaps behind it.
+// a whole fan of directions. A bead on the rim of a cluster has gaps behind it. It casts no rays
+// for a candidate that is rejected already, and its answer then means nothing.
 DEVICE bool adjoins_plateau(LOCAL Falls* falls, GLOBAL const float* planes,
                             GLOBAL const Level* levels, Candidate own, bool on_rim) {
   const float cosines[RAYS + RAYS / 4] = {
       1.0f,    0.924f,  0.707f, 0.383f, 0.0f,   -0.383f, -0.707f, -0.924f, -1.0f,  -0.924f,
       -0.707f, -0.383f, 0.0f,   0.383f, 0.707f, 0.924f,  1.0f,    0.924f,  0.707f, 0.383f};
   const Plane plane = gap_plane(levels, own);
-  FOR_SHARE(i, RAYS) {
+  FOR_SHARE(i, own.height > 0.0f ? RAYS : 0) {
     follow_ray(falls, planes, plane, own, cosines[i], cosines[i + RAYS / 4], i,
                on_rim ? SHORT_RAY_SAMPLES : RAY_SAMPLES);
   }

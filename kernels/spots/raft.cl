@@ -156,7 +156,7 @@ DEVICE Disc centre_among_gaps(LOCAL RaftMemory* memory, LOCAL const float* windo
   float nearest = RAFT_NO_END;
   float farthest = 0.0f;
   disc.radius = 0.0f;
-  UNROLL for (int ray = 0; ray < RAFT_RAYS; ++ray) {
+  NO_UNROLL for (int ray = 0; ray < RAFT_RAYS; ++ray) {
     const float end = memory->lowest[ray];
     nearest = fmin(nearest, end);
     farthest = fmax(farthest, end);
@@ -169,64 +169,59 @@ DEVICE Disc centre_among_gaps(LOCAL RaftMemory* memory, LOCAL const float* windo
   return disc;
 }
 
-// Leaves the samples in `ends`.
-DEVICE void sample_ring(LOCAL RaftMemory* memory, LOCAL const float* window, Disc disc,
-                        float ring) {
-  FOR_SHARE(ray, RAFT_RAYS) {
-    memory->ends[ray] =
-        window_at(window, disc.x + ring * ray_cosine(ray), disc.y + ring * ray_sine(ray));
-  }
-  SHARES_DONE();
+DEVICE float on_ring(LOCAL const float* window, Disc disc, float ring, int ray) {
+  return window_at(window, disc.x + ring * ray_cosine(ray), disc.y + ring * ray_sine(ray));
 }
 
 // Whether neighbours reach its level. A disc that touches nothing is left to the Laplacian.
-DEVICE bool has_neighbours(LOCAL RaftMemory* memory, LOCAL const float* window, Disc disc,
-                           float depth) {
-  sample_ring(memory, window, disc, 2.0f * (disc.radius + RAFT_EDGE_SAMPLES));
+DEVICE bool has_neighbours(LOCAL const float* window, Disc disc, float depth) {
   int rays = 0;
-  UNROLL for (int ray = 0; ray < RAFT_RAYS; ++ray) {
-    rays += fabs(memory->ends[ray] - disc.top) < RAFT_NEIGHBOUR_FALL * depth ? 1 : 0;
+  NO_UNROLL for (int ray = 0; ray < RAFT_RAYS; ++ray) {
+    const float level = on_ring(window, disc, 2.0f * (disc.radius + RAFT_EDGE_SAMPLES), ray);
+    rays += fabs(level - disc.top) < RAFT_NEIGHBOUR_FALL * depth ? 1 : 0;
   }
-  SHARES_DONE();
   return rays >= RAFT_NEIGHBOUR_RAYS;
 }
 
-// After sample_ring(), the depth that is reached in every arc.
-DEVICE float gap_depth(LOCAL RaftMemory* memory, Disc disc) {
-  FOR_SHARE(ray, RAFT_RAYS) memory->lowest[ray] = least_in_arc(memory->ends, ray);
-  SHARES_DONE();
-  float shallowest = -LARGEST_SAMPLE;
-  UNROLL for (int ray = 0; ray < RAFT_RAYS; ++ray) {
-    shallowest = fmax(shallowest, memory->lowest[ray]);
+// The depth that is reached in every arc of the ring on which the gaps lie.
+DEVICE float gap_depth(LOCAL const float* window, Disc disc) {
+  const float ring = disc.radius + RAFT_GAP_SAMPLES + RAFT_GAP_RADII * disc.radius;
+  float levels[RAFT_RAYS];
+  NO_UNROLL for (int ray = 0; ray < RAFT_RAYS; ++ray) {
+    levels[ray] = on_ring(window, disc, ring, ray);
   }
-  SHARES_DONE();
+  float shallowest = -LARGEST_SAMPLE;
+  NO_UNROLL for (int ray = 0; ray < RAFT_RAYS; ++ray) {
+    float lowest = levels[ray];
+    for (int i = 1; i < RAFT_ARC; ++i) lowest = fmin(lowest, levels[(ray + i) % RAFT_RAYS]);
+    shallowest = fmax(shallowest, lowest);
+  }
   return disc.top - shallowest;
 }
 
 // The disc on which a peak at (x, y) of the window lies. `height` is its candidate's, and `noise`
-// the deviation of the window's samples.
+// the deviation of the window's samples. No branch skips a barrier here, since PoCL's time to
+// compile doubles with each that does.
 DEVICE Disc disc_in_raft(LOCAL RaftMemory* memory, LOCAL const float* window, float x, float y,
                          Peak peak, float height, float noise, Search search) {
   Disc disc = {x, y, 0.0f, 0.0f, 0.0f};
   disc.top = top_of(window, disc);
   const float fall = fmax(RAFT_END_DEVIATIONS * noise, peak.response);
   const float least_depth = fmax(RAFT_GAP_SHARE * search.threshold * noise, RAFT_GAP_FALLS * fall);
-  if (!may_lie_in_raft(memory, window, disc, height, least_depth)) return disc;
-
+  int steps_left = may_lie_in_raft(memory, window, disc, height, least_depth) ? RAFT_ITERATIONS : 0;
   float spread = RAFT_NO_END;
-  NO_UNROLL for (int iteration = 0; iteration < RAFT_ITERATIONS; ++iteration) {
+  NO_UNROLL while (steps_left > 0) {
     const Disc before = disc;
     disc = centre_among_gaps(memory, window, disc, fall, &spread);
-    if (spread == RAFT_NO_END) return disc;
     disc.top = top_of(window, disc);
-    if (fabs(disc.x - before.x) + fabs(disc.y - before.y) < RAFT_SETTLED) break;
+    const bool is_settled = fabs(disc.x - before.x) + fabs(disc.y - before.y) < RAFT_SETTLED;
+    steps_left = is_settled || spread == RAFT_NO_END ? 0 : steps_left - 1;
   }
-  if (disc.radius < RAFT_MIN_RADIUS ||
-      spread > RAFT_SPREAD_SAMPLES + RAFT_SPREAD_RADII * disc.radius) {
-    return disc;
+  if (disc.radius >= RAFT_MIN_RADIUS &&
+      spread <= RAFT_SPREAD_SAMPLES + RAFT_SPREAD_RADII * disc.radius) {
+    const float depth = gap_depth(window, disc);
+    if (depth > least_depth && has_neighbours(window, disc, depth)) disc.depth = depth;
   }
-  sample_ring(memory, window, disc, disc.radius + RAFT_GAP_SAMPLES + RAFT_GAP_RADII * disc.radius);
-  const float depth = gap_depth(memory, disc);
-  if (depth > least_depth && has_neighbours(memory, window, disc, depth)) disc.depth = depth;
+  SHARES_DONE();
   return disc;
 }

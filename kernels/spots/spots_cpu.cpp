@@ -204,7 +204,7 @@ void find_row_peaks(const Pyramid& pyramid, const Workspace& work, int index, in
 
 // Flattened, so that the compiler vectorises the portable code for this target.
 HWY_FLATTEN void measure_peaks(const Pyramid& pyramid, const Workspace& work, int first, int end) {
-  HWY_ALIGN spots::FitMemory memory;
+  HWY_ALIGN spots::FitMemory memory{};
   for (int i = first; i < end; ++i) {
     work.candidates[i] = spots::measure_peak(&memory, work.planes, pyramid.levels.data(),
                                              work.noise, pyramid.search, work.peaks[i]);

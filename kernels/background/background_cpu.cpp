@@ -153,11 +153,13 @@ void measure_cell_row(const Buffers& buffers, int row, const Settings& settings)
       sum.places += found.places;
       sum.edges += found.edges;
       sum.model_edges += found.model_edges;
+      sum.ghost_edges += found.ghost_edges;
       sum.border += found.border;
     }
     std::atomic_ref(buffers.outlines[label].of_label.places) += sum.places;
     std::atomic_ref(buffers.outlines[label].of_label.edges) += sum.edges;
     std::atomic_ref(buffers.outlines[label].of_label.model_edges) += sum.model_edges;
+    std::atomic_ref(buffers.outlines[label].of_label.ghost_edges) += sum.ghost_edges;
     std::atomic_ref(buffers.outlines[label].of_label.border) += sum.border;
   }
 }

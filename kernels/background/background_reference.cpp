@@ -75,6 +75,7 @@ struct ExactOutline {
   int places = 0;
   int edges = 0;
   int model_edges = 0;
+  int ghost_edges = 0;
   int border = 0;
 };
 
@@ -219,13 +220,13 @@ class ExactModel {
   int judged_doubt(const ExactCell& cell) {
     if (cell.label == kUnlabelled) return 0;
     const ExactOutline& own = cell.outline;
-    if (cell.trust < 32 && own.model_edges >= 8 && 2 * own.model_edges > own.places &&
-        own.edges < own.places / 4)
-      return 2;
-    auto [places, edges, model_edges, border] = outlines_[cell.label];
+    const bool is_suspect = cell.trust < 32 && own.model_edges >= 8 &&
+                            2 * own.model_edges > own.places && own.edges < own.places / 4;
+    auto [places, edges, model_edges, ghost_edges, border] = outlines_[cell.label];
+    if (is_suspect && 2 * own.ghost_edges > own.places && model_edges > edges) return 4;
     if (border >= std::min(frame_.width, frame_.height)) places += 4 * border;
-    if (4 * edges >= places) return 0;
-    return cell.doubt + (8 * edges < places ? 2 : 1);
+    if (4 * edges >= places) return is_suspect ? cell.doubt + 1 : 0;
+    return cell.doubt + (8 * edges < places ? 4 : 2);
   }
 
   // Returns whether the pixel is an outlier.
@@ -233,7 +234,7 @@ class ExactModel {
     const ExactCell cell = cells_.get(x / kCell, y / kCell);
     const bool is_held = held_.get(x, y) != 0;
     Number level = lit(levels_.get(x, y), light);
-    const bool is_ghost = is_held && has_outlines_ && judged_doubt(cell) >= 2;
+    const bool is_ghost = is_held && has_outlines_ && judged_doubt(cell) >= 4;
     if (age_ == 0 || is_ghost) level = frame_.get(x, y);
     if (!is_frozen_)
       level += rounded(level * std::clamp(cell.gain + drift_, -kMaxGain, kMaxGain), kGainOne);
@@ -305,8 +306,8 @@ class ExactModel {
       ++cell.trust;
     } else if (has_outlines_) {
       const int doubt = judged_doubt(cell);
-      cell.doubt = doubt == 1 ? 1 : 0;
-      if (doubt >= 2) cell.trust = 0;
+      cell.doubt = doubt < 4 ? doubt : 0;
+      if (doubt >= 4) cell.trust = 0;
       cell.label = y * cells_.width + x;
     } else if (cell.label != kUnlabelled) {
       cell.label = std::min(label, before.items[label].label);
@@ -353,7 +354,8 @@ class ExactModel {
     brightness_ += (brightness - brightness_) / frames;
   }
 
-  Number edge_lead(int x, int y, Step step) const {
+  // The lead of the frame's step, and whether the frame has the more usual level inside.
+  std::pair<Number, bool> measure_edge(int x, int y, Step step) const {
     const auto [dx, dy] = step;
     const auto holds = [&, dx = dx, dy = dy](int depth) {
       return held_.get(x - depth * dx, y - depth * dy) != 0;
@@ -363,11 +365,15 @@ class ExactModel {
     const auto across = [&, dx = dx, dy = dy](const Grid<Number>& image) {
       return image.get(x - depth * dx, y - depth * dy) - image.get(x + dx, y + dy);
     };
+    const auto oddness = [&, dx = dx, dy = dy](const Grid<Number>& image) {
+      return std::abs(image.get(x - depth * dx, y - depth * dy) - brightness_);
+    };
+    const bool is_usual = oddness(frame_) < oddness(levels_);
     const Number in_frame = std::abs(across(frame_));
     const Number in_model = std::abs(across(levels_));
     if (depth < 7 && in_frame > in_model && across(frame_) * across(levels_) > 0)
-      return std::max<Number>(in_frame - 2 * in_model, 0);
-    return in_frame - in_model;
+      return {std::max<Number>(in_frame - 2 * in_model, 0), is_usual};
+    return {in_frame - in_model, is_usual};
   }
 
   void measure_outlines() {
@@ -378,18 +384,21 @@ class ExactModel {
       outlines_[cells_.get(x / kCell, y / kCell).label].border += held_.get(x, y);
     });
     for (const Step& step : kSteps) {
-      std::map<Step, Number> leads;  // By row of a cell. Its first place decides.
+      // By four pixels of a row. Their first place decides.
+      std::map<Step, std::pair<Number, bool>> samples;
       held_.for_each([&](int x, int y) {
         const int label = cells_.get(x / kCell, y / kCell).label;
         if (label == kUnlabelled || held_.get(x, y) == 0) return;
         if (!held_.has(x + step.first, y + step.second)) return;
         if (held_.get(x + step.first, y + step.second) != 0) return;
-        const Number lead = leads.emplace(Step{x / kCell, y}, edge_lead(x, y, step)).first->second;
+        const auto [lead, is_usual] =
+            samples.emplace(Step{x / 4, y}, measure_edge(x, y, step)).first->second;
         for (ExactOutline* outline :
              {&outlines_[label], &cells_.at(x / kCell, y / kCell).outline}) {
           outline->places += 1;
           outline->edges += lead > threshold() ? 1 : 0;
           outline->model_edges += -lead > threshold() ? 1 : 0;
+          outline->ghost_edges += -lead > threshold() && is_usual ? 1 : 0;
         }
       });
     }

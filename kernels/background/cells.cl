@@ -61,13 +61,18 @@ DEVICE int judged_doubt(Cell cell, int index, GLOBAL const Outlines* outlines, S
   // judged alone: an animal has no edge either where it meets a wall of its own shade.
   const Outline own = outlines[index].own;
   const bool is_in_model = own.model_edges >= MIN_OWN_EDGES && own.model_edges > own.places / 2;
-  if (cell.trust < FULL_TRUST && is_in_model && own.edges < own.places / 4) return GHOST_DOUBT;
+  const bool is_suspect = cell.trust < FULL_TRUST && is_in_model && own.edges < own.places / 4;
+  // One cell of an animal can look like that too: along a wall, on a patterned floor, or where it
+  // leaves its first place. Unless its levels and the whole outline agree, the doubt must outlast
+  // an animal's passing.
   const Outline outline = outlines[cell.label].of_label;
+  const bool is_confirmed = own.ghost_edges > own.places / 2 && outline.model_edges > outline.edges;
+  if (is_suspect && is_confirmed) return GHOST_DOUBT;
   // No animal lies along a whole side of the frame, as light with a sharp edge may.
   const bool is_vast = outline.border >= min(settings.width, settings.height);
   const int64 places = outline.places + (is_vast ? (int64)4 * outline.border : 0);
-  if ((int64)4 * outline.edges >= places) return 0;
-  return cell.doubt + ((int64)8 * outline.edges < places ? GHOST_DOUBT : 1);
+  if ((int64)4 * outline.edges >= places) return is_suspect ? cell.doubt + 1 : 0;
+  return cell.doubt + ((int64)8 * outline.edges < places ? GHOST_DOUBT : GHOST_DOUBT / 2);
 }
 
 // x^2 / 2: the second term of both log(1 + x) and exp(x) - 1. Without it, noise would add up.
@@ -184,7 +189,7 @@ DEVICE void update_cell(int index, GLOBAL const Cell* before, GLOBAL Cell* cells
   }
   const Cell fresh = {0, 0, 0, RATIO_ONE, 0, 0, NO_LABEL, 0, 0};
   cells[index] = survey->age == 0 ? fresh : cell;
-  const Outlines none = {{0, 0, 0, 0}, {0, 0, 0, 0}};
+  const Outlines none = {{0, 0, 0, 0, 0}, {0, 0, 0, 0, 0}};
   if (survey->has_outlines == 0) outlines[index] = none;
 }
 

@@ -90,6 +90,7 @@ DEVICE void add_outline(GLOBAL Outline* sum, Outline found) {
   if (found.places > 0) atomic_add_global(&sum->places, found.places);
   if (found.edges > 0) atomic_add_global(&sum->edges, found.edges);
   if (found.model_edges > 0) atomic_add_global(&sum->model_edges, found.model_edges);
+  if (found.ghost_edges > 0) atomic_add_global(&sum->ghost_edges, found.ghost_edges);
   if (found.border > 0) atomic_add_global(&sum->border, found.border);
 }
 

@@ -27,7 +27,7 @@
 #define PROBES 64
 #define NO_LABEL 0x7fffffff
 // How much doubt it takes for foreground to count as a ghost.
-#define GHOST_DOUBT 2
+#define GHOST_DOUBT 4
 #define FULL_TRUST 32
 
 // A GPU then moves the struct 16 bytes at a time, instead of field by field.
@@ -78,14 +78,15 @@ typedef struct VECTOR_ALIGNED {
 } Cell;
 
 // How many places on the outline of foreground were measured, and how many were edges in the frame.
-typedef struct VECTOR_ALIGNED {
+typedef struct {
   int places;
   int edges;
   int model_edges;  // Those that were edges in the model instead.
-  int border;  // Pixels of foreground on the frame's border.
+  int ghost_edges;  // Those of them inside which the frame has the more usual level.
+  int border;       // Pixels of foreground on the frame's border.
 } Outline;
 
-typedef struct {
+typedef struct VECTOR_ALIGNED {
   Outline of_label;  // Of all the cells that have this cell's index as their label.
   Outline own;
 } Outlines;

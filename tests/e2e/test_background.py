@@ -108,6 +108,18 @@ def test_a_slow_animal_is_not_taken_for_noise(subtract: Any) -> None:
     assert_only_the_animal(subtract(film(truth, fur=105, grain=2))[560:], truth[560:])
 
 
+@pytest.mark.parametrize("first_x", [18, 22, 26, 30])
+def test_no_part_of_an_animal_is_learnt_along_a_wall_of_its_shade(subtract: Any,
+                                                                  first_x: int) -> None:
+    """On that side the model has an edge and the frame has none, as at a ghost."""
+    truth = np.array([((COLUMNS - first_x - 2 * frame) / 16) ** 2 + ((ROWS - 62) / 7) ** 2 < 1
+                      for frame in range(56)])
+    is_wall = (COLUMNS > 56) & (ROWS >= 69) & (ROWS < 73)
+    masks = subtract(film(truth, lambda frame, scene: np.where(is_wall, 75, scene), grain=2))
+    assert (truth & ~masks)[:, :, first_x + 20:].sum((1, 2)).max() < 10
+    assert_only_the_animal(masks[40:], truth[40:])
+
+
 def test_a_shadow_over_half_the_arena_is_soon_learnt(subtract: Any) -> None:
     truth = walk(140)
     frames = film(truth, lambda frame, scene: scene * np.where(COLUMNS < 80 * (frame > 60), 0.6, 1))

@@ -42,6 +42,10 @@ constexpr float kShapeGain = 0.2F;
 // the frame's edge, or out of its own ghost. With too small a body, two that cross seem to rebound.
 constexpr double kEmergingGrowth = 0.05;
 constexpr float kEmergingGain = 0.6F;
+// A young one whose area has fallen by more than this may be a ghost that is partly learnt. At its
+// old size it would give its id to the animal that it touches.
+constexpr double kFadingLoss = 0.4;
+constexpr int kMaxFadingLinks = 64;
 constexpr float kSpeedGain = 0.05F;
 constexpr float kHeadFirstShare = 0.85F;
 
@@ -303,7 +307,9 @@ double turn_to(const Track& track, const OrientedEllipse& shape) {
 void follow_shape(Track& track, const OrientedEllipse& shape, float log_area) {
   const bool is_new = track.a == 0;
   float gain = is_new ? 1 : kShapeGain;
-  if (const float growth = log_area - track.features[kLogArea]; growth > kEmergingGrowth) {
+  const float growth = log_area - track.features[kLogArea];
+  const bool is_fading = growth < -kFadingLoss && track.links < kMaxFadingLinks;
+  if (growth > kEmergingGrowth || is_fading) {
     gain = std::max(gain, kEmergingGain);
     track.features[kLogArea] += gain * growth;
   }

@@ -26,6 +26,10 @@ constexpr std::size_t kCoverCandidates = 8;
 // A briefer or much smaller thing is noise, and is not kept within another's blob.
 constexpr int kMinLinksToMerge = 2;
 constexpr double kMinAreaShare = 0.1;
+// One that is smaller than this share of the largest does not give a blob its id.
+constexpr double kMinOwnerShare = 0.85;
+// For the error of a prediction, in a blob's semi-axes.
+constexpr double kFitSlack = 0.4;
 // A blob that takes in another object grows by at least this share of it.
 constexpr double kMinGrowth = 0.3;
 // If it is no larger than one object for so long, the others have gone.
@@ -41,6 +45,10 @@ constexpr double kBrokenAreaShare = 0.9;
 constexpr int kMaxFitsPerFrame = 64;
 
 double area_of(const Track& track) { return std::exp(track.features[kLogArea]); }
+
+int index_of(const FrameLinks& frame, const Track* track) {
+  return static_cast<int>(track - frame.tracks.data());
+}
 
 int covering_blob(const FrameLinks& frame, NeighbourSearch& search, int index, double max_step) {
   const Track& track = frame.tracks[index];
@@ -66,11 +74,42 @@ int covering_blob(const FrameLinks& frame, NeighbourSearch& search, int index, d
   return best;
 }
 
+// A part with the share s of a blob's area has its centroid within sqrt(1 / s - 1) standard
+// deviations of the blob's, and a semi-axis is two of those. A ghost that has faded fails this.
+bool fits_within(const Detection& blob, const Track& track, Point place) {
+  const double rest = std::max(linking::area_of(blob) / area_of(track) - 1, 0.0);
+  return radial_position(blob.shape, place) <= std::sqrt(rest) / 2 + kFitSlack;
+}
+
+double largest_area(std::span<Track* const> group) {
+  double largest = 0;
+  for (const Track* track : group) largest = std::max(largest, area_of(*track));
+  return largest;
+}
+
+// The group is sorted by id.
+bool has_rejoined(const Track& track, std::span<Track* const> group) {
+  return track.links < kMaxFragmentLinks &&
+         std::ranges::binary_search(group, track.parent, {}, &Track::id);
+}
+
+// The one that gives the blob its id: the oldest of the large ones, fragments aside.
+const Track& owner_of(std::span<Track* const> group) {
+  double largest = 0;
+  for (const Track* track : group) {
+    if (!has_rejoined(*track, group)) largest = std::max(largest, area_of(*track));
+  }
+  const auto owner = std::ranges::find_if(group, [&](const Track* track) {
+    return !has_rejoined(*track, group) && area_of(*track) >= kMinOwnerShare * largest;
+  });
+  return owner != group.end() ? **owner : *group[0];
+}
+
 // How many frames this one counts for, towards kMaxHiddenFrames.
-int hidden_frames_for(const Track& track, const Track& oldest) {
+int hidden_frames_for(const Track& track, const Track& owner) {
   if (track.links - track.merged_frames >= kMaxGhostLinks || track.links == Track::kMaxLinks)
     return 1;
-  const double travel = std::sqrt(squared(oldest.velocity)) / std::max<double>(oldest.a, 1);
+  const double travel = std::sqrt(squared(owner.velocity)) / std::max<double>(owner.a, 1);
   return 1 + static_cast<int>(kMaxHiddenFrames * std::min(travel / kMaxGhostTravel, 1.0));
 }
 
@@ -124,34 +163,39 @@ void Merges::link_covered(FrameLinks& frame, NeighbourSearch& search, double max
   frame.list_unlinked();
 }
 
-// Of the tracks that could be in the blob, links those that are. The oldest gives it its id.
-void Merges::settle_group(FrameLinks& frame, int detection) {
-  const auto index_of = [&](const Track* track) {
-    return static_cast<int>(track - frame.tracks.data());
+// Leaves out of the group the young ones that the blob cannot hold where they are, unless that is
+// all. An older one is more likely to be partly hidden than to be a ghost.
+void Merges::drop_misfits(const FrameLinks& frame, int detection) {
+  const auto is_misfit = [&](const Track* track) {
+    const Point place = frame.predictions[index_of(frame, track)].place;
+    return track->links - track->merged_frames < kMaxGhostLinks &&
+           !fits_within(frame.detections[detection], *track, place);
   };
-  double largest = 0;
-  for (const Track* track : group_) {
-    frame.detection_of_track[index_of(track)] = kNone;
-    largest = std::max(largest, area_of(*track));
-  }
+  if (!std::ranges::all_of(group_, is_misfit)) std::erase_if(group_, is_misfit);
+}
+
+// Of the tracks that could be in the blob, links those that are.
+void Merges::settle_group(FrameLinks& frame, int detection) {
+  for (const Track* track : group_) frame.detection_of_track[index_of(frame, track)] = kNone;
+  drop_misfits(frame, detection);
+  const double largest = largest_area(group_);
   std::erase_if(group_, [&](const Track* t) { return area_of(*t) < kMinAreaShare * largest; });
   std::ranges::sort(group_, {}, &Track::id);
 
   const double blob_area = linking::area_of(frame.detections[detection]);
-  const Track& oldest = *group_[0];
-  frame.link(index_of(&oldest), detection);
-  for (Track* track : std::span(group_).subspan(1)) {
-    const bool has_rejoined = track->links < kMaxFragmentLinks &&
-                              std::ranges::binary_search(group_, track->parent, {}, &Track::id);
-    const double smaller = std::min(area_of(*track), area_of(oldest));
+  const Track& owner = owner_of(group_);
+  frame.link(index_of(frame, &owner), detection);
+  for (Track* track : group_) {
+    if (track == &owner) continue;
+    const double smaller = std::min(area_of(*track), area_of(owner));
     const bool has_room = blob_area > largest + kMinGrowth * smaller;
-    track->hidden_frames = has_room ? 0 : track->hidden_frames + hidden_frames_for(*track, oldest);
+    track->hidden_frames = has_room ? 0 : track->hidden_frames + hidden_frames_for(*track, owner);
     const bool stays = track->merged_frames > 0 ? track->hidden_frames < kMaxHiddenFrames
                                                 : has_room && track->links >= kMinLinksToMerge;
-    if (has_rejoined) {
+    if (has_rejoined(*track, group_)) {
       track->missed_frames = Track::kEnded;
     } else if (stays) {
-      frame.detection_of_track[index_of(track)] = detection;
+      frame.detection_of_track[index_of(frame, track)] = detection;
     } else {
       track->hidden_frames = 0;
       if (track->merged_frames > 0) track->missed_frames = Track::kEnded;

@@ -35,6 +35,7 @@ class Merges {
   std::uint64_t parent_of(int detection) const { return parents_[detection]; }
 
  private:
+  void drop_misfits(const FrameLinks& frame, int detection);
   void settle_group(FrameLinks& frame, int detection);
 
   std::vector<std::pair<int, int>> covered_;  // A detection and a track, sorted.

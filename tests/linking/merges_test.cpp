@@ -142,6 +142,50 @@ TEST(Merges, AGhostThatFadesWithinABlobIsNotCarriedAlong) {
   EXPECT_EQ(link_pair(linker, walker, {{120, 130}, walker.heading}), (BlobIds{1, 3}));
 }
 
+// The ghost is the older of the two. Most of it is learnt at once, and the rest joins the animal.
+TEST(Merges, AnAnimalThatLeavesItsFirstPlaceDoesNotTakeItsGhostsId) {
+  constexpr int kLearntFrame = 16;
+  const Animal ghost{{100, 200}};
+  for (const double speed : {1.4, 1.7, 2.0}) {
+    for (const double learnt_up_to : {0.3, 0.6, 0.8}) {
+      Linker linker(kArena, 0, 3);
+      for (int frame = 1; frame < 40; ++frame) {
+        const Animal walker{{100 + speed * frame, 200}};
+        const auto in_model = [&](Point p) {
+          return ghost.covers(p) && (frame < kLearntFrame || ghost.along(p) > learnt_up_to);
+        };
+        const auto part = [&](bool of_ghost, bool of_walker) {
+          return blob_of(ghost.place + Point{speed * frame / 2, 0}, [&](Point p) {
+            return in_model(p) != walker.covers(p) && (in_model(p) ? of_ghost : of_walker);
+          });
+        };
+        std::vector<Detection> blobs{part(true, false), part(false, true)};
+        const double overlap = 2 * kLength - speed * frame;
+        if (frame >= kLearntFrame && overlap > -4) blobs = {part(true, true)};
+        ASSERT_EQ(link_blobs(linker, blobs).back(), 2)
+            << speed << " " << learnt_up_to << " " << frame;
+      }
+    }
+  }
+}
+
+TEST(Merges, ASmallOlderThingDoesNotGiveItsIdToTheAnimalThatCoversIt) {
+  Linker linker(kArena, 0, 3);
+  const auto is_pellet = [](Point p) { return squared(p - Point{200, 210}) < 36; };
+  const Detection pellet = blob_of({200, 210}, is_pellet);
+  for (int frame = 0; frame < 60; ++frame) {
+    const Animal walker{{140 + 2.0 * frame, 200}};
+    const Detection alone = blob_of(walker.place, [&](Point p) { return walker.covers(p); });
+    const Detection both =
+        blob_of(walker.place, [&](Point p) { return walker.covers(p) || is_pellet(p); });
+    if (std::abs(walker.place.x - 200) < kLength) {
+      ASSERT_EQ(link_blobs(linker, {both}), BlobIds{2}) << frame;
+    } else {
+      ASSERT_EQ(link_blobs(linker, {pellet, alone}), (BlobIds{1, 2})) << frame;
+    }
+  }
+}
+
 TEST(Merges, TwoThatMeetAndBackAwayKeepTheirIds) {
   Linker linker(kArena, 0, 3);
   BlobIds ids;

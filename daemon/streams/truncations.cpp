@@ -6,20 +6,26 @@
 #include <utility>
 
 #include "daemon/formats/prometheus/metrics.hpp"
+#include "kernels/core/stage.hpp"
 
 namespace fovea {
 namespace {
 
 constexpr std::chrono::seconds kWarningLingers{5};
 
-// The limit is the parameter that sets the room for the table's rows.
+// The limit is the parameter that sets the room for the table's rows. One that the user has
+// lowered is meant to leave rows out, so it is only named.
 std::string truncation_remedy(const PlanInfo& plan, const TableSpec& table) {
   const ParamValue rows = static_cast<std::int64_t>(table.reserved_rows);
   for (const StageSpec& stage : plan.stages) {
     if (stage.name != table.stage) continue;
     for (const auto& [name, value] : stage.params) {
-      if (name.starts_with("max_") && value == rows)
-        return fmt::format("raise '{}', which is {}", name, table.reserved_rows);
+      if (!name.starts_with("max_") || value != rows) continue;
+      const auto& specs = find_stage_type(table.stage_type).params;
+      const auto spec = std::ranges::find(specs, name, &ParamSpec::name);
+      if (spec != specs.end() && rows < spec->default_value)
+        return fmt::format("'{}' is set to {}", name, table.reserved_rows);
+      return fmt::format("raise '{}', which is {}", name, table.reserved_rows);
     }
   }
   return "raise its limit";

@@ -144,7 +144,7 @@ def test_a_hangup_completes_the_files_unless_it_is_ignored(
 def test_truncation_is_logged_and_summed_up(fovea: Any) -> None:
     error = fovea("run", SPOTS + "&frames=4", "--stage=spots:max_spots=2,name=beads")[1]
     assert error.count("'beads' are truncated") == 1
-    assert "truncated in 4 of 4 frames; raise 'max_spots', which is 2" in error
+    assert "truncated in 4 of 4 frames; 'max_spots' is set to 2" in error
     assert "truncated" not in fovea("run", SPOTS + "&frames=4", "--stage=spots")[1]
 
 

@@ -19,7 +19,7 @@ using ParamMap = std::map<std::string, ParamValue, std::less<>>;
 enum class ParamType : std::uint8_t { flag, integer, number, choice, text, integers, numbers };
 
 // What a text parameter holds. All but `plain` and `data_file` count as a user's own code.
-enum class TextKind : std::uint8_t { plain, code, code_file, image_file, data_file };
+enum class TextKind : std::uint8_t { plain, code, code_file, image_file, data_file, model_file };
 
 struct ParamSpec {
   std::string name;

@@ -9,12 +9,17 @@
 #include <string_view>
 #include <vector>
 
+#include "base/weak_cache.hpp"
 #include "kernels/core/operation.hpp"
 #include "pipeline/device_set.hpp"
 #include "pipeline/memory_budget.hpp"
 #include "pipeline/urgency.hpp"
 
 namespace fovea {
+
+namespace cuda {
+class ContextHold;
+}  // namespace cuda
 
 enum class Place : std::uint8_t { device, pinned_host };
 
@@ -98,6 +103,14 @@ class Routine {
   virtual void mark_dirty(int /*lane*/) {}
 };
 
+// What a library needs to work on a device. Only the handles of the device's own API are set.
+struct NativeDevice {
+  std::shared_ptr<const cuda::ContextHold> cuda;
+  void* opencl_context = nullptr;
+  void* opencl_device = nullptr;
+  int cpu_threads = 1;  // The daemon's limit, for a library that computes on the host.
+};
+
 // Thread-safe. It outlives its queues and routines.
 class Device {
  public:
@@ -121,6 +134,10 @@ class Device {
                                                 const ImageLayout& input,
                                                 const ImageLayout& output) = 0;
 
+  virtual NativeDevice native() const { return {}; }
+  // For what libraries share between streams, and between a plan and its successor.
+  WeakCache& shared() { return shared_; }
+
  private:
   virtual std::unique_ptr<Queue> new_queue(const Urgency& urgency) = 0;
   virtual Buffer allocate_unbudgeted(std::size_t bytes, Place place) = 0;
@@ -128,6 +145,7 @@ class Device {
   DeviceInfo description_;
   std::shared_ptr<MemoryBudget> device_budget_;
   std::shared_ptr<MemoryBudget> host_budget_;
+  WeakCache shared_;
 };
 
 // Finds and opens the devices of one API. DeviceSet calls it from one thread at a time.

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "base/error.hpp"
+#include "base/shared_pool.hpp"
 #include "pipeline/device.hpp"
 
 namespace fovea {
@@ -159,6 +160,10 @@ class DeviceSet::Impl {
   std::mutex mutex_;
   std::vector<Entry> entries_;
 };
+
+int DeviceOptions::cpu_thread_limit() const {
+  return cpu_threads > 0 ? cpu_threads : usable_cores();
+}
 
 DeviceSet::DeviceSet(DeviceOptions options) : DeviceSet(options, real_backends()) {}
 

@@ -20,6 +20,8 @@ struct DeviceOptions {
   bool fixed_parameters = false;
 
   bool operator==(const DeviceOptions&) const = default;
+
+  int cpu_thread_limit() const;
 };
 
 struct BackendReport {

@@ -17,6 +17,7 @@ struct StageParts {
   StageImages images;
   std::string space;
   TableSpecs tables;
+  std::shared_ptr<const Network> network;
 };
 
 void append(Graph& graph, GraphStep step, const TableSpecs& tables) {
@@ -29,11 +30,11 @@ void append(Graph& graph, GraphStep step, const TableSpecs& tables) {
 // Returns the image that the step makes, or kNoImage if it only has tables.
 int add_step(Graph& graph, const std::string& name, const StageType& type, const Params& params,
              int input, const StageParts& parts = {}) {
-  const auto& [operands, images, space, tables] = parts;
+  const auto& [operands, images, space, tables, network] = parts;
   for (const GraphStep& step : graph.steps) {
     const bool same_work = step.input == input && step.key.type == type.name &&
                            step.key.params == params.values() && step.operands == operands &&
-                           step.key.images == images;
+                           step.key.images == images && step.key.network == network;
     const bool image_is_all = step.table_count == 0 && !step.operation->reads_tables();
     if (same_work && image_is_all) return step.output;
   }
@@ -42,11 +43,12 @@ int add_step(Graph& graph, const std::string& name, const StageType& type, const
   std::vector<ImageSpec> specs;
   specs.reserve(operands.size());
   for (const int operand : operands) specs.push_back(graph.images[operand].spec);
-  GraphStep step{.key = StepKey{name, type.name, params.values(), read, specs, images, space},
-                 .operation = type.make(
-                     {read.spec, name, read.to_source, specs, images, space, graph.tables}, params),
-                 .input = input,
-                 .operands = operands};
+  GraphStep step{
+      .key = StepKey{name, type.name, params.values(), read, specs, images, space, network},
+      .operation = type.make(
+          {read.spec, name, read.to_source, specs, images, space, graph.tables, network}, params),
+      .input = input,
+      .operands = operands};
   step.derived = dynamic_cast<DerivedOperation*>(step.operation.get());
   if (const auto made = step.operation->output()) {
     try {
@@ -141,7 +143,8 @@ Graph build_graph(const ImageSpec& source, const std::vector<StageSpec>& stages,
   add_output(graph, kSourceName, kSourceImage);
   const TableSpecs tables = declare_tables(stages);
   for (const StageSpec& stage : stages) {
-    StageParts parts{.images = stage.images, .space = space_of(stages, stage.input)};
+    StageParts parts{
+        .images = stage.images, .space = space_of(stages, stage.input), .network = stage.network};
     std::ranges::copy_if(tables, std::back_inserter(parts.tables),
                          [&](const auto& table) { return table->stage == stage.name; });
     add_output(graph, stage.name, add_stage(graph, stage, std::move(parts)),

@@ -34,6 +34,7 @@ struct StepKey {
   std::vector<ImageSpec> operands;
   StageImages images;
   std::string space;
+  std::shared_ptr<const Network> network;
 
   bool operator==(const StepKey&) const = default;
 };

@@ -16,7 +16,8 @@ struct StageSpec {
   ParamMap params;
   std::string name;    // Empty: the type, then "sobel_2" and so on for later stages of that type.
   std::string input;   // Empty: the stage before it.
-  StageImages images;  // Whoever reads a user's settings loads these.
+  StageImages images;  // Whoever reads a user's settings loads these, and the network.
+  std::shared_ptr<const Network> network;
 
   bool operator==(const StageSpec&) const = default;
 };

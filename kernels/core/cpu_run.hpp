@@ -3,9 +3,12 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <span>
+#include <vector>
 
 #include "kernels/core/image.hpp"
+#include "kernels/core/library_call.hpp"
 #include "kernels/core/table.hpp"
 
 namespace fovea {
@@ -49,6 +52,17 @@ struct CpuScratch {
   bool operator==(const CpuScratch&) const = default;
 };
 
+// A part of the shared scratch.
+struct ScratchRange {
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+};
+
+struct CpuLibraryCall {
+  LibraryCall call;
+  std::vector<ScratchRange> buffers;
+};
+
 // Which of an operation's products someone is waiting for. It may skip the work for the other.
 struct Wanted {
   bool image = true;
@@ -64,8 +78,9 @@ struct CpuRun {
   std::byte* shared_scratch = nullptr;
   const AlignedBytes* worker_scratch = nullptr;
   std::span<Table> tables;  // The operation's own, as it declared them. They start without rows.
-  std::span<const Table> earlier_tables;  // Complete if the frame's tables are wanted.
-  std::byte* memory = nullptr;            // See CpuScratch::memory_bytes.
+  std::span<const Table> earlier_tables;        // Complete if the frame's tables are wanted.
+  std::byte* memory = nullptr;                  // See CpuScratch::memory_bytes.
+  std::function<void(int index)> call_library;  // See Operation::cpu_library_calls().
 
   template <typename T>
   T* shared() const {

@@ -15,6 +15,7 @@
 
 #include "kernels/core/cpu_run.hpp"
 #include "kernels/core/image.hpp"
+#include "kernels/core/library_call.hpp"
 
 namespace fovea {
 
@@ -81,7 +82,7 @@ struct GpuBuffer {
   // Where the device can, kernels use the host copy itself, which saves the transfers. Every access
   // then crosses the bus: it suits a small question that is read once, or an answer written once.
   bool mapped = false;
-  // One for all lanes. If kernels write it, the operation must wait() at the end of run_gpu().
+  // One for all lanes, which take turns on the device with one that is_memory().
   bool shared = false;
 
   // Whether it carries an image from frame to frame. It then survives a change of parameters that
@@ -89,26 +90,17 @@ struct GpuBuffer {
   bool is_memory() const { return shared && contents.empty(); }
 };
 
-// Rows of complex numbers, each two floats, back to back.
-struct FftShape {
-  int length = 1;
-  int rows = 1;
-
-  auto operator<=>(const FftShape&) const = default;
-};
-
-// Replaces each row in one of the recipe's buffers with its forward, unscaled Fourier transform,
-// through the back end's FFT library. A new shape may compile, so no slider should change it.
-struct GpuFft {
-  FftShape shape;
-  BufferId buffer;
+struct GpuLibraryCall {
+  LibraryCall call;
+  std::vector<BufferId> buffers;  // Of the recipe, and none of them mapped.
 };
 
 struct GpuRecipe {
   std::vector<GpuBuffer> buffers;
   // A pass is a run of launches that are enqueued together. Most operations have one.
   std::vector<std::vector<GpuLaunch>> passes;
-  std::vector<GpuFft> ffts;  // These run between passes, as often as GpuRun::fft() asks.
+  // These run between passes, as often as GpuRun::call_library() asks.
+  std::vector<GpuLibraryCall> library_calls;
 
   BufferId add_scratch(std::size_t bytes) { return add({bytes, {}, false}); }
   BufferId add_mirrored(std::size_t bytes) { return add({bytes, {}, true}); }
@@ -141,7 +133,7 @@ class GpuRun {
   // The input image, if the host has it too: when it is the source's own.
   virtual std::optional<ConstImageView> input_on_host() const = 0;
   virtual void enqueue(int pass) = 0;
-  virtual void fft(int index) = 0;
+  virtual void call_library(int index) = 0;
   // These start to copy a mirrored buffer to its host copy, or from it.
   virtual void download(BufferId buffer) = 0;
   virtual void upload(BufferId buffer) = 0;

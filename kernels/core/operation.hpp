@@ -42,6 +42,7 @@ class Operation {
   virtual void inherit(const Operation& /*older*/) {}
 
   virtual CpuScratch cpu_scratch() const { return {}; }
+  virtual std::vector<CpuLibraryCall> cpu_library_calls() const { return {}; }
   virtual void run_cpu(const CpuRun& run) = 0;
 
   // Called once, before any frame.

@@ -14,6 +14,8 @@
 
 namespace fovea {
 
+class Network;
+
 // The formats a stage reads. The planner converts any other with the `gray` or the `rgb` stage.
 enum class Reads : std::uint8_t {
   anything,
@@ -42,7 +44,8 @@ struct StageInput {
   std::vector<ImageSpec> operands;  // One for each of StageType::operands().
   StageImages images;
   std::string space;  // Where `to_source` leads; empty for the source. See StageType::begins_space.
-  TableSpecs earlier_tables;  // Those of the stages before it.
+  TableSpecs earlier_tables;               // Those of the stages before it.
+  std::shared_ptr<const Network> network;  // From its TextKind::model_file.
 };
 
 // What a reference computes: exact values, not rounded but limited to the output type's range.
@@ -107,12 +110,16 @@ struct StageType {
   // For a stage with a TextKind::data_file: puts what the file says into other parameters, so that
   // a recording needs no file. It throws Error.
   void (*read_data_file)(std::string_view contents, ParamMap& params) = nullptr;
+  // For a stage with a TextKind::model_file: checks that the model suits the parameters, and puts
+  // its hash and what else it states into others. It throws SettingError.
+  void (*read_network)(const Network& network, ParamMap& params) = nullptr;
   // Optional. For a stage whose image shows a plane with units of its own.
   std::optional<PlaneScale> (*plane_scale)(const Params&) = nullptr;
   // Raised when the stage comes to measure in another way, so that older recordings cannot match.
   int method_version = 0;
 
   bool runs_user_code() const { return operands != nullptr; }
+  bool runs_network() const { return read_network != nullptr; }
   bool declares_params() const { return declare != nullptr; }
   bool is_derived() const { return derived_tables != nullptr; }
   // `params`, and then those that are declared. Both throw SettingError.

@@ -90,6 +90,8 @@ struct TableSpec {
   std::vector<ColumnSpec> columns;
   std::size_t reserved_rows = 1;  // Room for this many is allocated with the plan.
   FlatNames flat;
+  // If every frame has the same rows: their names, as in the address STAGE.ROW.COLUMN.
+  std::vector<std::string> row_names;
 
   // The planner fills these in. Both names are "source" in a source's table.
   std::string stage;

@@ -74,9 +74,9 @@ class FftFilter final : public Operation {
   void run_gpu(GpuRun& run) override {
     GpuFourier::analyse(run);
     run.enqueue(GpuFourier::kPasses);
-    run.fft(GpuFourier::kColumnFft);
+    run.call_library(GpuFourier::kColumnFft);
     run.enqueue(GpuFourier::kPasses + 1);
-    run.fft(GpuFourier::kRowFft);
+    run.call_library(GpuFourier::kRowFft);
     run.enqueue(GpuFourier::kPasses + 2);
   }
 

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "kernels/fourier/fft_shape.hpp"
 #include "kernels/fourier/fourier.hpp"
 
 namespace fovea {
@@ -20,7 +21,8 @@ GpuFourier::GpuFourier(const ImageLayout& input) {
   pedestal = recipe.add_scratch(sizeof(float));
   pairs = recipe.add_scratch(sizeof(Complex) * row_pairs(height) * width);
   columns = recipe.add_scratch(sizeof(Complex) * kept_columns(width) * height);
-  recipe.ffts = {{{width, row_pairs(height)}, pairs}, {{height, kept_columns(width)}, columns}};
+  recipe.library_calls = {{{"fft", FftShape{width, row_pairs(height)}}, {pairs}},
+                          {{"fft", FftShape{height, kept_columns(width)}}, {columns}}};
 
   const GpuProgram program{{"separable/samples.cl", "fourier/fourier.cl"},
                            {{"INPUT_BYTES", std::to_string(info(input.spec.format).sample_bytes)},
@@ -36,9 +38,9 @@ GpuFourier::GpuFourier(const ImageLayout& input) {
 
 void GpuFourier::analyse(GpuRun& run) {
   run.enqueue(0);
-  run.fft(kRowFft);
+  run.call_library(kRowFft);
   run.enqueue(1);
-  run.fft(kColumnFft);
+  run.call_library(kColumnFft);
 }
 
 }  // namespace fovea

@@ -9,6 +9,7 @@
 #include "kernels/core/stage.hpp"
 #include "kernels/fourier/fourier.hpp"
 #include "pipeline/backends/gpu/gpu_device.hpp"
+#include "pipeline/libraries/fft/fft_plan.hpp"
 #include "tests/support/collector.hpp"
 #include "tests/support/targets.hpp"
 
@@ -97,7 +98,7 @@ TEST_P(FftOnGpu, ASliderCompilesAndPlansNothing) {
     Stream stream({.stages = lowpass(kSigma)}, device(), collector);
     submit_image(stream, wave(64, 32, 1).view());
     const std::size_t programs = gpu.module_count();
-    plan = gpu.fft_plan({64, row_pairs(32)});
+    plan = fft_plan(gpu, {64, row_pairs(32)});
     for (const char* kind : {"lowpass", "highpass", "bandpass"}) {
       stream.reconfigure({{"fft_filter", {{"kind", kind}, {"sigma", 40.0}}}});
       submit_image(stream, wave(64, 32, 1).view());
@@ -118,9 +119,8 @@ TEST_P(FftOnGpu, EachLanesWorkAreaCountsAgainstTheBudget) {
   const std::uint64_t used_before = gpu.budget(Place::device).used_bytes();
   routine->prepare(kLanes);
 
-  const std::size_t work_bytes =
-      std::max(gpu.fft_plan({kLongWidth, row_pairs(3)})->work_bytes(),
-               gpu.fft_plan({3, kept_columns(kLongWidth)})->work_bytes());
+  const std::size_t work_bytes = fft_plan(gpu, {kLongWidth, row_pairs(3)})->work_bytes() +
+                                 fft_plan(gpu, {3, kept_columns(kLongWidth)})->work_bytes();
   if (work_bytes == 0) GTEST_SKIP() << "this library needs no work area here";
   EXPECT_EQ(gpu.budget(Place::device).used_bytes() - used_before,
             routine->need(kLanes).device_bytes + kLanes * work_bytes);

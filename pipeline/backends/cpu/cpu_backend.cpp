@@ -8,6 +8,7 @@
 #include "pipeline/backends/cpu/cpu_workspace.hpp"
 #include "pipeline/backends/cpu/thread_pool.hpp"
 #include "pipeline/device.hpp"
+#include "pipeline/libraries/library.hpp"
 
 namespace fovea {
 namespace {
@@ -70,6 +71,7 @@ class CpuRoutine final : public Routine {
     const CpuScratch scratch = operation_->cpu_scratch();
     reservation_ = device_.budget(Place::pinned_host).reserve(working_bytes(scratch));
     workspace_ = std::make_unique<CpuWorkspace>(scratch, workers_);
+    prepare_libraries();
     if (memory_ || scratch.memory_bytes == 0) return;
     memory_ = std::make_shared<Memory>();
     for (Buffer* buffer : {&memory_->images, &memory_->kept}) {
@@ -87,6 +89,7 @@ class CpuRoutine final : public Routine {
     run.tables = call.tables;
     run.earlier_tables = call.earlier_tables;
     if (memory_) run.memory = memory_->images.host;
+    run.call_library = [&](int index) { libraries_[index]->enqueue(0, call.queue); };
     operation_->run_cpu(run);
   }
 
@@ -108,6 +111,15 @@ class CpuRoutine final : public Routine {
     return scratch.shared_bytes + scratch.worker_bytes * workers_.count();
   }
 
+  void prepare_libraries() {
+    std::byte* const scratch = workspace_->run({}, {}, {}).shared_scratch;
+    for (const auto& [call, ranges] : operation_->cpu_library_calls()) {
+      LaneBuffers buffers(1);
+      for (const auto& [offset, bytes] : ranges) buffers[0].push_back({bytes, scratch + offset});
+      libraries_.push_back(prepare_library_call(call, device_, buffers));
+    }
+  }
+
   void load_memory(const RoutineCall& call) const {
     const std::size_t bytes = memory_ ? memory_->images.bytes : 0;
     if (bytes != call.memory_to_load.size()) {
@@ -124,6 +136,7 @@ class CpuRoutine final : public Routine {
   ImageLayout output_;
   MemoryBudget::Reservation reservation_;
   std::unique_ptr<CpuWorkspace> workspace_;
+  std::vector<std::unique_ptr<LibraryRoutine>> libraries_;
   std::shared_ptr<Memory> memory_;  // Shared with the routines before and after it. May be null.
 };
 
@@ -133,6 +146,7 @@ class CpuDevice final : public Device {
       : Device(description, budget, budget), budget_(budget), pool_(threads) {}
 
   bool is_host() const override { return true; }
+  NativeDevice native() const override { return {.cpu_threads = pool_.count()}; }
 
   std::unique_ptr<Routine> make_routine(std::shared_ptr<Operation> operation,
                                         const ImageLayout& input,
@@ -177,8 +191,7 @@ class CpuBackend final : public Backend {
 
   std::shared_ptr<Device> open(const DeviceInfo& device, const DeviceOptions& options,
                                std::shared_ptr<MemoryBudget> host_budget) override {
-    const int threads = options.cpu_threads > 0 ? options.cpu_threads : usable_cores();
-    return std::make_shared<CpuDevice>(device, host_budget, threads);
+    return std::make_shared<CpuDevice>(device, host_budget, options.cpu_thread_limit());
   }
 };
 

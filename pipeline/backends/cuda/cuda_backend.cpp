@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "pipeline/backends/cuda/cuda_launch.hpp"
 #include "pipeline/backends/cuda/cuda_module.hpp"
-#include "pipeline/backends/cuda/cufft.hpp"
 #include "pipeline/backends/cuda/nvrtc.hpp"
 #include "pipeline/backends/gpu/gpu_device.hpp"
 
@@ -56,6 +55,8 @@ class CudaDevice final : public GpuDevice {
     return attribute(description().index, kUnifiedAddressing) != 0;
   }
 
+  NativeDevice native() const override { return {.cuda = context_}; }
+
   std::unique_ptr<GpuFence> make_fence() override { return make_event_fence(context_); }
   std::unique_ptr<GpuBatch> make_batch() override { return make_graph_batch(context_); }
 
@@ -91,10 +92,6 @@ class CudaDevice final : public GpuDevice {
   std::unique_ptr<GpuModule> compile(const GpuProgram& program) override {
     return std::make_unique<CudaModule>(context_, program, compile_target(description().index),
                                         fixed_parameters_ && program.own_text.empty());
-  }
-
-  std::unique_ptr<FftPlan> make_fft_plan(FftShape shape) override {
-    return make_cufft_plan(context_, shape);
   }
 
   std::shared_ptr<const ContextHold> context_;

@@ -38,12 +38,4 @@ std::size_t GpuDevice::module_count() const {
   return modules_.size();
 }
 
-std::shared_ptr<FftPlan> GpuDevice::fft_plan(FftShape shape) {
-  const std::scoped_lock lock(fft_mutex_);
-  std::erase_if(fft_plans_, [](const auto& entry) { return entry.second.expired(); });
-  std::shared_ptr<FftPlan> plan = fft_plans_[shape].lock();
-  if (!plan) fft_plans_[shape] = plan = make_fft_plan(shape);
-  return plan;
-}
-
 }  // namespace fovea

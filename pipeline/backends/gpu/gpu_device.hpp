@@ -7,7 +7,6 @@
 #include <span>
 #include <string>
 
-#include "pipeline/backends/gpu/fft_plan.hpp"
 #include "pipeline/device.hpp"
 
 namespace fovea {
@@ -77,8 +76,6 @@ class GpuDevice : public Device {
   // The same, but a program with a user's code is freed some time after its last holder lets go.
   std::shared_ptr<GpuModule> hold_module(const GpuProgram& program);
   std::size_t module_count() const;
-  // Makes one only if nobody holds one of that shape, as the old plan does when a slider moves.
-  std::shared_ptr<FftPlan> fft_plan(FftShape shape);
 
  private:
   struct Compilation {
@@ -87,12 +84,9 @@ class GpuDevice : public Device {
   };
 
   virtual std::unique_ptr<GpuModule> compile(const GpuProgram& program) = 0;
-  virtual std::unique_ptr<FftPlan> make_fft_plan(FftShape shape) = 0;
 
   mutable std::mutex mutex_;
   std::map<GpuProgram, std::shared_ptr<Compilation>> modules_;
-  std::mutex fft_mutex_;
-  std::map<FftShape, std::weak_ptr<FftPlan>> fft_plans_;
 };
 
 }  // namespace fovea

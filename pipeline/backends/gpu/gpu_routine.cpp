@@ -45,11 +45,8 @@ class GpuRoutine::Run final : public GpuRun {
     });
   }
 
-  void fft(int index) override {
-    if (const auto& plan = routine_.fft_plans_[index]) {
-      plan->enqueue(call_.queue, buffer(routine_.recipe_.ffts[index].buffer).on_device,
-                    routine_.fft_work_[call_.lane]);
-    }
+  void call_library(int index) override {
+    routine_.libraries_[index]->enqueue(call_.lane, call_.queue);
   }
 
   void bind(GpuBatch& batch, int pass) const {
@@ -196,9 +193,6 @@ void GpuRoutine::prepare(int lanes) {
     }
   }
 
-  prepare_ffts(lanes);
-  for (const auto& plan : fft_plans_) cold |= plan && plan->needs_warm_up();
-
   const std::unique_ptr<Queue> queue = device_.make_queue();
   buffers_.resize(lanes);
   is_dirty_.resize(lanes);
@@ -214,21 +208,21 @@ void GpuRoutine::prepare(int lanes) {
   if (lanes > 1 && std::ranges::any_of(recipe_.buffers, &GpuBuffer::is_memory)) {
     fence_ = device_.make_fence();
   }
-  if (cold) warm_up(*queue);
+  // A library may try its buffers on a queue of its own.
   queue->finish();
+  prepare_libraries();
+  cold |= std::ranges::any_of(libraries_, &LibraryRoutine::needs_warm_up);
+  if (cold) warm_up(*queue);
 }
 
-// Only a plan knows its work area, so need() leaves that out, and the budget is asked here.
-void GpuRoutine::prepare_ffts(int lanes) {
-  std::size_t work_bytes = 0;
-  for (const GpuFft& fft : recipe_.ffts) {
-    fft_plans_.push_back(fft.shape.length > 1 ? device_.fft_plan(fft.shape) : nullptr);
-    if (fft_plans_.back()) work_bytes = std::max(work_bytes, fft_plans_.back()->work_bytes());
+void GpuRoutine::prepare_libraries() {
+  for (const auto& [call, ids] : recipe_.library_calls) {
+    LaneBuffers named(buffers_.size());
+    for (std::size_t lane = 0; lane < buffers_.size(); ++lane) {
+      for (const BufferId id : ids) named[lane].push_back(buffers_[lane][id.index].on_device);
+    }
+    libraries_.push_back(prepare_library_call(call, device_, named));
   }
-  fft_work_.resize(lanes);
-  if (work_bytes == 0) return;
-  device_.require({.device_bytes = work_bytes * lanes}, "a Fourier transform of this size");
-  for (Buffer& work : fft_work_) work = device_.allocate(work_bytes, Place::device);
 }
 
 void GpuRoutine::make_batches(Queue& queue, int lane) {
@@ -293,7 +287,7 @@ void GpuRoutine::warm_up(Queue& queue) {
   }
   Run run(*this, call);
   for (int pass = 0; pass < std::ssize(recipe_.passes); ++pass) run.enqueue(pass);
-  for (int index = 0; index < std::ssize(recipe_.ffts); ++index) run.fft(index);
+  for (int index = 0; index < std::ssize(libraries_); ++index) run.call_library(index);
   fill_buffers(queue, 0);
   queue.finish();
 }

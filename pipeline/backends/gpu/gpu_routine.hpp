@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "pipeline/backends/gpu/gpu_device.hpp"
+#include "pipeline/libraries/library.hpp"
 
 namespace fovea {
 
@@ -41,7 +42,7 @@ class GpuRoutine final : public Routine {
 
   bool is_mapped(const GpuBuffer& buffer) const;
   RecipeBuffer make_buffer(int lane, std::size_t index);
-  void prepare_ffts(int lanes);
+  void prepare_libraries();
   void make_batches(Queue& queue, int lane);
   void fill_buffers(Queue& queue, int lane) const;
   void fill_buffer(Queue& queue, int lane, std::size_t index) const;
@@ -58,9 +59,8 @@ class GpuRoutine final : public Routine {
   std::vector<std::vector<std::unique_ptr<GpuKernel>>> kernels_;  // By pass, then launch.
   std::vector<std::vector<RecipeBuffer>> buffers_;                // By lane, then BufferId.
   std::vector<std::vector<BoundBatch>> batches_;                  // By lane, then pass.
-  std::vector<std::shared_ptr<FftPlan>> fft_plans_;               // Null for a length of 1.
-  std::vector<Buffer> fft_work_;                                  // By lane; may be empty.
-  std::vector<bool> is_dirty_;                                    // By lane.
+  std::vector<std::unique_ptr<LibraryRoutine>> libraries_;
+  std::vector<bool> is_dirty_;  // By lane.
   // Only with a memory and several lanes. It keeps their frames in order on the device.
   std::unique_ptr<GpuFence> fence_;
   const Queue* signalled_by_ = nullptr;

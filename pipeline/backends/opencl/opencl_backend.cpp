@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "pipeline/backends/opencl/opencl_module.hpp"
 #include "pipeline/backends/opencl/opencl_queue.hpp"
-#include "pipeline/backends/opencl/vkfft.hpp"
 
 namespace fovea::opencl {
 namespace {
@@ -85,14 +84,21 @@ class OpenClDevice final : public GpuDevice {
  public:
   OpenClDevice(const DeviceInfo& description, cl_device_id device,
                std::shared_ptr<MemoryBudget> device_budget,
-               std::shared_ptr<MemoryBudget> host_budget)
-      : GpuDevice(description, std::move(device_budget), std::move(host_budget)), device_(device) {
+               std::shared_ptr<MemoryBudget> host_budget, int cpu_threads)
+      : GpuDevice(description, std::move(device_budget), std::move(host_budget)),
+        device_(device),
+        cpu_threads_(cpu_threads) {
     cl_int status = CL_SUCCESS;
     context_.reset(api().clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status));
     check(status, "create a context");
     mapping_queue_ = {api().clCreateCommandQueue(context_.get(), device, 0, &status),
                       api().clReleaseCommandQueue};
     check(status, "create a queue");
+  }
+
+  NativeDevice native() const override {
+    return {
+        .opencl_context = context_.get(), .opencl_device = device_, .cpu_threads = cpu_threads_};
   }
 
   std::unique_ptr<GpuFence> make_fence() override { return std::make_unique<MarkerFence>(); }
@@ -135,11 +141,8 @@ class OpenClDevice final : public GpuDevice {
     return build_module(context_.get(), device_, program);
   }
 
-  std::unique_ptr<FftPlan> make_fft_plan(FftShape shape) override {
-    return make_vkfft_plan(context_.get(), device_, shape);
-  }
-
   cl_device_id device_;
+  int cpu_threads_;
   Owned<cl_context> context_{nullptr, api().clReleaseContext};
   std::shared_ptr<_cl_command_queue> mapping_queue_;
 };
@@ -177,8 +180,8 @@ class OpenClBackend final : public Backend {
             ? host_budget
             : std::make_shared<MemoryBudget>("memory on " + device.id(), device.memory_bytes,
                                              options.memory_fraction);
-    auto opened =
-        std::make_shared<OpenClDevice>(device, id, std::move(budget), std::move(host_budget));
+    auto opened = std::make_shared<OpenClDevice>(
+        device, id, std::move(budget), std::move(host_budget), options.cpu_thread_limit());
     // Some drivers, such as Mesa's Clover, list a GPU that they cannot compile for. That must show
     // while `auto` can still pass over it. The disk cache spares later starts the compiling.
     if (device.is_gpu) opened->module({.files = {"gpu/probe.cl"}});

@@ -1,4 +1,4 @@
-#include "pipeline/backends/opencl/vkfft.hpp"
+#include "pipeline/libraries/fft/vkfft.hpp"
 
 #include <algorithm>
 #include <bit>

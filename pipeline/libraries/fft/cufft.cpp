@@ -1,4 +1,4 @@
-#include "pipeline/backends/cuda/cufft.hpp"
+#include "pipeline/libraries/fft/cufft.hpp"
 
 #include <utility>
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "pipeline/backends/gpu/fft_plan.hpp"
 #include "pipeline/backends/opencl/opencl_api.hpp"
+#include "pipeline/libraries/fft/fft_plan.hpp"
 
 namespace fovea::opencl {
 

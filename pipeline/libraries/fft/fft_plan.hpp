@@ -1,8 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 
+#include "kernels/fourier/fft_shape.hpp"
 #include "pipeline/device.hpp"
 
 namespace fovea {
@@ -31,5 +33,8 @@ class FftPlan {
   std::mutex mutex_;
   std::atomic<bool> is_cold_ = true;
 };
+
+// Makes one only if nobody holds one of that shape, as the old plan does when a slider moves.
+std::shared_ptr<FftPlan> fft_plan(Device& device, FftShape shape);
 
 }  // namespace fovea

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "pipeline/backends/cuda/cuda_queue.hpp"
-#include "pipeline/backends/gpu/fft_plan.hpp"
+#include "pipeline/libraries/fft/fft_plan.hpp"
 
 namespace fovea::cuda {
 

@@ -4,12 +4,10 @@
 #include <cassert>
 #include <cmath>
 #include <limits>
-#include <numbers>
 
 namespace fovea {
 namespace {
 
-constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 constexpr double kLargestPlainScale = 4;
 constexpr int kNewtonSteps = 40;
 constexpr double kConvergedPixels = 1e-9;

@@ -3,9 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <numbers>
 #include <optional>
 
 namespace fovea {
+
+constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
 struct Point {
   double x = 0;

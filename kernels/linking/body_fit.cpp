@@ -12,7 +12,6 @@
 namespace fovea::linking {
 namespace {
 
-constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 constexpr double kMinSemiAxis = 0.5;
 constexpr std::size_t kMaxBodies = 4;
 constexpr std::size_t kPoseSize = 3;  // Along the major axis, across it, and the angle.

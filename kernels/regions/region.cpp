@@ -9,7 +9,6 @@
 namespace fovea {
 namespace {
 
-constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 // How far, in pixels, the polygon that shows an ellipse may lie inside it.
 constexpr double kOutlineError = 0.25;
 constexpr int kMinEllipseVertices = 12;

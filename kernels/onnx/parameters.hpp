@@ -1,0 +1,19 @@
+// The parameters of the onnx stage.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/params.hpp"
+
+namespace fovea::onnx {
+
+// In the order of the parameter's choices.
+enum class Activation : std::uint8_t { automatic, none, sigmoid, softmax };
+
+constexpr double kDefaultScale = 1.0 / 255;
+constexpr int kMaxTensorSide = 8192;
+
+std::vector<ParamSpec> param_specs();
+
+}  // namespace fovea::onnx

@@ -41,11 +41,12 @@ class CudaDevice final : public GpuDevice {
  public:
   CudaDevice(const DeviceInfo& description, std::shared_ptr<const ContextHold> context,
              std::shared_ptr<MemoryBudget> device_budget, std::shared_ptr<MemoryBudget> host_budget,
-             bool fixed_parameters)
+             const DeviceOptions& options)
       : GpuDevice(description, std::move(device_budget), std::move(host_budget)),
         context_(std::move(context)),
         uploads_(std::make_shared<SharedUploads>(context_)),
-        fixed_parameters_(fixed_parameters) {}
+        fixed_parameters_(options.fixed_parameters),
+        cpu_threads_(options.cpu_thread_limit()) {}
 
   int compute_units() const override {
     return attribute(description().index, kMultiprocessorCount);
@@ -55,7 +56,7 @@ class CudaDevice final : public GpuDevice {
     return attribute(description().index, kUnifiedAddressing) != 0;
   }
 
-  NativeDevice native() const override { return {.cuda = context_}; }
+  NativeDevice native() const override { return {.cuda = context_, .cpu_threads = cpu_threads_}; }
 
   std::unique_ptr<GpuFence> make_fence() override { return make_event_fence(context_); }
   std::unique_ptr<GpuBatch> make_batch() override { return make_graph_batch(context_); }
@@ -97,6 +98,7 @@ class CudaDevice final : public GpuDevice {
   std::shared_ptr<const ContextHold> context_;
   std::shared_ptr<SharedUploads> uploads_;
   bool fixed_parameters_;
+  int cpu_threads_;
 };
 
 class CudaBackend final : public Backend {
@@ -126,7 +128,7 @@ class CudaBackend final : public Backend {
                       ? host_budget
                       : make_device_budget(*context, device, options.memory_fraction);
     return std::make_shared<CudaDevice>(device, std::move(context), std::move(budget),
-                                        std::move(host_budget), options.fixed_parameters);
+                                        std::move(host_budget), options);
   }
 };
 

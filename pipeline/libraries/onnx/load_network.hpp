@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string_view>
+
+#include "kernels/onnx/network.hpp"
+
+namespace fovea {
+
+// Reads an ONNX file, and any weights that it keeps in other files of its folder. While somebody
+// holds a network, files with the same contents give that same object. Thread-safe. Throws
+// UsageError for a file that cannot be used, and Error if ONNX Runtime is missing.
+std::shared_ptr<const Network> load_network(const std::filesystem::path& path);
+
+// The model of a network from load_network(), with all weights inside it.
+std::string_view model_bytes(const Network& network);
+
+}  // namespace fovea

@@ -1,0 +1,30 @@
+// What the sessions of every provider have in common.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "kernels/onnx/network.hpp"
+#include "pipeline/libraries/onnx/ort_api.hpp"
+
+namespace fovea::ort {
+
+// ONNX Runtime's one environment in a process, with its log and the threads that all sessions
+// share. Whoever has a session holds it, and destroys the session first.
+// `threads` is NativeDevice::cpu_threads, or 0 for a session that is closed again at once.
+std::shared_ptr<Env> environment(int threads);
+
+// They use the environment's threads.
+Handle<SessionOptions> make_session_options();
+
+// `network` is from load_network().
+Handle<Session> open_session(Env& environment, const Network& network,
+                             const SessionOptions& options);
+
+// `name` is "Cpu" or "Cuda".
+Handle<MemoryInfo> make_memory_info(const char* name, int device = 0);
+
+// A tensor whose elements are at `data`, which stays the caller's.
+Handle<Value> wrap_tensor(const MemoryInfo& memory, const TensorSpec& tensor, void* data);
+
+}  // namespace fovea::ort

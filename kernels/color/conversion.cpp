@@ -77,8 +77,9 @@ class DeepConversion final : public Operation {
 
   GpuRecipe gpu_recipe(const GpuTarget& target) override {
     constexpr std::array<int, 2> kThreads{32, 8};
-    GpuProgram program{{"gpu/border.cl", "expr/samples.cl", "color/deep_conversion.cl"},
-                       decoding_defines(input_.format)};
+    GpuProgram program{
+        {"gpu/border.cl", "expr/samples.cl", "color/deep_decode.cl", "color/deep_conversion.cl"},
+        decoding_defines(input_.format)};
     program.defines["OUT_CHANNELS"] = std::to_string(info(output_.format).channels);
     const GpuLaunch launch{
         program,

@@ -39,6 +39,15 @@ void convert_on_cpu(const CpuRun& run, const Decoding& decoding);
 void demosaic_on_cpu(const CpuRun& run, const Decoding& decoding);
 // For deep colour, in place of convert_on_cpu(). It needs no scratch.
 void convert_deep_on_cpu(const CpuRun& run, const Decoding& decoding);
+
+// Row y of what those make, in grey or in RGB, into a padded row. The input is in colour, and is
+// not RGB already if that is asked for. Each covers the formats of its namesake above.
+void convert_row_on_cpu(const ConstImageView& input, int y, const Decoding& decoding, bool to_gray,
+                        std::uint8_t* scratch, std::uint8_t* out);
+void demosaic_row_on_cpu(const ConstImageView& input, int y, const Decoding& decoding, bool to_gray,
+                         std::uint8_t* scratch, std::uint8_t* out);
+void convert_deep_row_on_cpu(const ConstImageView& input, int y, const Decoding& decoding,
+                             bool to_gray, std::uint8_t* out);
 // Row y of an image in an RGB order, into a padded row.
 void rgb_to_gray_row(const ConstImageView& input, int y, PixelWeights luma, std::uint8_t* out);
 

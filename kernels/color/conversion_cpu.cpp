@@ -215,13 +215,11 @@ HWY_INLINE void load_yuv(const std::array<const Byte*, kMaxPlanes>& rows, int x,
 }
 
 template <PixelFormat Format>
-void convert_yuv_row(const CpuRun& run, int y, const YuvToRgb yuv) {
-  const ConstImageView& in = run.input;
+void convert_yuv_row(const ConstImageView& in, int y, const YuvToRgb yuv, bool to_gray, Byte* out) {
   const std::array rows{in.row(y), in.row(y / 2, 1), in.row(y / 2, 2)};
   const int width = in.spec.width;
-  Byte* out = run.output.row(y);
   PairVec left, right, u, v;
-  if (run.output.spec.format == PixelFormat::gray8) {
+  if (to_gray) {
     for (int x = 0; x < width; x += pair_step()) {
       load_yuv<Format>(rows, x, left, right, u, v);
       store_pairs(levels_of_pair(luma_term(left, yuv), luma_term(right, yuv), set_term(0)),
@@ -240,23 +238,23 @@ void convert_yuv_row(const CpuRun& run, int y, const YuvToRgb yuv) {
   }
 }
 
-void convert_row(const CpuRun& run, const Decoding& decoding, int y, Byte* scratch) {
+void convert_row(const ConstImageView& in, int y, const Decoding& decoding, bool to_gray,
+                 Byte* scratch, Byte* out) {
   using enum PixelFormat;
-  Byte* out = run.output.row(y);
-  switch (run.input.spec.format) {
+  switch (in.spec.format) {
     case gray16:
     case float32:
-      return gray_row_to_rgb(run.input, y, decoding.gray_scale, scratch, out);
+      return gray_row_to_rgb(in, y, decoding.gray_scale, scratch, out);
     case yuyv:
-      return convert_yuv_row<yuyv>(run, y, decoding.yuv);
+      return convert_yuv_row<yuyv>(in, y, decoding.yuv, to_gray, out);
     case uyvy:
-      return convert_yuv_row<uyvy>(run, y, decoding.yuv);
+      return convert_yuv_row<uyvy>(in, y, decoding.yuv, to_gray, out);
     case nv12:
-      return convert_yuv_row<nv12>(run, y, decoding.yuv);
+      return convert_yuv_row<nv12>(in, y, decoding.yuv, to_gray, out);
     case i420:
-      return convert_yuv_row<i420>(run, y, decoding.yuv);
+      return convert_yuv_row<i420>(in, y, decoding.yuv, to_gray, out);
     default:
-      return any_rgb_row_to_gray(run.input, y, decoding.luma, out);
+      return any_rgb_row_to_gray(in, y, decoding.luma, out);
   }
 }
 
@@ -271,7 +269,9 @@ void convert_image(const CpuRun& run, const Decoding& decoding) {
     return reorder_image(run, decoding.swapped != 0);
   }
   run.workers.for_each_strip(spec.height, kStripRows, [&](int first, int end, int worker) {
-    for (int y = first; y < end; ++y) convert_row(run, decoding, y, run.scratch<Byte>(worker));
+    for (int y = first; y < end; ++y) {
+      convert_row(run.input, y, decoding, to_gray, run.scratch<Byte>(worker), run.output.row(y));
+    }
   });
 }
 
@@ -282,7 +282,16 @@ FOVEA_SIMD_END
 namespace fovea {
 
 HWY_EXPORT(convert_image);
+HWY_EXPORT(convert_row);
 HWY_EXPORT(any_rgb_row_to_gray);
+
+void convert_row_on_cpu(const ConstImageView& input, int y, const Decoding& decoding, bool to_gray,
+                        std::uint8_t* scratch, std::uint8_t* out) {
+  if (info(input.spec.format).model == ColorModel::bayer) {
+    return demosaic_row_on_cpu(input, y, decoding, to_gray, scratch, out);
+  }
+  HWY_DYNAMIC_DISPATCH(convert_row)(input, y, decoding, to_gray, scratch, out);
+}
 
 void rgb_to_gray_row(const ConstImageView& input, int y, PixelWeights luma, std::uint8_t* out) {
   HWY_DYNAMIC_DISPATCH(any_rgb_row_to_gray)(input, y, luma, out);

@@ -104,19 +104,22 @@ DEVICE int term(int sample, int gain) { return (sample * gain) >> 8; }
 DEVICE int luma_term(uint luma, YuvToRgb yuv) { return term(luma, yuv.y_gain) + yuv.y_bias; }
 DEVICE uint terms_to_level(int sum) { return clamp(sum >> TERM_BITS, 0, 255); }
 
+DEVICE uint yuv_pixel(uint luma, uint coded_u, uint coded_v, YuvToRgb yuv) {
+  const int u = (int)coded_u - NEUTRAL_CHROMA;
+  const int v = (int)coded_v - NEUTRAL_CHROMA;
+  const int base = luma_term(luma, yuv);
+  const int green = term(u, yuv.u_to_green) + term(v, yuv.v_to_green);
+  return make_pixel(terms_to_level(base + term(v, yuv.v_to_red)), terms_to_level(base + green),
+                    terms_to_level(base + term(u, yuv.u_to_blue)));
+}
+
 DEVICE Span decode_span(GLOBAL const uchar* in, Planes planes, Decoding decoding, int x, int y) {
   const uint2 luma = load_luma(in, planes, decoding, x, y);
   const uint2 chroma = load_chroma(in, planes, decoding, x, y);
-  const YuvToRgb yuv = decoding.yuv;
   Span span;
   UNROLL for (int i = 0; i < SPAN_PIXELS; ++i) {
-    const int u = (int)byte_of_span(chroma, i & ~1) - NEUTRAL_CHROMA;
-    const int v = (int)byte_of_span(chroma, i | 1) - NEUTRAL_CHROMA;
-    const int base = luma_term(byte_of_span(luma, i), yuv);
-    const int green = term(u, yuv.u_to_green) + term(v, yuv.v_to_green);
-    span.pixel[i] = make_pixel(terms_to_level(base + term(v, yuv.v_to_red)),
-                               terms_to_level(base + green),
-                               terms_to_level(base + term(u, yuv.u_to_blue)));
+    span.pixel[i] = yuv_pixel(byte_of_span(luma, i), byte_of_span(chroma, i & ~1),
+                              byte_of_span(chroma, i | 1), decoding.yuv);
   }
   return span;
 }
@@ -140,6 +143,23 @@ DEVICE void load_mosaic_row(GLOBAL const uchar* in, Planes planes, int x, int y,
   sample[SPAN_PIXELS + 1] = row[reflect_neighbour(x + SPAN_PIXELS, planes.width)];
 }
 
+// From three samples of each row. Only the parities of x and y matter.
+DEVICE uint mosaic_pixel(const uint* above, const uint* middle, const uint* below,
+                         Decoding decoding, int x, int y) {
+  // A row has green and one more colour: its own. The rows around it have the other.
+  const bool red_row = (y & 1) == decoding.red_y;
+  const int green_x = red_row ? 1 - decoding.red_x : decoding.red_x;
+  const bool on_green = (x & 1) == green_x;
+  const uint centre = middle[1];
+  const uint horizontal = middle[0] + middle[2];
+  const uint vertical = above[1] + below[1];
+  const uint diagonal = (above[0] + below[0]) + (above[2] + below[2]);
+  const uint own = on_green ? (horizontal + 1) / 2 : centre;
+  const uint green = on_green ? centre : (horizontal + vertical + 2) / 4;
+  const uint other = on_green ? (vertical + 1) / 2 : (diagonal + 2) / 4;
+  return make_pixel(red_row ? own : other, green, red_row ? other : own);
+}
+
 DEVICE Span decode_span(GLOBAL const uchar* in, Planes planes, Decoding decoding, int x, int y) {
   uint above[SPAN_PIXELS + 2];
   uint middle[SPAN_PIXELS + 2];
@@ -148,20 +168,9 @@ DEVICE Span decode_span(GLOBAL const uchar* in, Planes planes, Decoding decoding
   load_mosaic_row(in, planes, x, y, middle);
   load_mosaic_row(in, planes, x, y + 1, below);
 
-  // A row has green and one more colour: its own. The rows around it have the other.
-  const bool red_row = (y & 1) == decoding.red_y;
-  const int green_x = red_row ? 1 - decoding.red_x : decoding.red_x;
   Span span;
   UNROLL for (int i = 0; i < SPAN_PIXELS; ++i) {
-    const uint centre = middle[i + 1];
-    const uint horizontal = middle[i] + middle[i + 2];
-    const uint vertical = above[i + 1] + below[i + 1];
-    const uint diagonal = (above[i] + below[i]) + (above[i + 2] + below[i + 2]);
-    const bool on_green = (i & 1) == green_x;
-    const uint own = on_green ? (horizontal + 1) / 2 : centre;
-    const uint green = on_green ? centre : (horizontal + vertical + 2) / 4;
-    const uint other = on_green ? (vertical + 1) / 2 : (diagonal + 2) / 4;
-    span.pixel[i] = make_pixel(red_row ? own : other, green, red_row ? other : own);
+    span.pixel[i] = mosaic_pixel(above + i, middle + i, below + i, decoding, i, y);
   }
   return span;
 }

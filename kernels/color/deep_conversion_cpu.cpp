@@ -1,4 +1,4 @@
-// The arithmetic is that of deep_conversion.cl, step for step, so the bytes are the same.
+// The arithmetic is that of deep_decode.cl, step for step, so the bytes are the same.
 #include <algorithm>
 
 #include "kernels/color/conversion.hpp"
@@ -63,17 +63,16 @@ HWY_INLINE Floats sum_beside(const Word* row, int x, int width) {
                  hn::IfThenElse(is_at(width - 1), left, right));
 }
 
-void demosaic_row(const CpuRun& run, const Decoding& decoding, int y) {
+void demosaic_row(const ConstImageView& in, int y, const Decoding& decoding, bool to_gray,
+                  Word* out) {
   const IntTag ints;
-  const int width = run.input.spec.width;
+  const int width = in.spec.width;
   const auto row = [&](int index) {
-    return run.input.row<Word>(border_index(index, run.input.spec.height, Border::reflect101));
+    return in.row<Word>(border_index(index, in.spec.height, Border::reflect101));
   };
   const Word* above = row(y - 1);
   const Word* middle = row(y);
   const Word* below = row(y + 1);
-  const bool to_gray = run.output.spec.format == PixelFormat::gray16;
-  Word* out = run.output.row<Word>(y);
 
   const bool red_row = y % 2 == decoding.red_y;
   const int green_x = red_row ? 1 - decoding.red_x : decoding.red_x;
@@ -100,14 +99,15 @@ void demosaic_row(const CpuRun& run, const Decoding& decoding, int y) {
   }
 }
 
-void convert_deep_row(const CpuRun& run, const Decoding& decoding, int y) {
-  const ImageSpec& spec = run.input.spec;
+void convert_deep_row(const ConstImageView& in, int y, const Decoding& decoding, bool to_gray,
+                      std::uint8_t* out) {
+  const ImageSpec& spec = in.spec;
   if (spec.format == PixelFormat::rgb16) {
-    rgb_row_to_gray(run.input.row<Word>(y), spec.width, run.output.row<Word>(y));
+    rgb_row_to_gray(in.row<Word>(y), spec.width, reinterpret_cast<Word*>(out));
   } else if (spec.format == PixelFormat::rgb_float32) {
-    rgb_row_to_gray(run.input.row<float>(y), spec.width, run.output.row<float>(y));
+    rgb_row_to_gray(in.row<float>(y), spec.width, reinterpret_cast<float*>(out));
   } else {
-    demosaic_row(run, decoding, y);
+    demosaic_row(in, y, decoding, to_gray, reinterpret_cast<Word*>(out));
   }
 }
 
@@ -119,12 +119,19 @@ namespace fovea {
 
 HWY_EXPORT(convert_deep_row);
 
+void convert_deep_row_on_cpu(const ConstImageView& input, int y, const Decoding& decoding,
+                             bool to_gray, std::uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(convert_deep_row)(input, y, decoding, to_gray, out);
+}
+
 void convert_deep_on_cpu(const CpuRun& run, const Decoding& decoding) {
-  const auto convert_row = HWY_DYNAMIC_DISPATCH(convert_deep_row);
-  run.workers.for_each_strip(run.input.spec.height, HWY_NAMESPACE::kStripRows,
-                             [&](int first, int end, int /*worker*/) {
-                               for (int y = first; y < end; ++y) convert_row(run, decoding, y);
-                             });
+  const bool to_gray = info(run.output.spec.format).model == ColorModel::gray;
+  run.workers.for_each_strip(
+      run.input.spec.height, HWY_NAMESPACE::kStripRows, [&](int first, int end, int /*worker*/) {
+        for (int y = first; y < end; ++y) {
+          convert_deep_row_on_cpu(run.input, y, decoding, to_gray, run.output.row(y));
+        }
+      });
 }
 
 }  // namespace fovea

@@ -90,26 +90,25 @@ void demosaic_row(const Byte* above, const Byte* middle, const Byte* below, cons
   }
 }
 
-// The scratch holds a ring of three bordered rows.
-void demosaic_strip(const CpuRun& run, const Decoding& decoding, int first, int end,
-                    Byte* scratch) {
-  const int width = run.input.spec.width;
+// The scratch holds a ring of three bordered rows. `out` is where row `first` goes.
+void demosaic_strip(const ConstImageView& in, int first, int end, const Decoding& decoding,
+                    bool to_gray, Byte* scratch, Byte* out, std::size_t out_stride) {
+  const int width = in.spec.width;
   const int pitch = conversion_row_bytes(width);
-  const bool to_gray = run.output.spec.format == PixelFormat::gray8;
   const auto from_green = to_gray ? demosaic_row<true, true> : demosaic_row<true, false>;
   const auto from_own = to_gray ? demosaic_row<false, true> : demosaic_row<false, false>;
   const auto fetch = [&](int y) {
-    return bordered_row(run.input, y, scratch + (y + 1) % 3 * pitch + kRowAlignmentPixels);
+    return bordered_row(in, y, scratch + (y + 1) % 3 * pitch + kRowAlignmentPixels);
   };
   const Byte* above = fetch(first - 1);
   const Byte* middle = fetch(first);
-  for (int y = first; y < end; ++y) {
+  for (int y = first; y < end; ++y, out += out_stride) {
     const Byte* below = fetch(y + 1);
     const bool red_row = y % 2 == decoding.red_y;
     const bool green_first = red_row == (decoding.red_x == 1);
-    const Byte* next_input = run.input.row(std::min(y + 2, run.input.spec.height - 1));
+    const Byte* next_input = in.row(std::min(y + 2, in.spec.height - 1));
     (green_first ? from_green : from_own)(above, middle, below, next_input, width, red_row,
-                                          decoding.luma, run.output.row(y));
+                                          decoding.luma, out);
     above = middle;
     middle = below;
   }
@@ -125,11 +124,18 @@ HWY_EXPORT(demosaic_strip);
 
 void demosaic_on_cpu(const CpuRun& run, const Decoding& decoding) {
   constexpr int kStripRows = 16;
-  run.workers.for_each_strip(run.input.spec.height, kStripRows,
-                             [&](int first, int end, int worker) {
-                               HWY_DYNAMIC_DISPATCH(demosaic_strip)
-                               (run, decoding, first, end, run.scratch<std::uint8_t>(worker));
-                             });
+  const bool to_gray = run.output.spec.format == PixelFormat::gray8;
+  const auto make_strip = HWY_DYNAMIC_DISPATCH(demosaic_strip);
+  run.workers.for_each_strip(
+      run.input.spec.height, kStripRows, [&](int first, int end, int worker) {
+        make_strip(run.input, first, end, decoding, to_gray, run.scratch<std::uint8_t>(worker),
+                   run.output.row(first), run.output.stride[0]);
+      });
+}
+
+void demosaic_row_on_cpu(const ConstImageView& input, int y, const Decoding& decoding, bool to_gray,
+                         std::uint8_t* scratch, std::uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(demosaic_strip)(input, y, y + 1, decoding, to_gray, scratch, out, 0);
 }
 
 }  // namespace fovea

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,6 +11,7 @@
 #include "base/error.hpp"
 #include "kernels/blobs/components.hpp"
 #include "kernels/blobs/ellipses.hpp"
+#include "kernels/core/bounds.hpp"
 #include "kernels/core/prefetch.hpp"
 #include "kernels/linking/linking_operation.hpp"
 
@@ -38,19 +38,10 @@ Box box_of(const Moments& sums) {
           sums.bottom - sums.top + 1.0};
 }
 
-// The upright box round the mapped corners.
 Box map_box(const Transform& transform, const Box& box) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  Point low{kInfinity, kInfinity};
-  Point high{-kInfinity, -kInfinity};
-  for (const double down : {0.0, box.height}) {
-    for (const double right : {0.0, box.width}) {
-      const Point corner = transform({box.left - 0.5 + right, box.top - 0.5 + down});
-      low = {std::min(low.x, corner.x), std::min(low.y, corner.y)};
-      high = {std::max(high.x, corner.x), std::max(high.y, corner.y)};
-    }
-  }
-  return {low.x + 0.5, low.y + 0.5, high.x - low.x, high.y - low.y};
+  const Point low{box.left - 0.5, box.top - 0.5};
+  const Bounds mapped = map_bounds(transform, {low, {low.x + box.width, low.y + box.height}});
+  return {mapped.low.x + 0.5, mapped.low.y + 0.5, mapped.width(), mapped.height()};
 }
 
 // It is exact for an affine map, so that areas stay whole numbers after a crop or a flip.

@@ -19,31 +19,31 @@ std::vector<ParamSpec> with_linking_params(std::vector<ParamSpec> params) {
   return params;
 }
 
-LinkingOperation::LinkingOperation(const Scene& scene, const Params& params) {
+OptionalLinker::OptionalLinker(const Scene& scene, const Params& params) {
   if (!params.flag("track")) return;
   linker_ = std::make_unique<Linker>(scene, params.number("max_step"),
                                      static_cast<int>(params.integer("memory")));
 }
 
-LinkingOperation::~LinkingOperation() = default;
+OptionalLinker::~OptionalLinker() = default;
 
-StateChange LinkingOperation::state_change() const {
+StateChange OptionalLinker::state_change() const {
   return linker_ ? StateChange::in_collect : StateChange::never;
 }
 
-void LinkingOperation::save_state(std::vector<double>& state) const {
+void OptionalLinker::save_state(std::vector<double>& state) const {
   if (linker_) linker_->save_state(state);
 }
 
-void LinkingOperation::load_state(StateReader state) {
+void OptionalLinker::load_state(StateReader state) {
   if (linker_) linker_->load_state(state);
 }
 
-void LinkingOperation::count_with(IdCounter counter) {
+void OptionalLinker::count_with(IdCounter counter) {
   if (linker_) linker_->count_with(std::move(counter));
 }
 
-void LinkingOperation::link(std::span<Detection> detections) {
+void OptionalLinker::link(std::span<Detection> detections) {
   if (linker_) linker_->link(detections);
 }
 

@@ -42,6 +42,9 @@ std::vector<ParamSpec> param_specs() {
       ParamSpec::number("iou_max", 0.45, 0, 1,
                         "Of two boxes of one class that overlap by more, the weaker is dropped."),
       ParamSpec::integer("max_boxes", 300, 1, 10000, "The most boxes in a frame."),
+      ParamSpec::choice("box_layout", {"auto", "v5", "v8", "end_to_end"},
+                        "For yolo, if the output's shape leaves it open: v5 has an objectness, v8 "
+                        "has none, and end_to_end has corners, a score and a class."),
   });
   params.push_back(ParamSpec::text("sha256", "", "The model's hash. It is set from the file."));
   params.push_back(ParamSpec::text("model_labels", "",

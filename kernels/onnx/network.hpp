@@ -12,7 +12,9 @@
 
 namespace fovea {
 
-enum class TensorType : std::uint8_t { float32, float16, uint8, other };
+enum class TensorType : std::uint8_t { float32, float16, uint8, boolean, int32, int64, other };
+// Whether a network has itself turned an output into probabilities, and how.
+enum class Scores : std::uint8_t { unknown, sigmoid, softmax };
 
 // A tensor's elements lie back to back, with the last dimension running fastest.
 struct TensorSpec {
@@ -21,10 +23,13 @@ struct TensorSpec {
   std::string name;
   TensorType type = TensorType::float32;
   std::vector<std::int64_t> shape;
-  std::string type_name;  // As ONNX calls it, for messages.
+  std::string type_name;            // As ONNX calls it, for messages.
+  Scores scores = Scores::unknown;  // Only from Network::outputs_for().
 
   std::size_t element_bytes() const {
-    return type == TensorType::float32 ? 4 : type == TensorType::float16 ? 2 : 1;
+    if (type == TensorType::int64) return 8;
+    if (type == TensorType::float32 || type == TensorType::int32) return 4;
+    return type == TensorType::float16 ? 2 : 1;
   }
   // These two need a shape without dynamic sizes.
   std::int64_t elements() const {

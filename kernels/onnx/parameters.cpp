@@ -38,13 +38,37 @@ std::vector<ParamSpec> param_specs() {
                       "The names of the classes or keypoints, in place of the model's own."),
       ParamSpec::choice("activation", {"auto", "none", "sigmoid", "softmax"},
                         "What turns the network's output into scores."),
-      ParamSpec::number("score_min", 0.25, 0, 1, "The lowest score that is reported."),
+      ParamSpec::number("score_min", 0.25, 0, 1,
+                        "The lowest score of a box, or of a keypoint that gets a position."),
       ParamSpec::number("iou_max", 0.45, 0, 1,
                         "Of two boxes of one class that overlap by more, the weaker is dropped."),
       ParamSpec::integer("max_boxes", 300, 1, 10000, "The most boxes in a frame."),
       ParamSpec::choice("box_layout", {"auto", "v5", "v8", "end_to_end"},
                         "For yolo, if the output's shape leaves it open: v5 has an objectness, v8 "
                         "has none, and end_to_end has corners, a score and a class."),
+      ParamSpec::choice("output_layout", {"auto", "nchw", "nhwc"},
+                        "The layout of maps. auto is the input's, unless only the other one gives "
+                        "them the input's proportions."),
+      ParamSpec::choice("image", {"auto", "values", "color", "mask", "classes"},
+                        "For image: the network's own values, an 8-bit picture, a mask of 0 and "
+                        "255, or the number of each pixel's best class. auto is values for 1 or 3 "
+                        "channels, and otherwise classes."),
+      ParamSpec::integer("output_channel", -1, -1, kMaxLabels - 1,
+                         "For image: the one channel or class to show. -1 takes them all."),
+      ParamSpec::number("mask_threshold", 0.5, -kMaxMagnitude, kMaxMagnitude,
+                        "A mask is set where its channel is above this, after the activation."),
+      ParamSpec::integer("max_classes", 1, 1, kMaxClassRows,
+                         "For classes: how many of the best are listed."),
+      ParamSpec::integer("keypoints", 0, 0, kMaxLabels,
+                         "How many of the first channels are heat maps. 0 takes them all."),
+      ParamSpec::choice("grid", {"auto", "resized", "deeplabcut", "sleap"},
+                        "Where a heat map's cells lie: as in a resized picture of the input, or "
+                        "as DeepLabCut or SLEAP has them. auto knows those two by their outputs."),
+      ParamSpec::number("stride", 0, 0, kMaxTensorSide,
+                        "The input's pixels from one cell of a heat map to the next. 0 takes it "
+                        "from their sizes."),
+      ParamSpec::number("locref_std", 7.2801, 0, kMaxMagnitude,
+                        "The pixels in one unit of DeepLabCut's location refinement."),
   });
   params.push_back(ParamSpec::text("sha256", "", "The model's hash. It is set from the file."));
   params.push_back(ParamSpec::text("model_labels", "",

@@ -13,6 +13,7 @@ enum class Activation : std::uint8_t { automatic, none, sigmoid, softmax };
 
 constexpr double kDefaultScale = 1.0 / 255;
 constexpr int kMaxTensorSide = 8192;
+constexpr int kMaxClassRows = 32;
 
 std::vector<ParamSpec> param_specs();
 

@@ -3,12 +3,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/core/prefetch.hpp"
 #include "kernels/onnx/preprocessing.hpp"
 #include "kernels/separable/samples_simd.hpp"
 

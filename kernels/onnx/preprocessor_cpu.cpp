@@ -28,6 +28,18 @@ using onnx::Preprocessing;
 
 constexpr int kStripRows = 16;
 
+// A row of the frame that is needed soon. Rows are skipped, so the processor cannot foresee it.
+struct UpcomingRow {
+  const Byte* next;
+  std::size_t step_bytes;
+
+  // To be called once for each vector of columns.
+  HWY_INLINE void prefetch_step() {
+    prefetch(next, step_bytes);
+    next += step_bytes;
+  }
+};
+
 // Resampling along a row
 
 // Each lane has two levels in its halves, and so do the weights.
@@ -61,7 +73,8 @@ void gather_windows(const Preprocessing& plan, const Byte* row, Window* windows)
 
 // The last column may read a pixel beyond the row, which has no weight.
 template <int Channels>
-void resample_bytes(const Preprocessing& plan, const Byte* row, Byte* gathered, Byte* planes) {
+void resample_bytes(const Preprocessing& plan, const Byte* row, UpcomingRow upcoming,
+                    Byte* gathered, Byte* planes) {
   using Window = std::conditional_t<Channels == 1, std::uint32_t, std::uint64_t>;
   gather_windows<Channels>(plan, row, reinterpret_cast<Window*>(gathered));
 
@@ -72,6 +85,7 @@ void resample_bytes(const Preprocessing& plan, const Byte* row, Byte* gathered, 
   const int width = plan.coding.placement.width;
   auto* out = reinterpret_cast<std::int32_t*>(planes);
   for (std::ptrdiff_t x = 0; x < width; x += float_lanes()) {
+    upcoming.prefetch_step();
     const Ints weights = hn::LoadU(ints, all_weights + x);
     if constexpr (Channels == 1) {
       const Ints both = hn::Load(ints, words + x);
@@ -91,16 +105,25 @@ void resample_bytes(const Preprocessing& plan, const Byte* row, Byte* gathered, 
   }
 }
 
+// NaN and the infinities give 0.
+template <typename Samples>
+HWY_INLINE Floats to_finite(Samples samples) {
+  if constexpr (std::is_same_v<Samples, Floats>) {
+    const Floats infinity = hn::Set(FloatTag(), std::numeric_limits<float>::infinity());
+    return hn::IfThenElseZero(hn::Lt(hn::Abs(samples), infinity), samples);
+  } else {
+    return hn::ConvertTo(FloatTag(), hn::PromoteTo(IntTag(), samples));
+  }
+}
+
 template <typename Sample>
 HWY_INLINE Floats load_finite(const Sample* from) {
-  const Floats values = load_samples(from);
-  if constexpr (!std::is_same_v<Sample, float>) return values;
-  const Floats infinity = hn::Set(FloatTag(), std::numeric_limits<float>::infinity());
-  return hn::IfThenElseZero(hn::Lt(hn::Abs(values), infinity), values);
+  return to_finite(hn::LoadU(hn::Rebind<Sample, FloatTag>(), from));
 }
 
 template <typename Sample, int Channels>
-void resample_deep(const Preprocessing& plan, const Byte* row, Byte* gathered, Byte* planes) {
+void resample_deep(const Preprocessing& plan, const Byte* row, UpcomingRow upcoming, Byte* gathered,
+                   Byte* planes) {
   const FloatTag floats;
   const int width = plan.coding.placement.width;
   const LinearTaps* columns = plan.columns.data();
@@ -117,6 +140,7 @@ void resample_deep(const Preprocessing& plan, const Byte* row, Byte* gathered, B
     }
     float* out = reinterpret_cast<float*>(planes) + channel * plan.scratch.plane_lanes;
     for (int x = 0; x < width; x += float_lanes()) {
+      if (channel == 0) upcoming.prefetch_step();
       const Floats first = hn::Mul(load_finite(firsts + x), hn::LoadU(floats, first_weights + x));
       const Floats second =
           hn::Mul(load_finite(seconds + x), hn::LoadU(floats, second_weights + x));
@@ -125,58 +149,30 @@ void resample_deep(const Preprocessing& plan, const Byte* row, Byte* gathered, B
   }
 }
 
-auto choose_resampler(int sample_bytes, int channels) {
-  if (sample_bytes == 4) return channels == 1 ? resample_deep<float, 1> : resample_deep<float, 3>;
-  if (sample_bytes == 2) {
-    return channels == 1 ? resample_deep<std::uint16_t, 1> : resample_deep<std::uint16_t, 3>;
-  }
-  if (channels == 1) return resample_bytes<1>;
-  return channels == 3 ? resample_bytes<3> : resample_bytes<4>;
-}
-
-// The frame's rows at the new width. It keeps the last two, since neighbours often share one.
-class ResampledRows {
- public:
-  ResampledRows(const ConstImageView& frame, const Preprocessing& plan, Byte* scratch)
-      : frame_(frame), plan_(plan), scratch_(scratch) {}
-
-  // The result stays valid while the row above or below is asked for.
-  const Byte* row(int y) {
-    const int slot = y % 2;
-    Byte* planes = scratch_ + plan_.scratch.resampled[slot];
-    if (std::exchange(held_[slot], y) != y) resample(y, planes);
-    return planes;
-  }
-
- private:
-  void resample(int y, Byte* planes) const {
-    const FormatInfo& format = info(frame_.spec.format);
-    const bool gray = plan_.coding.gray != 0;
-    const Byte* samples = frame_.row(y);
-    int channels = format.channels;
-    if (format.model != (gray ? ColorModel::gray : ColorModel::rgb)) {
-      samples = decode(y, gray);
-      channels = gray ? 1 : 3;
-    }
-    choose_resampler(format.sample_bytes, channels)(plan_, samples,
-                                                    scratch_ + plan_.scratch.gathered, planes);
-  }
-
-  const Byte* decode(int y, bool gray) const {
-    Byte* out = scratch_ + plan_.scratch.decoded;
-    if (is_deep_color(frame_.spec.format)) {
-      convert_deep_row_on_cpu(frame_, y, plan_.decoding, gray, out);
+// For a frame that keeps its size.
+template <typename Sample, int Channels>
+void copy_to_planes(const Byte* row, int width, std::size_t plane, float* out) {
+  const FloatTag floats;
+  const hn::Rebind<Sample, FloatTag> samples;
+  for (std::ptrdiff_t x = 0; x < width; x += float_lanes()) {
+    const Sample* in = reinterpret_cast<const Sample*>(row) + Channels * x;
+    prefetch_ahead(in, Channels * sizeof(Sample) * float_lanes());
+    if constexpr (Channels == 1) {
+      hn::StoreU(load_finite(in), floats, out + x);
     } else {
-      convert_row_on_cpu(frame_, y, plan_.decoding, gray, scratch_ + plan_.scratch.conversion, out);
+      hn::Vec<decltype(samples)> first, second, third;
+      if constexpr (Channels == 3) {
+        hn::LoadInterleaved3(samples, in, first, second, third);
+      } else {
+        auto alpha = hn::Zero(samples);
+        hn::LoadInterleaved4(samples, in, first, second, third, alpha);
+      }
+      hn::StoreU(to_finite(first), floats, out + x);
+      hn::StoreU(to_finite(second), floats, out + plane + x);
+      hn::StoreU(to_finite(third), floats, out + 2 * plane + x);
     }
-    return out;
   }
-
-  const ConstImageView& frame_;
-  const Preprocessing& plan_;
-  Byte* scratch_;
-  std::array<int, 2> held_{-1, -1};
-};
+}
 
 // Blending two rows
 
@@ -208,40 +204,114 @@ void blend_deep(const Byte* top, const Byte* bottom, LinearTaps taps, int width,
   }
 }
 
-// A whole row of the tensor that crosses the frame, with the padding on both sides.
-ChannelRows blend_row(const Preprocessing& plan, ResampledRows& resampled, LinearTaps taps,
-                      float* planes) {
-  const onnx::TensorCoding& coding = plan.coding;
-  const auto blend = info(plan.frame.format).sample_bytes == 1 ? blend_levels : blend_deep;
-  const Byte* top = resampled.row(taps.first);
-  const Byte* bottom = resampled.row(taps.second);
-  const std::size_t plane = plan.scratch.plane_lanes;
-  const int left = coding.placement.left;
-  const int right = left + coding.placement.width;
-  for (int channel = 0; channel < (coding.gray != 0 ? 1 : 3); ++channel) {
-    const std::size_t offset = channel * plane * sizeof(float);
-    float* out = planes + channel * plane;
-    blend(top + offset, bottom + offset, taps, coding.placement.width, out + left);
-    std::copy_n(plan.padding_row.data(), left, out);
-    std::copy_n(plan.padding_row.data(), coding.width - right, out + right);
-  }
-  if (coding.gray != 0) return {planes, planes, planes};
-  if (coding.reversed != 0) return {planes + 2 * plane, planes + plane, planes};
-  return {planes, planes + plane, planes + 2 * plane};
+// The steps for one kind of decoded row.
+struct RowSteps {
+  decltype(&copy_to_planes<Byte, 1>) copy;
+  decltype(&resample_bytes<1>) resample;
+  decltype(&blend_levels) blend;
+};
+
+RowSteps choose_row_steps(PixelFormat format, int channels) {
+  return with_sample_type(format, [&]<typename Sample>(Sample) -> RowSteps {
+    if constexpr (std::is_same_v<Sample, Byte>) {
+      if (channels == 1) return {copy_to_planes<Byte, 1>, resample_bytes<1>, blend_levels};
+      if (channels == 3) return {copy_to_planes<Byte, 3>, resample_bytes<3>, blend_levels};
+      return {copy_to_planes<Byte, 4>, resample_bytes<4>, blend_levels};
+    } else {
+      if (channels == 1) return {copy_to_planes<Sample, 1>, resample_deep<Sample, 1>, blend_deep};
+      return {copy_to_planes<Sample, 3>, resample_deep<Sample, 3>, blend_deep};
+    }
+  });
 }
+
+// Makes the rows of the resized frame, for one strip.
+class RowResizer {
+ public:
+  RowResizer(const ConstImageView& frame, const Preprocessing& plan, Byte* scratch)
+      : frame_(frame),
+        plan_(plan),
+        scratch_(scratch),
+        gray_(plan.coding.gray != 0),
+        decodes_(info(frame.spec.format).model != (gray_ ? ColorModel::gray : ColorModel::rgb)),
+        steps_(choose_row_steps(frame.spec.format, decoded_channels())) {}
+
+  // Into planes. It may write up to a vector beyond the row's end.
+  void make_row(int y, float* out) {
+    const onnx::Placement& size = plan_.coding.placement;
+    const std::size_t plane = plan_.scratch.plane_lanes;
+    if (size.width == frame_.spec.width && size.height == frame_.spec.height) {
+      return steps_.copy(decoded_row(y), size.width, plane, out);
+    }
+    const LinearTaps taps = plan_.rows[y];
+    const LinearTaps next = plan_.rows[std::min(y + 1, size.height - 1)];
+    const Byte* top = resampled_row(taps.first, next.first);
+    const Byte* bottom = resampled_row(taps.second, next.second);
+    for (int channel = 0; channel < (gray_ ? 1 : 3); ++channel) {
+      const std::size_t offset = channel * plane * sizeof(float);
+      steps_.blend(top + offset, bottom + offset, taps, size.width, out + channel * plane);
+    }
+  }
+
+ private:
+  int decoded_channels() const {
+    if (gray_) return 1;
+    return decodes_ ? 3 : info(frame_.spec.format).channels;
+  }
+
+  const Byte* decoded_row(int y) const {
+    if (!decodes_) return frame_.row(y);
+    Byte* out = scratch_ + plan_.scratch.decoded;
+    if (is_deep_color(frame_.spec.format)) {
+      convert_deep_row_on_cpu(frame_, y, plan_.decoding, gray_, out);
+    } else {
+      convert_row_on_cpu(frame_, y, plan_.decoding, gray_, scratch_ + plan_.scratch.conversion,
+                         out);
+    }
+    return out;
+  }
+
+  // The last even row and the last odd one are kept, since the next row often needs one again.
+  const Byte* resampled_row(int y, int upcoming_y) {
+    Byte* planes = scratch_ + plan_.scratch.resampled[y % 2];
+    if (std::exchange(held_[y % 2], y) == y) return planes;
+    const std::size_t steps = divide_up(plan_.coding.placement.width, float_lanes());
+    const UpcomingRow upcoming{frame_.row(upcoming_y), divide_up(frame_.spec.row_bytes(), steps)};
+    steps_.resample(plan_, decoded_row(y), upcoming, scratch_ + plan_.scratch.gathered, planes);
+    return planes;
+  }
+
+  const ConstImageView& frame_;
+  const Preprocessing& plan_;
+  Byte* scratch_;
+  bool gray_;
+  bool decodes_;
+  RowSteps steps_;
+  std::array<int, 2> held_{-1, -1};
+};
 
 void preprocess_strip(const ConstImageView& frame, const Preprocessing& plan, int first, int end,
                       Byte* scratch, std::byte* tensor) {
-  const onnx::Placement& placement = plan.coding.placement;
+  const onnx::TensorCoding& coding = plan.coding;
+  const onnx::Placement& placement = coding.placement;
+  const int right = placement.left + placement.width;
   const float* padding = plan.padding_row.data();
-  auto* blended = reinterpret_cast<float*>(scratch + plan.scratch.blended);
-  ResampledRows resampled(frame, plan, scratch);
+  auto* planes = reinterpret_cast<float*>(scratch + plan.scratch.blended);
+  const std::size_t plane = coding.gray != 0 ? 0 : plan.scratch.plane_lanes;
+  ChannelRows samples{planes, planes + plane, planes + 2 * plane};
+  if (coding.reversed != 0) std::ranges::reverse(samples);
+
+  RowResizer resizer(frame, plan, scratch);
   for (int y = first; y < end; ++y) {
-    const int row = y - placement.top;
-    const bool in_frame = row >= 0 && row < placement.height;
-    const ChannelRows samples = in_frame ? blend_row(plan, resampled, plan.rows[row], blended)
-                                         : ChannelRows{padding, padding, padding};
-    store_tensor_row(samples, plan.coding, y, tensor);
+    if (y < placement.top || y >= placement.top + placement.height) {
+      store_tensor_row({padding, padding, padding}, coding, y, tensor);
+      continue;
+    }
+    resizer.make_row(y - placement.top, planes + placement.left);
+    for (float* row : {planes, planes + plane, planes + 2 * plane}) {
+      std::copy_n(padding, placement.left, row);
+      std::copy_n(padding, coding.width - right, row + right);
+    }
+    store_tensor_row(samples, coding, y, tensor);
   }
 }
 

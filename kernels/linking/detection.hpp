@@ -25,6 +25,9 @@ struct Scene {
   std::size_t max_detections = 0;  // In a frame.
   // Whether objects that touch become one detection that covers them all, as blobs do.
   bool objects_merge = false;
+  // How far a centre strays from frame to frame however the object moves, as a share of its size. A
+  // detector's box does so as limbs swing, and as parts are hidden.
+  double place_jitter = 0;
 };
 
 }  // namespace fovea::linking

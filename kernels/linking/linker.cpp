@@ -101,7 +101,8 @@ void Linker::assign(const AddCandidates& add_candidates) {
     assignment_.end_row();
   }
   const std::span<const int> detections = assignment_.solve();
-  const bool may_doubt = !merges_ && !std::isfinite(max_step_);
+  // A box that comes back from behind another always has that one close by.
+  const bool may_doubt = !merges_ && !std::isfinite(max_step_) && scene_.place_jitter == 0;
   for (std::size_t row = 0; row < detections.size(); ++row) {
     if (detections[row] == kNone) continue;
     const int track = frame_.unlinked_tracks[row];
@@ -115,7 +116,11 @@ void Linker::assign(const AddCandidates& add_candidates) {
 
 void Linker::add_likely_candidates(int index) {
   const Track& track = frame_.tracks[index];
-  const Prediction& prediction = frame_.predictions[index];
+  Prediction prediction = frame_.predictions[index];
+  if (scene_.place_jitter > 0) {
+    prediction.variance +=
+        scene_.place_jitter * scene_.place_jitter * std::exp(track.features[kLogArea]);
+  }
   double range = kRangeDeviations * std::sqrt(prediction.variance);
   if (merges_) range = std::max(range, body_range(track));
   const std::span<const Neighbour> neighbours =

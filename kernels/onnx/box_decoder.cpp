@@ -25,6 +25,8 @@ namespace {
 
 constexpr std::size_t kIdColumn = 0;
 constexpr double kHalfPixel = 0.5;
+// As a share of a box's size. From 0.1 to 0.3, walking people keep their ids equally well.
+constexpr double kCentreJitter = 0.15;
 
 BoxLimits limits_of(const DecoderInput& input, const BoxFormat& format) {
   // An end-to-end export has dropped its duplicates, and its boxes may overlap as they like.
@@ -37,7 +39,8 @@ BoxLimits limits_of(const DecoderInput& input, const BoxFormat& format) {
 linking::Scene scene_of(const DecoderInput& input) {
   return {.width = input.stage.spec.width,
           .height = input.stage.spec.height,
-          .max_detections = static_cast<std::size_t>(input.params.integer("max_boxes"))};
+          .max_detections = static_cast<std::size_t>(input.params.integer("max_boxes")),
+          .place_jitter = kCentreJitter};
 }
 
 linking::Detection detection_of(const Bounds& bounds, int class_index) {
@@ -202,18 +205,17 @@ std::vector<TableSpec> declare_table(const Params& params,
   // Networks round differently on each back end.
   const auto pixels = [](const char* name) { return ColumnSpec::pixels(name, 1); };
   constexpr double kScoreTolerance = 0.01;
-  return {{.shape = Shape::boxes,
-           .many = true,
-           .columns = {ColumnSpec{.name = "id", .type = ColumnType::integer, .role = ColumnRole::id},
-                       pixels("x"), pixels("y"), pixels("width"), pixels("height"),
-                       ColumnSpec{.name = "class", .type = ColumnType::integer},
-                       ColumnSpec{.name = "label",
-                                  .type = ColumnType::text,
-                                  .role = ColumnRole::label},
-                       ColumnSpec{.name = "score",
-                                  .tolerance = {kScoreTolerance},
-                                  .role = ColumnRole::confidence}},
-           .reserved_rows = static_cast<std::size_t>(params.integer("max_boxes"))}};
+  return {
+      {.shape = Shape::boxes,
+       .many = true,
+       .columns = {ColumnSpec{.name = "id", .type = ColumnType::integer, .role = ColumnRole::id},
+                   pixels("x"), pixels("y"), pixels("width"), pixels("height"),
+                   ColumnSpec{.name = "class", .type = ColumnType::integer},
+                   ColumnSpec{.name = "label", .type = ColumnType::text, .role = ColumnRole::label},
+                   ColumnSpec{.name = "score",
+                              .tolerance = {kScoreTolerance},
+                              .role = ColumnRole::confidence}},
+       .reserved_rows = static_cast<std::size_t>(params.integer("max_boxes"))}};
 }
 
 template <BoxOutput (*FindOutput)(const DecoderInput&)>

@@ -21,6 +21,7 @@ std::span<const Mark> MarkList::lay_out(std::span<const Table> tables) {
           outline.centre, outline.centre, outline.half_size);
     } else if (outline.shape == Shape::boxes) {
       add_box(outline);
+      add_label(outline);
     } else if (outline.shape == Shape::polygons) {
       add_polygon(outline);
       add_label(outline);
@@ -74,26 +75,37 @@ void MarkList::add_polygon(const Outline& polygon) {
   for (const Point to : vertices) add_line({.color = polygon.color}, std::exchange(from, to), to);
 }
 
-void MarkList::add_label(const Outline& polygon) {
+// Above the top left corner, or within the box where the image ends there.
+Point MarkList::place_box_label(const Outline& box, Point size) const {
+  const double gap = 2 * outlines_.line_radius() + 1;
+  const double left = std::min(box.centre.x - box.half_size.x, image_.width - size.x);
+  const double top = box.centre.y - box.half_size.y;
+  const double above = top - gap - size.y;
+  return {std::max(left, 0.0), above >= 0 ? above : std::max(top, 0.0) + gap};
+}
+
+void MarkList::add_label(const Outline& outline) {
   const auto begins_character = [](char byte) { return (byte & 0xc0) != 0x80; };
   const double dot = std::max(std::floor(outlines_.line_radius()), 1.0);
   const Point size{kGlyphColumns * dot, kGlyphRows * dot};
-  const auto characters = std::ranges::count_if(polygon.label, begins_character);
+  const auto characters = std::ranges::count_if(outline.label, begins_character);
   const double width = static_cast<double>(characters) * (size.x + dot) - dot;
-  const auto place = outlines_.place_label(polygon, {width, size.y});
+  const auto place = outline.shape == Shape::boxes
+                         ? place_box_label(outline, {width, size.y})
+                         : outlines_.place_label(outline, {width, size.y});
   if (!place || characters == 0) return;
   Point corner{std::round(place->x), std::round(place->y)};
   // A wide black line lies under the letters, so that they show on any picture.
   const double middle = corner.y + (size.y - 1) / 2;
   add_line({.line_radius = static_cast<float>(size.y / 2 + dot + 0.5)}, {corner.x + dot, middle},
            {corner.x + width - 1 - dot, middle});
-  for (const char byte : polygon.label) {
+  for (const char byte : outline.label) {
     if (!begins_character(byte)) continue;
     const Glyph glyph = glyph_of(byte);
     const std::array<float, 4> form{
         static_cast<float>(glyph[0] | glyph[1] << kGlyphRows | glyph[2] << 2 * kGlyphRows),
         static_cast<float>(glyph[3] | glyph[4] << kGlyphRows), static_cast<float>(dot)};
-    add({.kind = MarkKind::glyph, .form = form, .color = polygon.color}, corner,
+    add({.kind = MarkKind::glyph, .form = form, .color = outline.color}, corner,
         {corner.x + size.x / 2, corner.y + size.y / 2}, {size.x / 2, size.y / 2});
     corner.x += size.x + dot;
   }

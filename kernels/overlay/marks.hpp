@@ -43,7 +43,8 @@ class MarkList {
   void add_box(const Outline& box);
   void add_line(Mark mark, Point from, Point to);
   void add_polygon(const Outline& polygon);
-  void add_label(const Outline& polygon);
+  Point place_box_label(const Outline& box, Point size) const;
+  void add_label(const Outline& outline);
   // The mark lies at `origin`, and may touch the pixels of a line within the given box.
   // Without a `line_radius` it gets the usual one.
   void add(Mark mark, Point origin, Point centre, Point half_size);

@@ -36,6 +36,7 @@ struct Shapes {
   std::vector<Spot> reflections;
   std::vector<Spot> spots;
   std::optional<std::array<double, 4>> box;
+  std::string label;  // The box's.
 };
 
 // Finds what it is told to, when a real stage would: on a GPU, not before it is collected.
@@ -43,7 +44,13 @@ class Finder final : public Operation {
  public:
   static TableSpecs declare() {
     const TableSpec boxes{
-        .shape = Shape::boxes, .color = 0xffffff, .columns = {{"x"}, {"y"}, {"width"}, {"height"}}};
+        .shape = Shape::boxes,
+        .color = 0xffffff,
+        .columns = {{"x"},
+                    {"y"},
+                    {"width"},
+                    {"height"},
+                    {.name = "label", .type = ColumnType::text, .role = ColumnRole::label}}};
     return share({pupil_table(), reflections_table(), spots_table(), boxes, extrema_tables()[0],
                   extrema_tables()[1]});
   }
@@ -63,7 +70,9 @@ class Finder final : public Operation {
     const Shapes& shapes = coming.front();
     add_eye(tables, {shapes.pupil, shapes.reflections});
     for (const Spot& spot : shapes.spots) add_spot(tables[2], spot);
-    if (const auto& box = shapes.box) tables[3].add_row((*box)[0], (*box)[1], (*box)[2], (*box)[3]);
+    if (const auto& box = shapes.box) {
+      tables[3].add_row((*box)[0], (*box)[1], (*box)[2], (*box)[3], shapes.label);
+    }
     if (shapes.extrema) add_extrema(tables.subspan(4), *shapes.extrema);
     coming.pop_front();
   }
@@ -204,6 +213,21 @@ TEST_P(Overlay, ABoxHasFourEvenSidesAndNothingElse) {
           << x << ", " << y;
     }
   }
+}
+
+TEST_P(Overlay, ABoxHasItsLabelAboveItOrElseWithin) {
+  Rig rig(*device(), Image(kGray), {overlay_of()});
+  const auto white_pixels = [&](double centre_y, int top, int bottom) {
+    const Image image = rig.draw({.box = {{60, centre_y, 80, 40}}, .label = "dog"});
+    int count = 0;
+    for (int y = top; y < bottom; ++y) {
+      for (int x = 23; x < 60; ++x) count += color_at(image, x, y)[0] == 255 ? 1 : 0;
+    }
+    return count;
+  };
+  EXPECT_GT(white_pixels(50, 0, 28), 20);
+  EXPECT_EQ(white_pixels(50, 33, 67), 0);
+  EXPECT_GT(white_pixels(20, 3, 37), 20);
 }
 
 TEST_P(Overlay, ThousandsOfOverlappingSpotsGiveTheBytesOfTheCpu) {

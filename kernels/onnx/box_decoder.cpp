@@ -51,12 +51,22 @@ linking::Detection detection_of(const Bounds& bounds, int class_index) {
           .class_index = class_index};
 }
 
+// Ultralytics and YOLOX scale boxes by the letterbox's ratio, not by its rounded size. At the far
+// edge of a large frame, the two differ by several pixels.
+Transform boxes_to_frame(const DecoderInput& input) {
+  if (input.format.fit == Fit::stretch) return input.tensor_to_frame();
+  const double scale = 1 / letterbox_ratio(input.stage.spec, input.format);
+  const auto shift = [&](int padding) { return (kHalfPixel - padding) * scale - kHalfPixel; };
+  return Transform::scale_and_shift(scale, scale, shift(input.placement.left),
+                                    shift(input.placement.top));
+}
+
 class BoxDecoder final : public Decoder {
  public:
   BoxDecoder(const DecoderInput& input, BoxOutput output)
       : output_(std::move(output)),
         frame_(input.stage.spec),
-        to_frame_(input.tensor_to_frame()),
+        to_frame_(boxes_to_frame(input)),
         to_source_(input.stage.to_source),
         labels_(input.labels),
         linker_(scene_of(input), input.params) {

@@ -131,12 +131,16 @@ Preprocessing::Preprocessing(const ImageSpec& frame_spec, const InputFormat& for
   padding_row.assign(scratch.plane_lanes, coding.padding);
 }
 
+double letterbox_ratio(const ImageSpec& frame, const InputFormat& format) {
+  return std::min(static_cast<double>(format.width) / frame.width,
+                  static_cast<double>(format.height) / frame.height);
+}
+
 // Ultralytics rounds the size, with ties to even as Python does, and YOLOX rounds it down.
 Placement place_frame(const ImageSpec& frame, const InputFormat& format) {
   if (format.fit == Fit::stretch) return {0, 0, format.width, format.height};
   const bool centred = format.fit == Fit::letterbox;
-  const double ratio = std::min(static_cast<double>(format.width) / frame.width,
-                                static_cast<double>(format.height) / frame.height);
+  const double ratio = letterbox_ratio(frame, format);
   const auto resized = [&](int size) {
     return std::max(1, static_cast<int>(centred ? std::nearbyint(size * ratio) : size * ratio));
   };

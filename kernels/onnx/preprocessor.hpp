@@ -41,6 +41,8 @@ struct Placement {
   int height = 0;
 };
 
+// A letterbox's pixels for each of the frame's, before its size is rounded.
+double letterbox_ratio(const ImageSpec& frame, const InputFormat& format);
 Placement place_frame(const ImageSpec& frame, const InputFormat& format);
 
 // An operation owns it.

@@ -224,6 +224,12 @@ TEST_P(Boxes, LieInSourcePixelsAndWithinTheFrame) {
   expect_rows(table, {{{150, 1560, 60, 120}, 0, 1}, {{0, 0, 90, 90}, 1, 0.75}});
 }
 
+TEST_P(Boxes, AreScaledByTheRatioAndNotByTheRoundedSize) {
+  // The ratio is a quarter, and 360.25 rows are rounded to 360.
+  const Numbers rows = rows_of(9, {{100, 480, 40, 20, 1, 0}});
+  expect_rows(decode(rows.t(), {.frame = cv::Size(2560, 1441)}), {{{320, 1320, 160, 80}, 0, 1}});
+}
+
 TEST_P(Boxes, TheNumbersTellTheLayoutOfATinyOutput) {
   const std::vector<Candidate> expected{{{80, 190, 40, 20}, 1, 0.75}};
   for (const int count : {1, 2, 5, 6, 7, 8, 12, 100}) {

@@ -3,6 +3,7 @@
 #include "daemon/cli/commands.hpp"
 #include "daemon/sources/source.hpp"
 #include "pipeline/device_set.hpp"
+#include "pipeline/libraries/onnx/load_network.hpp"
 
 namespace fovea {
 
@@ -20,6 +21,7 @@ void devices_command() {
     if (report.problem.empty()) continue;
     print_line(fmt::format("\n{} is unavailable: {}", report.backend, report.problem));
   }
+  print_line("\n" + describe_onnx_runtime());
   const std::vector<std::string> cameras = list_cameras();
   print_line(cameras.empty() ? "\nno cameras were found" : "\nCAMERAS");
   for (const std::string& camera : cameras) print_line(camera);

@@ -2,6 +2,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <latch>
 #include <mutex>
@@ -23,6 +24,7 @@
 #include "daemon/streams/emergency_exit.hpp"
 #include "daemon/streams/service.hpp"
 #include "daemon/streams/supervisor.hpp"
+#include "pipeline/libraries/onnx/cpu_session.hpp"
 
 namespace fovea {
 
@@ -35,6 +37,7 @@ constexpr std::string_view kDemoConfig = "demo.toml";
 constexpr std::string_view kOldConfigNote =
     "On the old config: the last reload failed; see the log. ";
 constexpr const char* kTimeoutVariable = "FOVEA_STUCK_SECONDS";
+constexpr std::chrono::seconds kNetworkStopTimeout{1};
 constexpr double kMinTimeoutS = 0.1;
 constexpr double kMaxTimeoutS = 86400;
 
@@ -200,6 +203,7 @@ void serve_command(const ServeArguments& arguments, const std::stop_token& stop)
   });
   const AtExit stop_in_order([&] {
     watchdog.stopping("Stopping");
+    const ort::RunDeadline slow_networks(kNetworkStopTimeout);
     if (membership) membership->stop_claiming();
     controller.stop();
     stop_server();

@@ -5,14 +5,21 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/file.hpp"
 #include "base/weak_cache.hpp"
-#include "pipeline/libraries/onnx/session.hpp"
+#include "pipeline/device_set.hpp"
+#include "pipeline/libraries/onnx/cpu_session.hpp"
+#include "pipeline/libraries/onnx/host_arena.hpp"
+#include "pipeline/libraries/onnx/model_file.hpp"
+#include "pipeline/memory_budget.hpp"
 
 namespace fovea {
 namespace {
@@ -87,42 +94,66 @@ std::vector<TensorSpec> declared_tensors(const ort::Session* session,
   return tensors;
 }
 
+// For a session that is closed again before any stream's budget is known.
+std::shared_ptr<MemoryBudget> free_host_memory() {
+  return std::make_shared<MemoryBudget>("host memory", host_memory().free_bytes,
+                                        DeviceOptions().memory_fraction);
+}
+
+// A tensor whose rank is unknown has no sizes at all.
+bool has_fixed_shape(const TensorSpec& tensor) {
+  return !tensor.shape.empty() && std::ranges::count(tensor.shape, TensorSpec::kDynamic) == 0;
+}
+
 class LoadedNetwork final : public Network {
  public:
-  LoadedNetwork(std::string model, std::string hash) : model_(std::move(model)) {
+  LoadedNetwork(ort::ModelFile model, std::string hash) : file(std::move(model)) {
     sha256 = std::move(hash);
-    const auto env = ort::environment(0);
-    const auto session = ort::open_session(*env, *this, *ort::make_session_options());
+    constexpr std::size_t kCopiesWhileLoading = 2;
+    require_host_memory(kCopiesWhileLoading * file.bytes.size(), "it");
+    const ort::CpuSession session(*this, *free_host_memory(), ort::CpuSession::Use::inspection);
     inputs = declared_tensors(session.get(), api().input_count, api().input_name, api().input_type);
     outputs =
         declared_tensors(session.get(), api().output_count, api().output_name, api().output_type);
-    read_metadata(*session);
+    read_metadata(*session.get());
   }
-
-  std::string_view model() const { return model_; }
 
   std::vector<TensorSpec> outputs_for(const TensorSpec& input) const override {
-    const auto env = ort::environment(0);
-    const auto session = ort::open_session(*env, *this, *ort::make_session_options());
-    std::vector<std::byte> zeros(input.bytes());
-    const auto tensor = ort::wrap_tensor(*ort::make_memory_info("Cpu"), input, zeros.data());
-    const char* input_name = input.name.c_str();
-    const ort::Value* input_value = tensor.get();
-    std::vector<const char*> names;
-    for (const TensorSpec& output : outputs) names.push_back(output.name.c_str());
-    std::vector<ort::Value*> values(names.size());
-    check(api().run(session.get(), nullptr, &input_name, &input_value, 1, names.data(),
-                    names.size(), values.data()));
-    const std::vector<ort::Handle<ort::Value>> owners(values.begin(), values.end());
-    std::vector<TensorSpec> found;
-    for (std::size_t index = 0; index < values.size(); ++index) {
-      found.push_back(
-          tensor_spec(names[index], *ort::create<ort::TypeInfo>(api().value_type, values[index])));
-    }
-    return found;
+    const bool is_as_declared = inputs.size() == 1 && inputs[0].name == input.name &&
+                                inputs[0].type == input.type && inputs[0].shape == input.shape;
+    if (is_as_declared && std::ranges::all_of(outputs, has_fixed_shape)) return outputs;
+
+    const std::string key =
+        fmt::format("{} {} {}", input.name, input.element_bytes(), fmt::join(input.shape, "x"));
+    auto found = trials_.get<const Tensors>(
+        key, [&] { return std::make_shared<const Tensors>(run_on_zeros(input)); });
+    const std::scoped_lock lock(mutex_);
+    return *(kept_trials_[key] = std::move(found));
   }
 
+  const ort::ModelFile file;
+
  private:
+  using Tensors = std::vector<TensorSpec>;
+
+  Tensors run_on_zeros(const TensorSpec& input) const try {
+    const auto budget = free_host_memory();
+    const auto reservation = ort::reserve_for_network(*budget, input.bytes());
+    std::vector<std::byte> zeros(input.bytes());
+    const ort::CpuSession session(*this, *budget, ort::CpuSession::Use::inspection);
+    const auto arena = std::make_shared<ort::HostArena>(budget);
+    Tensors found;
+    for (const auto& value : session.run(input, zeros.data(), outputs, *arena)) {
+      found.push_back(tensor_spec(outputs[found.size()].name,
+                                  *ort::create<ort::TypeInfo>(api().value_type, value.get())));
+    }
+    return found;
+  } catch (const BudgetError&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error("the model fails on an input of {}: {}", fmt::join(input.shape, "x"), error.what());
+  }
+
   void read_metadata(const ort::Session& session) {
     const auto entries = ort::create<ort::Metadata>(api().metadata, &session);
     ort::Allocator* allocator = text_allocator();
@@ -137,26 +168,62 @@ class LoadedNetwork final : public Network {
     allocator->free(allocator, static_cast<void*>(keys));
   }
 
-  std::string model_;
+  mutable WeakCache trials_;  // So that a slow one delays only those who need it.
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::shared_ptr<const Tensors>> kept_trials_;
 };
+
+// ONNX Runtime's reason, after what the user can do about it where that is known.
+std::string with_advice(std::string_view reason) {
+  const auto says = [&](std::string_view text) { return reason.find(text) != reason.npos; };
+  if (says("Unsupported model IR version") || says("official released onnx opset")) {
+    return fmt::format(
+        "it is too new for ONNX Runtime {}; install a later release, or export it with an older "
+        "opset and IR version ({})",
+        api().version,
+        reason.substr(reason.rfind(". ") == reason.npos ? 0 : reason.rfind(". ") + 2));
+  }
+  if (says("is not a registered function")) {
+    return fmt::format("it needs a custom operator, and no libraries of those are loaded ({})",
+                       reason);
+  }
+  return std::string(reason);
+}
 
 }  // namespace
 
 std::shared_ptr<const Network> load_network(const std::filesystem::path& path) {
   static WeakCache networks;
   api();
-  std::string model = read_file_start(path, 1 << 30, fmt::format("the model '{}'", path.string()));
-  const std::string hash = sha256_of(model);
   try {
+    ort::ModelFile file = ort::read_model_file(path);
+    const std::string hash = sha256_of(file.bytes);
     return networks.get<const Network>(
-        hash, [&] { return std::make_shared<const LoadedNetwork>(std::move(model), hash); });
+        fmt::format("{} {}", hash, fmt::join(file.weight_files, "\n")),
+        [&] { return std::make_shared<const LoadedNetwork>(std::move(file), hash); });
   } catch (const Error& error) {
-    throw UsageError("cannot load the model '{}': {}", path.string(), error.what());
+    throw UsageError("cannot load the model '{}': {}", path.string(), with_advice(error.what()));
   }
 }
 
 std::string_view model_bytes(const Network& network) {
-  return dynamic_cast<const LoadedNetwork&>(network).model();
+  return dynamic_cast<const LoadedNetwork&>(network).file.bytes;
+}
+
+std::vector<std::string> weight_files(const Network& network) {
+  return dynamic_cast<const LoadedNetwork&>(network).file.weight_files;
+}
+
+std::string describe_onnx_runtime() try {
+  constexpr std::string_view kSuffix = "ExecutionProvider";
+  std::vector<std::string> names = ort::available_providers();
+  for (std::string& name : names) {
+    if (name.ends_with(kSuffix)) name.resize(name.size() - kSuffix.size());
+  }
+  return fmt::format("ONNX Runtime {} was found, with these providers: {}", api().version,
+                     fmt::join(names, ", "));
+} catch (const Error& error) {
+  return error.what();
 }
 
 }  // namespace fovea

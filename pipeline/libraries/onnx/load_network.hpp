@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "kernels/onnx/network.hpp"
 
@@ -15,5 +17,10 @@ std::shared_ptr<const Network> load_network(const std::filesystem::path& path);
 
 // The model of a network from load_network(), with all weights inside it.
 std::string_view model_bytes(const Network& network);
+// The other files that it was read from, relative to the model's folder.
+std::vector<std::string> weight_files(const Network& network);
+
+// One line: its version and providers, or why it cannot be used and what to install.
+std::string describe_onnx_runtime();
 
 }  // namespace fovea

@@ -1,5 +1,6 @@
 #include "pipeline/libraries/onnx/ort_api.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <string_view>
@@ -7,12 +8,17 @@
 
 #include "base/error.hpp"
 #include "base/shared_library.hpp"
+#include "base/text.hpp"
 
 namespace fovea::ort {
 namespace {
 
 constexpr const char* kLibraryVariable = "FOVEA_ONNXRUNTIME";
 constexpr const char* kLibraryName = "libonnxruntime.so.1";
+
+// From 1.29 on, its makers' builds report to them as soon as the environment is made, and only this
+// prevents it. It is set before main(), while no other thread can be reading the variables.
+[[maybe_unused]] const int kTelemetryIsOff = setenv("ORT_DISABLE_TELEMETRY", "1", 1);
 
 struct ApiBase {
   void* const* (*table)(std::uint32_t version);
@@ -33,6 +39,8 @@ std::vector<std::string> usual_paths() {
   add("/usr/local", "/lib/");
   add("/opt/onnxruntime", "/lib/");
   add(variable("CONDA_PREFIX"), "/lib/");
+  std::error_code unknown;  // An installation has it in PREFIX/lib/fovea, beside PREFIX/bin/fovea.
+  add(std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path(), "/../lib/fovea/");
   add(variable("XDG_CACHE_HOME"), "/fovea/tools/onnxruntime/");
   add(variable("HOME"), "/.cache/fovea/tools/onnxruntime/");
   return paths;
@@ -55,11 +63,46 @@ Api load_api() {
   const ApiBase* (*api_base)() = nullptr;
   open_library().bind(api_base, "OrtGetApiBase");
   const std::string version = api_base()->version();
-  void* const* table = api_base()->table(kApiVersion);
+  // An older one would complain on standard error if it were asked for the table.
+  std::string_view numbers = version;
+  take_field(numbers, '.');
+  const auto minor = parse_integer<std::uint32_t>(take_field(numbers, '.'));
+  const bool is_older = version.starts_with("1.") && minor < kApiVersion;
+  void* const* table = is_older ? nullptr : api_base()->table(kApiVersion);
   if (table == nullptr) {
     throw Error("ONNX Runtime {} is too old; install 1.{} or later", version, kApiVersion);
   }
   return {table, version};
+}
+
+// Takes off the function that follows a source location: its name, or else its whole signature.
+void skip_function(std::string_view& text, bool has_signature) {
+  if (has_signature) {
+    std::size_t end = std::min(text.find('('), text.size());
+    for (int depth = 0; end < text.size() && (depth > 0 || text[end] != ' '); ++end) {
+      depth += text[end] == '(' ? 1 : text[end] == ')' ? -1 : 0;
+    }
+    text.remove_prefix(end);
+    if (text.starts_with(" const ")) text.remove_prefix(std::string_view(" const").size());
+    if (text.starts_with(" [with ")) take_field(text, ']');
+  } else {
+    take_field(text, ' ');
+  }
+}
+
+// On one line, and without the likes of "/src/model.cc:181 Model::Model(ModelProto&&)".
+std::string readable(std::string message) {
+  std::ranges::replace(message, '\n', ' ');
+  std::string kept;
+  for (std::string_view rest = message; !rest.empty();) {
+    const std::string_view word = take_field(rest, ' ');
+    if (word.find(".cc:") != std::string_view::npos || word.find(".h:") != std::string_view::npos) {
+      skip_function(rest, word.find('/') != std::string_view::npos);
+    } else if (!word.empty()) {
+      kept.append(kept.empty() ? "" : " ").append(word);
+    }
+  }
+  return kept;
 }
 
 }  // namespace
@@ -81,7 +124,7 @@ std::vector<std::string> available_providers() {
 void check(Status* status) {
   if (status == nullptr) return;
   const Handle<Status> owner(status);
-  throw Error("{}", api().error_message(status));
+  throw Error("{}", readable(api().error_message(status)));
 }
 
 void Release::release(int position, void* object) {

@@ -1,44 +1,91 @@
 #include "pipeline/libraries/onnx/session.hpp"
 
+#include <pthread.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
+#include <cstddef>
 #include <mutex>
+#include <thread>
+#include <vector>
 
+#include "pipeline/libraries/onnx/host_arena.hpp"
 #include "pipeline/libraries/onnx/load_network.hpp"
 
 namespace fovea::ort {
 namespace {
+
+// How an operator rounds depends on the parts that its work is split into, and those on the size of
+// the pool. So the pool always has this size, and only as many of its threads are started as the
+// limit allows. A run does every part itself that no thread has taken, as when all are busy.
+constexpr int kPoolSize = 16;
+
+class PoolThreads {
+ public:
+  static PoolThreads& instance() {
+    static PoolThreads& threads = *new PoolThreads;  // Its threads outlive main().
+    return threads;
+  }
+
+  static const void* add(void* /*context*/, ThreadFunction function, void* argument) {
+    PoolThreads& self = instance();
+    const std::scoped_lock lock(self.mutex_);
+    self.loops_.push_back({function, argument});
+    return &self;
+  }
+
+  // Some releases end their pool as the process exits. Its threads wait for each other then.
+  static void join_all(const void* /*thread*/) {
+    instance().start(kPoolSize);
+    for (std::thread& thread : instance().threads_) {
+      if (thread.joinable()) thread.join();
+    }
+  }
+
+  void start(int count) {
+    const std::scoped_lock lock(mutex_);
+    while (std::ssize(threads_) < count && threads_.size() < loops_.size()) {
+      const Loop& loop = loops_[threads_.size()];
+      threads_.emplace_back(loop.function, loop.argument);
+      pthread_setname_np(threads_.back().native_handle(), "fovea-onnx");
+    }
+  }
+
+ private:
+  struct Loop {
+    ThreadFunction function;
+    void* argument;
+  };
+
+  std::mutex mutex_;
+  std::vector<Loop> loops_;
+  std::vector<std::thread> threads_;  // For the first of the loops.
+};
 
 void log_message(void* /*context*/, int /*severity*/, const char* /*category*/, const char* /*id*/,
                  const char* /*location*/, const char* message) {
   spdlog::debug("ONNX Runtime: {}", message);
 }
 
-Handle<Env> make_environment(int threads) {
+Handle<Env> make_environment() {
   const auto options = create<ThreadingOptions>(api().create_threading_options);
-  check(api().set_global_intra_op_threads(options.get(), threads));
+  check(api().set_global_intra_op_threads(options.get(), kPoolSize));
   check(api().set_global_inter_op_threads(options.get(), 1));
   check(api().set_global_spinning(options.get(), 0));
+  check(api().set_global_start_thread(options.get(), PoolThreads::add));
+  check(api().set_global_join_thread(options.get(), PoolThreads::join_all));
   auto env =
       create<Env>(api().create_env, log_message, nullptr, kLogWarnings, "fovea", options.get());
   check(api().disable_telemetry(env.get()));
+  check(api().register_allocator(env.get(), HostArena::allocator()));
   return env;
 }
 
 }  // namespace
 
 std::shared_ptr<Env> environment(int threads) {
-  static std::mutex mutex;
-  static auto& kept = *new std::shared_ptr<Env>;
-  static int kept_threads = 0;
-  const std::scoped_lock lock(mutex);
-  if (!kept || (threads > 0 && threads != kept_threads && kept.use_count() == 1)) {
-    kept.reset();
-    kept_threads = std::max(threads, 1);
-    kept = make_environment(kept_threads);
-  }
-  return kept;
+  static const auto& env = *new std::shared_ptr<Env>(make_environment());
+  PoolThreads::instance().start(threads - 1);
+  return env;
 }
 
 Handle<SessionOptions> make_session_options() {

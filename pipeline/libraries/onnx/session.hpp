@@ -9,9 +9,8 @@
 
 namespace fovea::ort {
 
-// ONNX Runtime's one environment in a process, with its log and the threads that all sessions
-// share. Whoever has a session holds it, and destroys the session first.
-// `threads` is NativeDevice::cpu_threads, or 0 for a session that is closed again at once.
+// ONNX Runtime's one environment in a process, which lasts as long as the process. All sessions
+// share its threads. A run may use at least `threads` from now on, with the calling one among them.
 std::shared_ptr<Env> environment(int threads);
 
 // They use the environment's threads.

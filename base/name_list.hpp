@@ -1,5 +1,5 @@
 // A parameter that is a list of names. A config gives it as a list of strings, or as one string
-// with commas, which is how it is kept.
+// with commas, which is how it is kept. A comma within a name has a backslash before it.
 #pragma once
 
 #include <string>
@@ -24,8 +24,26 @@ inline bool is_name_list(const ParamSpec& spec) {
 
 inline std::vector<std::string> split_names(std::string_view text) {
   std::vector<std::string> names;
-  while (!text.empty()) names.emplace_back(take_field(text, ','));
+  while (!text.empty()) {
+    std::string name;
+    std::size_t comma = text.find(',');
+    for (; comma != text.npos && text.substr(0, comma).ends_with('\\'); comma = text.find(',')) {
+      name.append(text.substr(0, comma - 1)).push_back(',');
+      text.remove_prefix(comma + 1);
+    }
+    names.emplace_back(trim(name.append(text.substr(0, comma))));
+    text.remove_prefix(comma == text.npos ? text.size() : comma + 1);
+  }
   return names;
+}
+
+inline std::string join_names(const std::vector<std::string>& names) {
+  std::string text;
+  for (const std::string& name : names) {
+    if (&name != names.data()) text += text.ends_with('\\') ? " , " : ", ";
+    for (const char letter : name) text += letter == ',' ? "\\," : std::string(1, letter);
+  }
+  return text;
 }
 
 }  // namespace fovea

@@ -113,7 +113,8 @@ void add_replay(CLI::App& app) {
       ->required();
   command.add_flag("--verify", arguments.verify, "Exit with 1 unless it is whole, and as recorded");
   command.add_flag("--allow-code", arguments.allow_code,
-                   "Run recorded kernels even if this machine's files differ");
+                   "Run recorded kernels even if this machine's files differ, and models that "
+                   "lie beside the recording");
   command.add_option("--topic", arguments.topic, "Of the images, in a file that has several")
       ->type_name("NAME");
   add_batch_options(command, arguments);

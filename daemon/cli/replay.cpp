@@ -7,9 +7,9 @@
 
 #include "base/names.hpp"
 #include "daemon/cli/batch.hpp"
+#include "daemon/cli/recorded_files.hpp"
 #include "daemon/cli/verifier.hpp"
 #include "daemon/config/sink_list.hpp"
-#include "daemon/config/stage_files.hpp"
 #include "daemon/formats/messages/catalog.hpp"
 #include "daemon/formats/recording/format.hpp"
 #include "daemon/formats/recording/recording_reader.hpp"
@@ -23,26 +23,6 @@ namespace {
 using recording::RecordedFrame;
 using recording::RecordingReader;
 using Stages = std::vector<StageSpec>;
-
-// A recording may come from anyone, and a kernel can do whatever its user can. So one runs only if
-// it is in a file of this machine as well, or the user has said so. A formula is harmless.
-void load_recorded_files(StageSpec& stage, bool allow_code) {
-  const StageSpec recorded = stage;
-  const std::vector<ParamSpec>& params = find_stage_type(stage.type).params;
-  const auto file = std::ranges::find(params, TextKind::code_file, &ParamSpec::text_kind);
-  if (file == params.end()) return load_stage_files(stage, {});
-  if (allow_code) return;
-  try {
-    load_stage_files(stage, {});
-    if (stage == recorded && !file_params(stage).empty()) return;
-  } catch (const SettingError&) {
-    // The file is gone, which the message below covers.
-  }
-  throw UsageError(
-      "the recording holds code for its stage '{}' that is not in this machine's file; if you "
-      "trust whoever made it, add --allow-code",
-      stage.name);
-}
 
 Stages recorded_stages(const v1::Setup* setup) try {
   Stages stages;
@@ -58,10 +38,11 @@ Stages recorded_stages(const v1::Setup* setup) try {
 class ReplaySource final : public Source {
  public:
   // With `other_stages`, the stream keeps those throughout.
-  ReplaySource(RecordingReader& recording, bool other_stages, bool allow_code, Verifier* verifier)
+  ReplaySource(RecordingReader& recording, bool other_stages, RecordingTrust trust,
+               Verifier* verifier)
       : recording_(recording),
         other_stages_(other_stages),
-        allow_code_(allow_code),
+        trust_(std::move(trust)),
         verifier_(verifier) {}
 
   void attach(Stream& stream) { stream_ = &stream; }
@@ -118,9 +99,7 @@ class ReplaySource final : public Source {
   void change_stages(const v1::Setup& setup, const RecordedFrame& recorded, SourceOutput& sink) {
     Stages stages = recorded_stages(&setup);
     for (StageSpec& stage : stages) {
-      if (!other_stages_ && find_stage_type(stage.type).runs_user_code()) {
-        load_recorded_files(stage, allow_code_);
-      }
+      if (!other_stages_) load_recorded_files(stage, trust_, *stages_);
     }
     revised_stages_.clear();
     for (const StageSpec& stage : stages) {
@@ -153,7 +132,7 @@ class ReplaySource final : public Source {
 
   RecordingReader& recording_;
   const bool other_stages_;
-  const bool allow_code_;
+  const RecordingTrust trust_;
   Verifier* const verifier_;
   Stream* stream_ = nullptr;
   std::atomic<bool> stopped_ = false;
@@ -256,8 +235,8 @@ void replay_command(const ReplayArguments& arguments, const std::stop_token& sto
   if (setup != nullptr && (arguments.verify || other_stages)) {
     verifier = std::make_unique<Verifier>(*setup, recording.holes(), device, arguments.verify);
   }
-  auto source =
-      std::make_unique<ReplaySource>(recording, other_stages, arguments.allow_code, verifier.get());
+  auto source = std::make_unique<ReplaySource>(
+      recording, other_stages, RecordingTrust{input, arguments.allow_code}, verifier.get());
   ReplaySource& replay = *source;
   Host host(devices, batch_host_settings(config));
   HostedStream stream(settings, host, nullptr, std::move(source));

@@ -104,7 +104,7 @@ void check_allow_list(const TomlNode& table, const fs::path& base_dir, const Api
 }
 
 void check_code_allowed(const StageSpec& stage, const fs::path& base_dir, const ApiSettings& api) {
-  if (!api.allow_code && find_stage_type(stage.type).runs_user_code()) {
+  if (!api.allow_code && counts_as_user_code(stage)) {
     throw ForbiddenError(
         "clients may not send the code of {} stages; put it in the config, or set allow_code = "
         "true under [api] there",

@@ -15,7 +15,7 @@ struct ApiSettings {
   std::vector<std::filesystem::path> socket_paths;  // Folders.
   std::vector<std::string> addresses;               // As Url::origin() gives them.
   int max_streams = 256;                            // Those of the config count too.
-  bool allow_code = false;                          // Formulas and kernels.
+  bool allow_code = false;                          // Formulas, kernels and models.
 };
 
 // Reads a config's [api] table. Relative paths start at `base_dir`.

@@ -4,6 +4,8 @@
 #include <string>
 #include <variant>
 
+#include "daemon/config/model_files.hpp"
+
 namespace fovea {
 namespace {
 
@@ -42,7 +44,10 @@ ParamMap params_from_files(const StageSpec& stage) {
   const bool has_code_file = named_file(stage, TextKind::code_file) != nullptr;
   ParamMap read;
   for (bool is_after_file = false; const ParamSpec& param : find_stage_type(stage.type).params) {
-    const bool is_read = is_after_file || (has_code_file && param.text_kind == TextKind::code);
+    const bool is_from_model =
+        stage.network && std::ranges::count(kParamsFromModel, param.name) > 0;
+    const bool is_read =
+        is_after_file || is_from_model || (has_code_file && param.text_kind == TextKind::code);
     const auto value = stage.params.find(param.name);
     if (is_read && value != stage.params.end()) read.insert(*value);
     is_after_file |= &param == data_file;

@@ -15,7 +15,7 @@ const ParamSpec* named_data_file(const StageSpec& stage);
 // Throws Error if the stage's type cannot use these contents.
 void read_data_file(std::string_view contents, StageSpec& stage);
 
-// What a loaded stage has from its data file, or from its file of code.
+// What a loaded stage has from its data file, its file of code or its model.
 ParamMap params_from_files(const StageSpec& stage);
 
 // Whether the stage names no data file, or that of one of `running`, whose reading it then takes.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 #include "daemon/config/data_files.hpp"
+#include "daemon/config/model_files.hpp"
 #include "daemon/config/param_node.hpp"
 
 namespace fovea {
@@ -120,8 +121,10 @@ StreamSettings with_overrides(const StreamSettings& config, const Overrides& ove
   StreamSettings base = config;
   base.source.is_elsewhere = true;  // A file that is missing fails its stream, and no setting.
   Problems problems([](int /*line*/) { return "it"; });
-  StreamSettings stream =
-      read_stream(table, base, files_below(base_dir), problems, {.base_dir = base_dir});
+  const auto load = [&](StageSpec& stage) {
+    if (!keeps_known_model(stage, config.stages)) load_stage_files(stage, base_dir);
+  };
+  StreamSettings stream = read_stream(table, base, load, problems, {.base_dir = base_dir});
   problems.throw_if_any();
   stream.source.is_elsewhere = false;
   return stream;

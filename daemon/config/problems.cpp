@@ -27,12 +27,12 @@ std::optional<ParamValue> given_value(const TomlNode& node, const ParamSpec& spe
     return joined_rows(node, spec);
   }
   if (node.kind != TomlNode::Kind::list || !is_name_list(spec)) return node.value;
-  std::string names;
+  std::vector<std::string> names;
   for (const TomlNode& element : node.children) {
     if (element.text() == nullptr) return node.value;
-    names += (names.empty() ? "" : ", ") + *element.text();
+    names.push_back(*element.text());
   }
-  return names;
+  return join_names(names);
 }
 
 }  // namespace

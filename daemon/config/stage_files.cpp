@@ -6,12 +6,12 @@
 #include <cerrno>
 #include <map>
 #include <mutex>
-#include <tuple>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/utf8.hpp"
 #include "daemon/config/data_files.hpp"
+#include "daemon/config/model_files.hpp"
 #include "daemon/formats/image/still.hpp"
 
 namespace fovea {
@@ -36,6 +36,12 @@ struct stat status_of_file(const fs::path& path) {
   return status;
 }
 
+// The time is that of the last change of any kind, since `cp -p` keeps the other one.
+FileVersion version_of(const struct stat& status) {
+  return {static_cast<std::int64_t>(status.st_dev), static_cast<std::int64_t>(status.st_ino),
+          status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+}
+
 std::string read_text(const fs::path& path, std::int64_t max_bytes, const char* wanted = "UTF-8") {
   const std::int64_t bytes = status_of_file(path).st_size;
   if (bytes > max_bytes) throw Error("it is over {} KiB long", max_bytes >> 10);
@@ -48,15 +54,13 @@ std::string read_text(const fs::path& path, std::int64_t max_bytes, const char* 
 }
 
 std::shared_ptr<const Image> read_picture(const fs::path& path) {
-  using Version = std::tuple<dev_t, ino_t, off_t, time_t, std::int64_t>;
   static std::mutex mutex;
-  static std::map<Version, std::weak_ptr<const Image>> in_use;
+  static std::map<FileVersion, std::weak_ptr<const Image>> in_use;
 
-  const struct stat status = status_of_file(path);
+  const FileVersion version = version_of(status_of_file(path));
   const std::scoped_lock lock(mutex);
   std::erase_if(in_use, [](const auto& entry) { return entry.second.expired(); });
-  auto& known = in_use[{status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                        status.st_mtim.tv_nsec}];
+  auto& known = in_use[version];
   if (auto image = known.lock()) return image;
   const std::unique_ptr<StillDecoder> decoder = open_still(path);
   const std::optional<ImageSpec> spec = decoder->next_page();
@@ -69,7 +73,18 @@ std::shared_ptr<const Image> read_picture(const fs::path& path) {
 
 }  // namespace
 
+bool counts_as_user_code(const StageSpec& stage) {
+  const StageType& type = find_stage_type(stage.type);
+  return type.runs_user_code() || type.runs_network();
+}
+
+FileVersion file_version(const fs::path& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? version_of(status) : FileVersion{};
+}
+
 std::vector<std::string> file_params(const StageSpec& stage) {
+  if (!model_path(stage).empty()) return {kModelParam};
   std::vector<std::string> names;
   if (const ParamSpec* file = named_data_file(stage)) names.push_back(file->name);
   if (!find_stage_type(stage.type).runs_user_code()) return names;
@@ -93,6 +108,7 @@ StageSpec with_absolute_paths(StageSpec stage, const fs::path& base_dir) {
 
 void load_stage_files(StageSpec& stage, const fs::path& base_dir) {
   stage = with_absolute_paths(std::move(stage), base_dir);
+  if (find_stage_type(stage.type).runs_network()) return load_model(stage);
   stage.images.clear();
   for (const std::string& name : file_params(stage)) {
     const fs::path path = std::get<std::string>(stage.params[name]);

@@ -61,9 +61,9 @@ std::optional<std::vector<ParamSpec>> read_declared_params(const TomlNode& table
   return std::nullopt;
 }
 
-bool loads_data_file(const TomlNode& table, const StageLoader& load, StageSpec& stage,
-                     Problems& problems) try {
-  if (named_data_file(stage) != nullptr) load(stage);
+bool loads_data_or_model(const TomlNode& table, const StageLoader& load, StageSpec& stage,
+                         Problems& problems) try {
+  if (named_data_file(stage) != nullptr || find_stage_type(stage.type).runs_network()) load(stage);
   return true;
 } catch (const SettingError& error) {
   add_problem(error, table, problems);
@@ -93,8 +93,10 @@ std::optional<StageSpec> read_stage(const TomlNode& table, const StageLoader& lo
     }
   }
   // What such a stage's other keys mean depends on the one that is wrong.
-  if (!is_whole && (type->declares_params() || type->is_derived())) return std::nullopt;
-  if (!loads_data_file(table, load, stage, problems)) return std::nullopt;
+  if (!is_whole && (type->declares_params() || type->is_derived() || type->runs_network())) {
+    return std::nullopt;
+  }
+  if (!loads_data_or_model(table, load, stage, problems)) return std::nullopt;
   return stage;
 }
 

@@ -41,6 +41,8 @@ void embed_files(TomlNode& table, const std::vector<StageSpec>& stages) {
   for (std::size_t index = 0; index < stages.size(); ++index) {
     TomlNode& stage = list->children[index];
     if (stage.text() != nullptr) stage = stage_text_to_table(*stage.text(), stage.line);
+    // Each node reads the model itself.
+    if (stages[index].network) continue;
     const ParamMap from_files = params_from_files(stages[index]);
     const std::vector<std::string> files = file_params(stages[index]);
     std::erase_if(stage.children, [&](const TomlNode& node) {

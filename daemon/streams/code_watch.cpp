@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/sleep.hpp"
 #include "daemon/config/data_files.hpp"
+#include "daemon/config/model_files.hpp"
 #include "daemon/config/stage_files.hpp"
 #include "daemon/streams/hosted_stream.hpp"
 #include "pipeline/user_params.hpp"
@@ -54,22 +55,37 @@ void CodeWatch::poll() {
     if (std::ranges::none_of(plan->stages, has_files)) continue;
     poll(*stream, watched_[stream->name()] = std::move(earlier[stream->name()]));
   }
+  models_.forget_unused();
 }
 
-void CodeWatch::poll(HostedStream& stream, Watched& watched) {
-  Reading running;
-  Reading saved;
-  const auto plan = stream.plan();
-  for (StageSpec stage : plan->stages) {
+bool CodeWatch::read_files(const PlanInfo& plan, Reading& running, Reading& saved) {
+  bool is_settled = true;
+  for (StageSpec stage : plan.stages) {
+    if (stage.network) {
+      const std::optional<ModelWatch::Contents> model = models_.poll(stage);
+      is_settled = is_settled && model;
+      if (!model) continue;
+      running.contents.emplace_back().first[kModelHashParam] = stage.params.at(kModelHashParam);
+      saved.contents.emplace_back().first[kModelHashParam] = model->sha256;
+      saved.problem += model->problem;
+      continue;
+    }
     if (!has_files(stage)) continue;
     running.contents.emplace_back(params_from_files(stage), stage.images);
     try {
       load_stage_files(stage, {});
       saved.contents.emplace_back(params_from_files(stage), stage.images);
     } catch (const Error& error) {
-      saved.problem = error.what();
+      saved.problem += error.what();
     }
   }
+  return is_settled;
+}
+
+void CodeWatch::poll(HostedStream& stream, Watched& watched) {
+  Reading running;
+  Reading saved;
+  if (!read_files(*stream.plan(), running, saved)) return;
   // A stream that runs afresh has not heard what is wrong with a file. One that has failed has.
   if (std::exchange(watched.restarts, stream.restarts()) != stream.restarts() &&
       stream.monitor().status().state != v1::STREAM_STATE_FAILED) {

@@ -6,13 +6,14 @@
 #include <string>
 #include <thread>
 
+#include "daemon/streams/model_watch.hpp"
 #include "daemon/streams/service.hpp"
 #include "pipeline/stage_spec.hpp"
 
 namespace fovea {
 
-// Takes on stages' kernels, pictures and data files when they are saved. It polls, on a thread of
-// its own, which works on any file system and with editors that save by renaming.
+// Takes on stages' kernels, pictures, models and data files when they are saved. It polls, on a
+// thread of its own, which works on any file system and with editors that save by renaming.
 class CodeWatch {
  public:
   // Asks for a stream that has failed to be started again, with its files as they are then.
@@ -37,10 +38,13 @@ class CodeWatch {
 
   void poll();
   void poll(HostedStream& stream, Watched& watched);
+  // False while a model is being written.
+  bool read_files(const PlanInfo& plan, Reading& running, Reading& saved);
 
   Service& service_;
   const Revive revive_;
   std::map<std::string, Watched> watched_;
+  ModelWatch models_;
   std::jthread thread_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon/config/data_files.hpp"
+#include "daemon/config/model_files.hpp"
 #include "pipeline/device.hpp"
 #include "pipeline/user_params.hpp"
 
@@ -34,6 +35,7 @@ ParamMap code_of(const StageSpec& stage) {
 
 bool keeps_known_code(StageSpec& stage, std::span<const StageSpec> running) {
   const StageType& type = find_stage_type(stage.type);
+  if (type.runs_network()) return keeps_known_model(stage, running);
   if (!type.runs_user_code()) return keeps_known_data(stage, running);
   const auto same = std::ranges::find_if(running, [&](const StageSpec& other) {
     return other.type == stage.type && code_of(other) == code_of(stage);
@@ -52,6 +54,7 @@ void follow_saved_files(std::vector<StageSpec>& stages, std::span<const StageSpe
   std::vector<StageSpec> followed = stages;
   for (StageSpec& stage : followed) {
     if (named_data_file(stage) != nullptr) keeps_known_data(stage, running);
+    if (stage.network) keeps_known_model(stage, running);
     if (!find_stage_type(stage.type).runs_user_code()) continue;
     const auto same = std::ranges::find_if(running, [&](const StageSpec& other) {
       return other.type == stage.type && code_of(other) == code_of(stage);

@@ -10,7 +10,7 @@ namespace fovea {
 class Device;
 
 // Whether the stage brings no code or file of its own, or only that of one of `running`. Then it
-// takes what was loaded for that one.
+// takes what was loaded for that one. Throws SettingError if that is a model that does not suit it.
 bool keeps_known_code(StageSpec& stage, std::span<const StageSpec> running);
 
 // Gives resolved stages the versions of their files that `running` has taken on since.

@@ -47,7 +47,7 @@ class Network {
   // throws Error if the network does not take that input.
   virtual std::vector<TensorSpec> outputs_for(const TensorSpec& input) const = 0;
 
-  std::string sha256;  // In hexadecimal; it covers weights in other files too.
+  std::string sha256;                     // In hexadecimal; it covers weights in other files too.
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
   std::map<std::string, std::string, std::less<>> metadata;

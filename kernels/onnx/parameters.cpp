@@ -1,7 +1,5 @@
 #include "kernels/onnx/parameters.hpp"
 
-#include <cstddef>
-
 #include "base/name_list.hpp"
 #include "kernels/linking/linking_operation.hpp"
 
@@ -9,7 +7,6 @@ namespace fovea::onnx {
 
 std::vector<ParamSpec> param_specs() {
   constexpr double kMaxMagnitude = 1e6;
-  constexpr std::size_t kMaxLabels = 65536;
   std::vector<ParamSpec> params = linking::with_linking_params({
       ParamSpec::text("model", "", "The .onnx file. It is loaded again when it is saved.",
                       TextKind::model_file),

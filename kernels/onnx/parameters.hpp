@@ -1,6 +1,7 @@
 // The parameters of the onnx stage.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -14,6 +15,7 @@ enum class Activation : std::uint8_t { automatic, none, sigmoid, softmax };
 constexpr double kDefaultScale = 1.0 / 255;
 constexpr int kMaxTensorSide = 8192;
 constexpr int kMaxClassRows = 32;
+constexpr std::size_t kMaxLabels = 65536;
 
 std::vector<ParamSpec> param_specs();
 

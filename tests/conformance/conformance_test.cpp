@@ -133,7 +133,8 @@ std::vector<std::string> stage_names() {
   std::vector<std::string> names;
   for (const StageType& type : stage_types()) {
     // What those compute is up to their users. They have suites of their own.
-    if (!type.runs_user_code() && !type.is_derived()) names.push_back(type.name);
+    if (type.runs_user_code() || type.runs_network() || type.is_derived()) continue;
+    names.push_back(type.name);
   }
   return names;
 }

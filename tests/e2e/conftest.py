@@ -58,6 +58,15 @@ def tool():
     return find
 
 
+@pytest.fixture(scope="session")
+def onnx_runtime(binary):
+    """Skips the test unless the program finds ONNX Runtime."""
+    tried = subprocess.run([binary, "run", "synthetic:eye", "--stage=onnx:model=/dev/null"],
+                           capture_output=True, text=True)
+    if "scripts/setup" in tried.stderr:
+        pytest.skip("ONNX Runtime is not installed; see scripts/setup")
+
+
 @pytest.fixture
 def data_dir(data_path):
     """The folder of real frames. Without it the test is skipped."""

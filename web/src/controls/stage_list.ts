@@ -3,7 +3,7 @@ import type { StreamInfo } from "fovea/v1/catalog_pb";
 import { button, element, refusalLine, setReason, setText } from "../dom";
 import type { Daemon } from "../link/daemon";
 import { stageListKey } from "../streams/kinds";
-import { runsUserCode } from "../streams/user_code";
+import { runsUserCode, takesModel } from "../streams/user_code";
 import { setStages, withAdded } from "../streams/stage_edits";
 import { toToml } from "../streams/toml";
 import { type EditStages, StagePanel } from "./stage_panel";
@@ -16,6 +16,14 @@ export class StageList {
   private readonly viewOnly = element("p", { className: "stage hint", role: "note" }, VIEW_ONLY);
   private readonly list = element("div");
   private readonly types = element("select", { ariaLabel: "Type of stage" });
+  private readonly model = element("input", {
+    type: "text",
+    ariaLabel: "Model of the new stage",
+    placeholder: "The path of an .onnx file",
+    spellcheck: false,
+  });
+  private readonly decode = element("select", { ariaLabel: "Decoder of the new stage" });
+  private readonly modelRow = element("div", { className: "row" }, this.model, this.decode);
   private readonly help = element("p", { className: "hint" });
   private readonly refusal = refusalLine();
   private readonly toml = element("textarea", { readOnly: true, ariaLabel: "TOML", hidden: true });
@@ -29,11 +37,10 @@ export class StageList {
   ) {
     const add = button("Add", () => this.add(), { title: "Add this stage at the end" });
     const copy = button("Copy as TOML", () => void this.copy(), { icon: "copy" });
-    this.types.onchange = () => {
-      setText(this.help, daemon.stageTypes.get(this.types.value)?.help ?? "");
-    };
+    this.types.onchange = () => this.showChosenType();
     const footer = element("footer", { className: "stage" });
-    footer.append(element("div", { className: "row" }, this.types, add), this.help, this.refusal);
+    footer.append(element("div", { className: "row" }, this.types, add), this.modelRow);
+    footer.append(this.help, this.refusal);
     footer.append(element("div", { className: "row" }, copy), this.copied, this.toml);
     this.root = element("div", {}, this.viewOnly, this.list, footer);
   }
@@ -71,7 +78,7 @@ export class StageList {
       .filter((type) => daemon.acceptsCode || !runsUserCode(type))
       .map((type) => new Option(type.name));
     this.types.replaceChildren(new Option("Add a stage…", ""), ...options);
-    setText(this.help, "");
+    this.showChosenType();
     if (!focused) return;
 
     // Someone at the keyboard carries on where they were.
@@ -81,9 +88,19 @@ export class StageList {
     (same ?? controls[0] ?? this.types).focus();
   }
 
+  private showChosenType(): void {
+    const type = this.daemon.stageTypes.get(this.types.value);
+    setText(this.help, type?.help ?? "");
+    this.modelRow.hidden = !takesModel(type);
+    const decoders = type?.params.find(({ name }) => name === "decode")?.choices ?? [];
+    this.decode.replaceChildren(...decoders.map((choice) => new Option(choice)));
+  }
+
   private add(): void {
     const type = this.daemon.stageTypes.get(this.types.value);
-    if (type) this.edit((stages) => withAdded(stages, type), this.refusal);
+    const model = { model: this.model.value.trim(), decode: this.decode.value };
+    const texts = takesModel(type) ? model : undefined;
+    if (type) this.edit((stages) => withAdded(stages, type, texts), this.refusal);
     else setReason(this.refusal, "Choose a type of stage first.");
   }
 

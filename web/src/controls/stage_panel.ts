@@ -3,7 +3,7 @@ import type { Param, Stage, Value } from "fovea/v1/catalog_pb";
 import { button, element, refusalLine } from "../dom";
 import type { IconName } from "../icons";
 import type { Daemon } from "../link/daemon";
-import { comesFromFile, hasFile } from "../streams/user_code";
+import { comesFromFile, comesFromModel, hasFile } from "../streams/user_code";
 import { inputOf, SOURCE, withInput, withMoved, withRemoved } from "../streams/stage_edits";
 import { CodeControl } from "./code_control";
 import { ParamControl } from "./param_control";
@@ -44,7 +44,8 @@ export class StagePanel {
     if (this.refusal.textContent) this.input.value = this.inputInForce;
     const { stageTypes, acceptsCode, access } = this.daemon;
     const type = stageTypes.get(stage.type);
-    const params = [...(type?.params ?? []), ...stage.declaredParams];
+    const fixed = type?.params.filter((param) => !comesFromModel(type, param)) ?? [];
+    const params = [...fixed, ...stage.declaredParams];
     const mayEditCode = acceptsCode && access.role === "control" && !hasFile(stage, type);
     this.removeControlsBut(params);
     params.forEach((param, index) => {

@@ -11,13 +11,20 @@ export function inputOf(stages: Stage[], stage: Stage): string {
   return stage.input || (stages[stages.indexOf(stage) - 1]?.name ?? SOURCE);
 }
 
-export function withAdded(stages: Stage[], stageType: StageType): Stage[] {
+/** `texts` are values for its text and choice parameters. */
+export function withAdded(
+  stages: Stage[],
+  stageType: StageType,
+  texts: Record<string, string> = {},
+): Stage[] {
   const type = stageType.name;
   let name = type;
   const names = new Set(stages.map((stage) => stage.name));
   for (let count = 2; names.has(name); count++) name = `${type}_${count}`;
-  const code = { kind: { case: "text", value: FIRST_KERNEL } } as const;
-  const params = takesProgram(stageType) ? { code } : undefined;
+  const given = takesProgram(stageType) ? { code: FIRST_KERNEL, ...texts } : texts;
+  const params = Object.fromEntries(
+    Object.entries(given).map(([key, value]) => [key, { kind: { case: "text", value } } as const]),
+  );
   return [...stages, create(StageSchema, { name, type, params })];
 }
 

@@ -23,11 +23,22 @@ export function takesProgram(type: StageType | undefined): boolean {
   return type?.params.some(({ name, isCode }) => isCode && name === "file") ?? false;
 }
 
+/** Whether it runs a neural network, and so cannot be added without the path of a `model`. */
+export function takesModel(type: StageType | undefined): boolean {
+  return type?.params.some(({ name, isCode }) => isCode && name === "model") ?? false;
+}
+
+/** Whether the daemon fills this parameter in from the stage's `model`. */
+export function comesFromModel(type: StageType | undefined, param: Param): boolean {
+  return takesModel(type) && ["sha256", "model_labels"].includes(param.name);
+}
+
 export function hasFile(stage: Stage, type: StageType | undefined): boolean {
   return takesProgram(type) && Boolean(stage.params.file?.kind.value);
 }
 
-/** Whether the daemon fills this parameter in from the stage's `file`. */
+/** Whether the daemon fills this parameter in from the stage's `file` or `model`. */
 export function comesFromFile(stage: Stage, type: StageType | undefined, param: Param): boolean {
-  return param.isCode && param.name === "code" && hasFile(stage, type);
+  const isCodeOfFile = param.isCode && param.name === "code" && hasFile(stage, type);
+  return isCodeOfFile || comesFromModel(type, param);
 }

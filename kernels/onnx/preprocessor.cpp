@@ -40,7 +40,8 @@ TensorCoding tensor_coding(const ImageSpec& frame, const InputFormat& format) {
   for (int channel = 0; channel < format.tensor_channels; ++channel) {
     const double deviation = format.deviation[channel];
     coding.gain[channel] = static_cast<float>(levels_per_unit * format.scale / deviation);
-    coding.bias[channel] = static_cast<float>(-format.mean[channel] / deviation);
+    // It is never -0, so the sign of a sample of zero cannot show.
+    coding.bias[channel] = static_cast<float>((0.0 - format.mean[channel]) / deviation);
   }
   return coding;
 }

@@ -61,22 +61,21 @@ HWY_INLINE Ints pair_up(Ints first, Ints second) {
 }
 
 // Copies the bytes from each column's first pixel on. That is faster than a gather instruction.
-template <int Channels, typename Window>
-void gather_windows(const Preprocessing& plan, const Byte* row, Window* windows) {
+// The last column may read a pixel beyond the row, which has no weight.
+template <std::ptrdiff_t PixelBytes, std::ptrdiff_t WindowBytes>
+void gather_windows(const Preprocessing& plan, const Byte* row, Byte* windows) {
   const std::int32_t* starts = plan.column_starts.data();
   const int width = plan.coding.placement.width;
 #pragma GCC unroll 8
   for (int x = 0; x < width; ++x) {
-    std::memcpy(windows + x, row + std::ptrdiff_t{Channels} * starts[x], sizeof(Window));
+    std::memcpy(windows + WindowBytes * x, row + PixelBytes * starts[x], WindowBytes);
   }
 }
 
-// The last column may read a pixel beyond the row, which has no weight.
 template <int Channels>
 void resample_bytes(const Preprocessing& plan, const Byte* row, UpcomingRow upcoming,
                     Byte* gathered, Byte* planes) {
-  using Window = std::conditional_t<Channels == 1, std::uint32_t, std::uint64_t>;
-  gather_windows<Channels>(plan, row, reinterpret_cast<Window*>(gathered));
+  gather_windows<Channels, Channels == 1 ? 4 : 8>(plan, row, gathered);
 
   const IntTag ints;
   const auto* words = reinterpret_cast<const std::int32_t*>(gathered);
@@ -116,9 +115,36 @@ HWY_INLINE Floats to_finite(Samples samples) {
   }
 }
 
+// One channel of each column's two pixels, side by side.
+template <typename Sample, int Channels>
+void gather_pairs(const Preprocessing& plan, const Byte* row, int channel, Byte* gathered) {
+  if constexpr (Channels == 1) {
+    gather_windows<sizeof(Sample), 2 * sizeof(Sample)>(plan, row, gathered);
+  } else {
+    const Sample* in = reinterpret_cast<const Sample*>(row) + channel;
+    auto* out = reinterpret_cast<Sample*>(gathered);
+#pragma GCC unroll 4
+    for (const LinearTaps& taps : plan.columns) {
+      *out++ = in[std::ptrdiff_t{Channels} * taps.first];
+      *out++ = in[std::ptrdiff_t{Channels} * taps.second];
+    }
+  }
+}
+
 template <typename Sample>
-HWY_INLINE Floats load_finite(const Sample* from) {
-  return to_finite(hn::LoadU(hn::Rebind<Sample, FloatTag>(), from));
+HWY_INLINE void load_pairs(const Byte* gathered, std::ptrdiff_t x, Floats& first, Floats& second) {
+  if constexpr (std::is_same_v<Sample, float>) {
+    hn::LoadInterleaved2(FloatTag(), reinterpret_cast<const float*>(gathered) + 2 * x, first,
+                         second);
+    first = to_finite(first);
+    second = to_finite(second);
+  } else {
+    const IntTag ints;
+    const Ints both = hn::Load(ints, reinterpret_cast<const std::int32_t*>(gathered) + x);
+    const Ints low_half = hn::Set(ints, 0xffff);
+    first = hn::ConvertTo(FloatTag(), hn::And(both, low_half));
+    second = hn::ConvertTo(FloatTag(), hn::And(hn::ShiftRight<16>(both), low_half));
+  }
 }
 
 template <typename Sample, int Channels>
@@ -126,25 +152,18 @@ void resample_deep(const Preprocessing& plan, const Byte* row, UpcomingRow upcom
                    Byte* planes) {
   const FloatTag floats;
   const int width = plan.coding.placement.width;
-  const LinearTaps* columns = plan.columns.data();
   const float* first_weights = plan.first_weights.data();
   const float* second_weights = plan.second_weights.data();
-  auto* firsts = reinterpret_cast<Sample*>(gathered);
-  Sample* seconds = firsts + plan.scratch.plane_lanes;
   for (int channel = 0; channel < Channels; ++channel) {
-    const Sample* in = reinterpret_cast<const Sample*>(row) + channel;
-#pragma GCC unroll 4
-    for (int x = 0; x < width; ++x) {
-      firsts[x] = in[std::ptrdiff_t{Channels} * columns[x].first];
-      seconds[x] = in[std::ptrdiff_t{Channels} * columns[x].second];
-    }
+    gather_pairs<Sample, Channels>(plan, row, channel, gathered);
     float* out = reinterpret_cast<float*>(planes) + channel * plan.scratch.plane_lanes;
     for (int x = 0; x < width; x += float_lanes()) {
       if (channel == 0) upcoming.prefetch_step();
-      const Floats first = hn::Mul(load_finite(firsts + x), hn::LoadU(floats, first_weights + x));
-      const Floats second =
-          hn::Mul(load_finite(seconds + x), hn::LoadU(floats, second_weights + x));
-      hn::Store(hn::Add(first, second), floats, out + x);
+      Floats first, second;
+      load_pairs<Sample>(gathered, x, first, second);
+      hn::Store(hn::Add(hn::Mul(first, hn::LoadU(floats, first_weights + x)),
+                        hn::Mul(second, hn::LoadU(floats, second_weights + x))),
+                floats, out + x);
     }
   }
 }
@@ -158,7 +177,7 @@ void copy_to_planes(const Byte* row, int width, std::size_t plane, float* out) {
     const Sample* in = reinterpret_cast<const Sample*>(row) + Channels * x;
     prefetch_ahead(in, Channels * sizeof(Sample) * float_lanes());
     if constexpr (Channels == 1) {
-      hn::StoreU(load_finite(in), floats, out + x);
+      hn::StoreU(to_finite(hn::LoadU(samples, in)), floats, out + x);
     } else {
       hn::Vec<decltype(samples)> first, second, third;
       if constexpr (Channels == 3) {
@@ -176,6 +195,16 @@ void copy_to_planes(const Byte* row, int width, std::size_t plane, float* out) {
 
 // Blending two rows
 
+// Both factors fit the low halves of their lanes.
+HWY_INLINE Ints row_product(Ints sums, Ints weight) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::ShiftRight<onnx::kRowProductShift>(hn::Mul(sums, weight));
+#else
+  static_assert(onnx::kRowProductShift == 16);
+  return as<std::int32_t>(hn::MulHigh(as<std::int16_t>(sums), as<std::int16_t>(weight)));
+#endif
+}
+
 void blend_levels(const Byte* top, const Byte* bottom, LinearTaps taps, int width, float* out) {
   const IntTag ints;
   const Ints top_weight = hn::Set(ints, onnx::fixed_point_weight(taps.first_weight));
@@ -183,8 +212,7 @@ void blend_levels(const Byte* top, const Byte* bottom, LinearTaps taps, int widt
   const Ints half = hn::Set(ints, 1 << (onnx::kLevelFractionBits - 1));
   for (int x = 0; x < width; x += float_lanes()) {
     const auto product = [&](const Byte* row, Ints weight) HWY_ATTR {
-      const Ints sums = hn::Load(ints, reinterpret_cast<const std::int32_t*>(row) + x);
-      return hn::ShiftRight<onnx::kRowProductShift>(hn::Mul(sums, weight));
+      return row_product(hn::Load(ints, reinterpret_cast<const std::int32_t*>(row) + x), weight);
     };
     const Ints sum = hn::Add(product(top, top_weight), product(bottom, bottom_weight));
     const Ints levels = hn::ShiftRight<onnx::kLevelFractionBits>(hn::Add(sum, half));

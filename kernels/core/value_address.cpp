@@ -1,6 +1,7 @@
 #include "kernels/core/value_address.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <optional>
 #include <set>
 #include <utility>
@@ -69,6 +70,61 @@ std::optional<std::size_t> take_row(std::string& address) {
   return row;
 }
 
+// As a formula can spell it.
+std::string as_word(std::string name) {
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+  return name;
+}
+
+std::string table_prefix(const TableSpec& table) {
+  return table.stage + "." + (table.name.empty() ? "" : table.name + ".");
+}
+
+// Takes the name of a row out of an address, and gives that name as its table spells it.
+std::string take_row_name(std::string& address, const TableSpecs& tables) {
+  const std::size_t end = address.rfind('.');
+  for (const auto& table : tables) {
+    const std::string prefix = table_prefix(*table);
+    const std::vector<std::string>& names = table->row_names;
+    if (names.empty() || !address.starts_with(prefix) || end < prefix.size()) continue;
+    const std::string name = address.substr(prefix.size(), end - prefix.size());
+    auto found = std::ranges::find(names, name);
+    if (found == names.end()) found = std::ranges::find(names, name, as_word);
+    if (found != names.end()) {
+      address.erase(prefix.size(), name.size() + 1);
+      return *found;
+    }
+    const auto is_meant = [&](const auto& other) {
+      return other->name.size() > table->name.size() && address.starts_with(table_prefix(*other));
+    };
+    if (std::ranges::any_of(tables, is_meant)) continue;
+    throw UsageError("'{}': {}", address, unknown_name_message("row", name, names));
+  }
+  return {};
+}
+
+// The number of rows, if none has that name.
+std::size_t row_named(const TableSpec& table, const std::string& name) {
+  return std::ranges::find(table.row_names, name) - table.row_names.begin();
+}
+
+void list_named_rows(const TableSpec& table, std::vector<ValueAddress>& values) {
+  for (std::size_t row = 0; row < table.row_names.size(); ++row) {
+    const std::string& name = table.row_names[row];
+    if (name.empty() || row_named(table, name) != row) continue;
+    for (const ColumnSpec& column : table.columns) {
+      if (column.type != ColumnType::number) continue;
+      values.push_back({.text = table_prefix(table) + name + "." + column.name,
+                        .stage = table.stage,
+                        .table = table.name,
+                        .row = row,
+                        .row_name = name,
+                        .column = column});
+    }
+  }
+}
+
 FlatColumn find_named(const std::string& address, const TableSpecs& tables) {
   const std::string stage = address.substr(0, address.find('.'));
   const std::vector<std::string> stages = stages_of(tables);
@@ -95,14 +151,17 @@ FlatColumn find_named(const std::string& address, const TableSpecs& tables) {
 ValueAddress resolve_value(std::string_view text, const TableSpecs& tables) {
   std::string without_row(text);
   const std::optional<std::size_t> row = take_row(without_row);
+  const std::string row_name = row ? "" : take_row_name(without_row, tables);
   const FlatColumn flat = find_named(without_row, tables);
   ValueAddress address = address_of(flat, tables);
   address.text = text;
   if (!holds_number(address.column)) throw UsageError("'{}' is not a single number", text);
-  if (row && (flat.cell != FlatCell::item || !tables[flat.table]->many)) {
+  if ((row || !row_name.empty()) && (flat.cell != FlatCell::item || !tables[flat.table]->many)) {
     throw UsageError("'{}' has one value in a frame; write {}", text, without_row);
   }
   address.row = row.value_or(address.row);
+  address.row_name = row_name;
+  if (!row_name.empty()) address.row = row_named(*tables[flat.table], row_name);
   return address;
 }
 
@@ -114,6 +173,7 @@ std::vector<ValueAddress> list_values(const TableSpecs& tables) {
       if (flat.cell != FlatCell::value && flat.cell != FlatCell::count) continue;
       ValueAddress address = address_of(flat, tables);
       if (holds_number(address.column)) values.push_back(std::move(address));
+      if (flat.cell == FlatCell::count) list_named_rows(*tables[flat.table], values);
     }
   }
   return values;
@@ -132,10 +192,17 @@ double read_value(const ValueAddress& address, std::span<const Table> tables) {
   if (address.kind == ValueAddress::Kind::count) return static_cast<double>(table->rows());
   if (address.kind == ValueAddress::Kind::truncated) return table->truncated() ? 1 : 0;
   const std::optional<std::size_t> column = table->spec().find(address.column.name);
-  if (!column || address.row >= table->rows() || !holds_number(table->spec().columns[*column])) {
+  std::size_t row = address.row;
+  if (!address.row_name.empty()) {
+    const std::vector<std::string>& names = table->spec().row_names;
+    const bool has_moved = row >= names.size() || names[row] != address.row_name;
+    if (has_moved) row = row_named(table->spec(), address.row_name);
+    if (row == names.size()) return Table::kMissing;
+  }
+  if (!column || row >= table->rows() || !holds_number(table->spec().columns[*column])) {
     return Table::kMissing;
   }
-  return table->row(address.row)[*column];
+  return table->row(row)[*column];
 }
 
 }  // namespace fovea

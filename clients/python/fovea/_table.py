@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import os
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Union
 
@@ -57,22 +58,38 @@ def value(result: Result, address: str) -> Any:
     """The value at "STAGE.COLUMN" or "STAGE.TABLE.COLUMN", which is NaN if nothing was found.
 
     A column of a table of many rows is an array. Such a table also has `count` and `truncated`.
+    "STAGE.LABEL.COLUMN", such as "pose.nose.x", is the value of one keypoint.
     """
     tables = tables_of(result)
     infos = declarations_of(tables).tables
     table_name, _, name = address.rpartition(".")
     for info, message in zip(infos, tables):
-        if _name_of(info) != table_name:
-            continue
         rows = Rows(result, message)
+        row = _row_named(table_name, info, rows)
+        if row is None and _name_of(info) != table_name:
+            continue
         for column in info.columns:
             if column.name == name:
                 values = _to_array(rows.column(name), column.type)
+                if row is not None:
+                    return values.item(row)
                 return values if info.many else values.item(0) if rows.count else math.nan
-        if info.many and name in ("count", "truncated"):
+        if info.many and row is None and name in ("count", "truncated"):
             return getattr(rows, name)
     names = [f"{_name_of(info)}.{column.name}" for info in infos for column in info.columns]
     raise KeyError(f"this result has no value '{address}', only: {', '.join(names)}")
+
+
+def _row_named(path: str, info: pb.TableInfo, rows: Rows) -> int | None:
+    """The point that "STAGE.LABEL" names, where _ may stand for a space or a sign in its label."""
+    prefix = _name_of(info) + "."
+    column = next((each for each in info.columns if each.role == pb.COLUMN_ROLE_LABEL), None)
+    if column is None or info.shape != pb.SHAPE_POINTS or not path.startswith(prefix):
+        return None
+    name, labels = path[len(prefix):], list(rows.column(column.name))
+    if name not in labels:
+        labels = [re.sub(b"[^0-9A-Za-z]", b"_", label.encode()).decode() for label in labels]
+    return labels.index(name) if name in labels else None
 
 
 def _name_of(info: pb.TableInfo) -> str:

@@ -30,6 +30,27 @@ TEST(ValueAddress, ReachesEveryTableAndRow) {
   EXPECT_TRUE(std::isnan(read_value(resolve_value("eye.x", run.specs()), {})));
 }
 
+TEST(ValueAddress, ANamedRowIsFoundWhereverItMoves) {
+  const auto pose = [](const std::vector<std::string>& names) {
+    return share({{.many = true, .columns = {{"x"}}, .row_names = names, .stage = "pose"}});
+  };
+  const auto read = [&](const ValueAddress& address, const std::vector<std::string>& names) {
+    std::vector<Table> tables = make_tables(pose(names));
+    tables[0].add_row(10);
+    tables[0].add_row(20);
+    return read_value(address, tables);
+  };
+  const TableSpecs specs = pose({"nose", "left ear"});
+  EXPECT_EQ(read(resolve_value("pose.left_ear.x", specs), {"nose", "left ear"}), 20);
+  EXPECT_EQ(read(resolve_value("pose.left ear.x", specs), {"left ear", "nose"}), 10);
+  EXPECT_EQ(read(resolve_value("pose[1].x", specs), {"left ear", "nose"}), 20);
+  EXPECT_TRUE(std::isnan(read(resolve_value("pose.nose.x", specs), {"tail"})));
+  EXPECT_EQ(list_values(specs).back(), resolve_value("pose.left ear.x", specs));
+  EXPECT_THAT([&] { resolve_value("pose.noze.x", specs); },
+              testing::ThrowsMessage<UsageError>(testing::HasSubstr("did you mean 'nose'?")));
+  EXPECT_THROW(resolve_value("pose.nose.count", specs), UsageError);
+}
+
 TEST(ValueAddress, AMistakeIsExplained) {
   const TableSpecs specs = declare_tables(resolve_stages({{"pupil", {}, "eye"}, {"stats"}}));
   const std::vector<std::pair<std::string, std::string>> expected{

@@ -18,13 +18,6 @@ namespace {
 
 static_assert(kMaxClassRows == MAX_RANKS);
 
-bool is_list_of_scores(const TensorSpec& output) {
-  constexpr std::int64_t kMaxClasses = 1 << 20;
-  const auto long_sides = std::ranges::count_if(output.shape, [](auto size) { return size != 1; });
-  return holds_scores(output.type) && long_sides <= 1 && output.elements() >= 1 &&
-         output.elements() <= kMaxClasses;
-}
-
 // It follows from the model alone, so it is the same in every frame.
 Activation class_activation(const TensorSpec& scores, Activation wanted) {
   if (wanted == Activation::softmax && scores.elements() == 1) {

@@ -65,7 +65,9 @@ std::optional<MapTensor> as_maps(const TensorSpec& output, const DecoderInput& i
   // With fewer dimensions, only the proportions tell maps from a list of scores or boxes.
   const Maps maps =
       sizes[0] == 1 ? channels_first(1, sizes[1], sizes[2]) : choose_layout(sizes, input);
-  if (!has_proportions(maps, input.format)) return std::nullopt;
+  const bool is_list =
+      (maps.width == 1 && input.format.width > 1) || (maps.height == 1 && input.format.height > 1);
+  if (is_list || !has_proportions(maps, input.format)) return std::nullopt;
   return MapTensor{output, maps};
 }
 
@@ -86,6 +88,13 @@ void require_one_output(std::size_t count, std::string_view what) {
 
 bool holds_scores(TensorType type) {
   return type == TensorType::float32 || type == TensorType::float16 || type == TensorType::uint8;
+}
+
+bool is_list_of_scores(const TensorSpec& output) {
+  constexpr std::int64_t kMaxClasses = 1 << 20;
+  const auto long_sides = std::ranges::count_if(output.shape, [](auto size) { return size != 1; });
+  return holds_scores(output.type) && long_sides <= 1 && output.elements() >= 1 &&
+         output.elements() <= kMaxClasses;
 }
 
 std::vector<std::string> labels_for(std::span<const std::string> labels, int count,

@@ -55,6 +55,7 @@ CellWindow cells_in_frame(const Maps& maps, const Transform& to_tensor, const Pl
 void require_one_output(std::size_t count, std::string_view what);
 
 bool holds_scores(TensorType type);
+bool is_list_of_scores(const TensorSpec& output);
 // What a score of 1 is stored as.
 inline double full_score(TensorType type) { return type == TensorType::uint8 ? 255 : 1; }
 inline double sigmoid(double logit) { return 1 / (1 + std::exp(-logit)); }

@@ -37,7 +37,7 @@ const TensorSpec& image_input(const Network& network) {
     throw Error("the model must have one input, an image, and it has {}", network.inputs.size());
   }
   const TensorSpec& input = network.inputs.front();
-  if (input.type == TensorType::other) {
+  if (input.type > TensorType::uint8) {
     throw Error("the model's input must be float32, float16 or uint8");
   }
   if (input.shape.size() != 3 && input.shape.size() != 4) {

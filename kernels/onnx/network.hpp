@@ -12,6 +12,7 @@
 
 namespace fovea {
 
+// Only the first three are for inputs.
 enum class TensorType : std::uint8_t { float32, float16, uint8, boolean, int32, int64, other };
 // Whether a network has itself turned an output into probabilities, and how.
 enum class Scores : std::uint8_t { unknown, sigmoid, softmax };
@@ -47,7 +48,7 @@ class Network {
   // throws Error if the network does not take that input.
   virtual std::vector<TensorSpec> outputs_for(const TensorSpec& input) const = 0;
 
-  std::string sha256;                     // In hexadecimal; it covers weights in other files too.
+  std::string sha256;  // In hexadecimal; it covers weights in other files too.
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
   std::map<std::string, std::string, std::less<>> metadata;

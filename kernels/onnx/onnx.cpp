@@ -14,6 +14,7 @@
 #include "base/name_list.hpp"
 #include "kernels/core/stage.hpp"
 #include "kernels/onnx/decoder.hpp"
+#include "kernels/onnx/maps.hpp"
 #include "kernels/onnx/model_input.hpp"
 #include "kernels/onnx/model_metadata.hpp"
 #include "kernels/onnx/network_operation.hpp"
@@ -22,9 +23,6 @@
 namespace fovea {
 namespace onnx {
 
-DecoderType image_decoder();
-DecoderType classes_decoder();
-DecoderType keypoints_decoder();
 DecoderType yolo_decoder();
 DecoderType yolox_decoder();
 

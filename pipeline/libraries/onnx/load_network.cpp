@@ -19,6 +19,7 @@
 #include "pipeline/libraries/onnx/cpu_session.hpp"
 #include "pipeline/libraries/onnx/host_arena.hpp"
 #include "pipeline/libraries/onnx/model_file.hpp"
+#include "pipeline/libraries/onnx/probabilities.hpp"
 #include "pipeline/memory_budget.hpp"
 
 namespace fovea {
@@ -70,6 +71,9 @@ TensorSpec tensor_spec(std::string name, const ort::TypeInfo& type) {
   if (spec.type_name == "float32") spec.type = TensorType::float32;
   if (spec.type_name == "float16") spec.type = TensorType::float16;
   if (spec.type_name == "uint8") spec.type = TensorType::uint8;
+  if (spec.type_name == "bool") spec.type = TensorType::boolean;
+  if (spec.type_name == "int32") spec.type = TensorType::int32;
+  if (spec.type_name == "int64") spec.type = TensorType::int64;
 
   std::size_t rank = 0;
   check(api().rank(tensor, &rank));
@@ -119,14 +123,10 @@ class LoadedNetwork final : public Network {
   }
 
   std::vector<TensorSpec> outputs_for(const TensorSpec& input) const override {
-    const bool is_as_declared = inputs.size() == 1 && inputs[0].name == input.name &&
-                                inputs[0].type == input.type && inputs[0].shape == input.shape;
-    if (is_as_declared && std::ranges::all_of(outputs, has_fixed_shape)) return outputs;
-
     const std::string key =
         fmt::format("{} {} {}", input.name, input.element_bytes(), fmt::join(input.shape, "x"));
     auto found = trials_.get<const Tensors>(
-        key, [&] { return std::make_shared<const Tensors>(run_on_zeros(input)); });
+        key, [&] { return std::make_shared<const Tensors>(find_outputs(input)); });
     const std::scoped_lock lock(mutex_);
     return *(kept_trials_[key] = std::move(found));
   }
@@ -135,6 +135,16 @@ class LoadedNetwork final : public Network {
 
  private:
   using Tensors = std::vector<TensorSpec>;
+
+  Tensors find_outputs(const TensorSpec& input) const {
+    const bool is_as_declared = inputs.size() == 1 && inputs[0].name == input.name &&
+                                inputs[0].type == input.type && inputs[0].shape == input.shape;
+    const bool are_known = is_as_declared && std::ranges::all_of(outputs, has_fixed_shape);
+    Tensors found = are_known ? outputs : run_on_zeros(input);
+    ort::mark_final_activations(file.bytes, found);
+    ort::mark_distributions(*this, input, free_host_memory(), found);
+    return found;
+  }
 
   Tensors run_on_zeros(const TensorSpec& input) const try {
     const auto budget = free_host_memory();

@@ -106,6 +106,7 @@ struct Api {
                                 MemoryInfo**) = at(68);
   Status* (*create_tensor)(const MemoryInfo*, void* data, std::size_t bytes,
                            const std::int64_t* shape, std::size_t rank, int type, Value**) = at(49);
+  Status* (*tensor_data)(Value*, void** elements) = at(51);
   Status* (*value_type)(const Value*, TypeInfo**) = at(66);
   Status* (*tensor_info)(const TypeInfo*, const TensorInfo**) = at(55);  // Null for other types.
   Status* (*element_type)(const TensorInfo*, int*) = at(60);

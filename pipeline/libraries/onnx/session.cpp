@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <spdlog/spdlog.h>
 
+#include <array>
 #include <cstddef>
 #include <mutex>
 #include <thread>
@@ -107,12 +108,9 @@ Handle<MemoryInfo> make_memory_info(const char* name, int device) {
 }
 
 Handle<Value> wrap_tensor(const MemoryInfo& memory, const TensorSpec& tensor, void* data) {
-  constexpr int kFloat32 = 1;
-  constexpr int kUint8 = 2;
-  constexpr int kFloat16 = 10;
-  const int type = tensor.type == TensorType::float32   ? kFloat32
-                   : tensor.type == TensorType::float16 ? kFloat16
-                                                        : kUint8;
+  // By TensorType, the numbers in onnx.proto.
+  constexpr std::array kElementTypes{1, 10, 2, 9, 6, 7, 0};
+  const int type = kElementTypes.at(static_cast<std::size_t>(tensor.type));
   return create<Value>(api().create_tensor, &memory, data, tensor.bytes(), tensor.shape.data(),
                        tensor.shape.size(), type);
 }

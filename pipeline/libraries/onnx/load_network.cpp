@@ -230,8 +230,8 @@ std::string describe_onnx_runtime() try {
   for (std::string& name : names) {
     if (name.ends_with(kSuffix)) name.resize(name.size() - kSuffix.size());
   }
-  return fmt::format("ONNX Runtime {} was found, with these providers: {}", api().version,
-                     fmt::join(names, ", "));
+  return fmt::format("ONNX Runtime {} is at {}, with these providers: {}", api().version,
+                     ort::library_path().lexically_normal().string(), fmt::join(names, ", "));
 } catch (const Error& error) {
   return error.what();
 }

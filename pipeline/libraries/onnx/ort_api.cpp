@@ -1,5 +1,7 @@
 #include "pipeline/libraries/onnx/ort_api.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -13,8 +15,13 @@
 namespace fovea::ort {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr const char* kLibraryVariable = "FOVEA_ONNXRUNTIME";
 constexpr const char* kLibraryName = "libonnxruntime.so.1";
+constexpr std::string_view kAdvice =
+    "run scripts/setup, or put the library from github.com/microsoft/onnxruntime/releases in "
+    "/usr/local/lib, or set FOVEA_ONNXRUNTIME to its path";
 
 // From 1.29 on, its makers' builds report to them as soon as the environment is made, and only this
 // prevents it. It is set before main(), while no other thread can be reading the variables.
@@ -39,8 +46,6 @@ std::vector<std::string> usual_paths() {
   add("/usr/local", "/lib/");
   add("/opt/onnxruntime", "/lib/");
   add(variable("CONDA_PREFIX"), "/lib/");
-  std::error_code unknown;  // An installation has it in PREFIX/lib/fovea, beside PREFIX/bin/fovea.
-  add(std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path(), "/../lib/fovea/");
   add(variable("XDG_CACHE_HOME"), "/fovea/tools/onnxruntime/");
   add(variable("HOME"), "/.cache/fovea/tools/onnxruntime/");
   return paths;
@@ -48,15 +53,15 @@ std::vector<std::string> usual_paths() {
 
 SharedLibrary open_library() {
   if (const std::string path = variable(kLibraryVariable); !path.empty()) {
-    if (const auto library = SharedLibrary::open({path, path + "/" + kLibraryName}))
-      return *library;
-    throw Error("cannot load ONNX Runtime from '{}', which {} names", path, kLibraryVariable);
+    std::error_code unknown;
+    const std::string file = fs::is_directory(path, unknown) ? path + "/" + kLibraryName : path;
+    if (const auto library = SharedLibrary::open({file})) return *library;
+    throw Error("cannot load ONNX Runtime from '{}', which {} names ({}); {}", path,
+                kLibraryVariable, dlerror(), kAdvice);
   }
   if (const auto library = SharedLibrary::open(usual_paths())) return *library;
-  throw Error(
-      "ONNX Runtime ({}) was not found, and the onnx stage needs it; run scripts/setup, or install "
-      "it from github.com/microsoft/onnxruntime/releases and set {} to the library's path",
-      kLibraryName, kLibraryVariable);
+  throw Error("ONNX Runtime ({}) was not found, and the onnx stage needs it; {}", kLibraryName,
+              kAdvice);
 }
 
 Api load_api() {
@@ -112,12 +117,24 @@ const Api& api() {
   return loaded;
 }
 
+std::filesystem::path library_path() {
+  Dl_info library{};
+  return dladdr(api().table, &library) != 0 ? library.dli_fname : "";
+}
+
 std::vector<std::string> available_providers() {
   char** names = nullptr;
   int count = 0;
   check(api().available_providers(&names, &count));
   std::vector<std::string> providers(names, names + count);
   check(api().release_available_providers(names, count));
+  // These two are libraries of their own, which its makers' CPU package leaves out.
+  for (const std::string name : {"CUDA", "Tensorrt"}) {
+    const std::string file = "libonnxruntime_providers_" + lower_case(name) + ".so";
+    if (std::error_code unknown; !fs::exists(library_path().replace_filename(file), unknown)) {
+      std::erase(providers, name + "ExecutionProvider");
+    }
+  }
   return providers;
 }
 

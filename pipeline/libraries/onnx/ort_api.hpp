@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -131,7 +132,9 @@ struct Api {
 // call then tries again.
 const Api& api();
 
-// Such as "CUDAExecutionProvider": those that the library was built with. Throws as api() does.
+// These two throw as api() does.
+std::filesystem::path library_path();
+// Such as "CUDAExecutionProvider": those that the library was built with, and that are installed.
 std::vector<std::string> available_providers();
 
 // Throws Error with the status's message, less the library's source locations, and releases it.

@@ -292,6 +292,24 @@ TEST_F(Runtime, CountsWeightsOnceAndWorkingMemoryForEachStream) {
   EXPECT_EQ(budget.used_bytes(), before);
 }
 
+TEST_F(Runtime, CountsConstantsThatAModelComputesWhileItLoads) {
+#ifdef FOVEA_SANITIZED
+  GTEST_SKIP() << "a sanitizer's heap does not report its size";
+#endif
+  constexpr std::uint64_t kZeros = 8 << 20;
+  const std::string shape = number(1, 1) + number(2, 7) + number(7, kZeros) + sized(8, "shape");
+  const std::string to_integers = sized(5, sized(1, "to") + number(3, 7) + number(20, 2));
+  const auto network =
+      load(model(sized(5, shape) + sized(1, node("ConstantOfShape", {"shape"}, "zeros")) +
+                 sized(1, node("Cast", {"x"}, "indices", to_integers)) +
+                 sized(1, node("Gather", {"zeros", "indices"}, "y"))));
+  const MemoryBudget& budget = device()->budget(Place::pinned_host);
+  const std::uint64_t before = budget.used_bytes();
+  Runner runner(network, *device());
+  EXPECT_THAT(runner.run(), ElementsAre(0, 0, 0));
+  EXPECT_GT(budget.used_bytes() - before, kZeros * sizeof(float) * 9 / 10);
+}
+
 class RuntimeOnDevice : public Runtime, public ::testing::WithParamInterface<test::Target> {
  protected:
   void SetUp() override { begin(GetParam()); }

@@ -22,7 +22,7 @@ namespace {
 struct SharedSession {
   SharedSession(const Network& network, MemoryBudget& budget)
       : kept_file(reserve_for_network(budget, model_bytes(network).size())),
-        weights(reserve_for_network(budget, model_bytes(network).size())),
+        weights(reserve_for_network(budget, loaded_weight_bytes(network))),
         session(network, budget, CpuSession::Use::frames) {}
 
   MemoryBudget::Reservation kept_file;

@@ -1,6 +1,7 @@
 #include "pipeline/libraries/onnx/load_network.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
@@ -104,6 +105,11 @@ std::shared_ptr<MemoryBudget> free_host_memory() {
                                         DeviceOptions().memory_fraction);
 }
 
+std::size_t heap_bytes() {
+  const auto heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
+
 // A tensor whose rank is unknown has no sizes at all.
 bool has_fixed_shape(const TensorSpec& tensor) {
   return !tensor.shape.empty() && std::ranges::count(tensor.shape, TensorSpec::kDynamic) == 0;
@@ -115,7 +121,10 @@ class LoadedNetwork final : public Network {
     sha256 = std::move(hash);
     constexpr std::size_t kCopiesWhileLoading = 2;
     require_host_memory(kCopiesWhileLoading * file.bytes.size(), "it");
+    const std::size_t heap_before = heap_bytes();
     const ort::CpuSession session(*this, *free_host_memory(), ort::CpuSession::Use::inspection);
+    // Constants that it computes while loading bypass our allocator, and are not in the file.
+    weight_bytes = std::max(heap_bytes(), heap_before + file.bytes.size()) - heap_before;
     inputs = declared_tensors(session.get(), api().input_count, api().input_name, api().input_type);
     outputs =
         declared_tensors(session.get(), api().output_count, api().output_name, api().output_type);
@@ -132,6 +141,7 @@ class LoadedNetwork final : public Network {
   }
 
   const ort::ModelFile file;
+  std::size_t weight_bytes = 0;
 
  private:
   using Tensors = std::vector<TensorSpec>;
@@ -218,6 +228,10 @@ std::shared_ptr<const Network> load_network(const std::filesystem::path& path) {
 
 std::string_view model_bytes(const Network& network) {
   return dynamic_cast<const LoadedNetwork&>(network).file.bytes;
+}
+
+std::size_t loaded_weight_bytes(const Network& network) {
+  return dynamic_cast<const LoadedNetwork&>(network).weight_bytes;
 }
 
 std::vector<std::string> weight_files(const Network& network) {

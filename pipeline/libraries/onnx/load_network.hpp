@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -17,6 +18,8 @@ std::shared_ptr<const Network> load_network(const std::filesystem::path& path);
 
 // The model of a network from load_network(), with all weights inside it.
 std::string_view model_bytes(const Network& network);
+// An estimate of what a session keeps in memory for them.
+std::size_t loaded_weight_bytes(const Network& network);
 // The other files that it was read from, relative to the model's folder.
 std::vector<std::string> weight_files(const Network& network);
 

@@ -29,8 +29,10 @@ void run_in(HostArena& arena, const Call& call) {
   const RunOptions* options = shared_run_options();
   try {
     if (!is_past_deadline) return arena.serve([&] { check(call(options)); });
-  } catch (const Error&) {
-    if (!is_past_deadline) throw;
+  } catch (const BudgetError&) {
+    throw;
+  } catch (const Error& error) {
+    if (!is_past_deadline) throw Error("the network failed: {}", error.what());
   }
   throw Error("the network was interrupted, since the daemon is stopping");
 }

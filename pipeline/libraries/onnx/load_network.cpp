@@ -171,7 +171,7 @@ class LoadedNetwork final : public Network {
   } catch (const BudgetError&) {
     throw;
   } catch (const Error& error) {
-    throw Error("the model fails on an input of {}: {}", fmt::join(input.shape, "x"), error.what());
+    throw Error("with an input of {}, {}", fmt::join(input.shape, "x"), error.what());
   }
 
   void read_metadata(const ort::Session& session) {

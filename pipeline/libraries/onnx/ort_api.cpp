@@ -110,6 +110,13 @@ std::string readable(std::string message) {
   return kept;
 }
 
+// The library may be a link to one in another folder.
+bool lies_beside_library(const std::string& file) {
+  std::error_code unknown;
+  return fs::exists(library_path().replace_filename(file), unknown) ||
+         fs::exists(fs::canonical(library_path(), unknown).replace_filename(file), unknown);
+}
+
 }  // namespace
 
 const Api& api() {
@@ -131,9 +138,7 @@ std::vector<std::string> available_providers() {
   // These two are libraries of their own, which its makers' CPU package leaves out.
   for (const std::string name : {"CUDA", "Tensorrt"}) {
     const std::string file = "libonnxruntime_providers_" + lower_case(name) + ".so";
-    if (std::error_code unknown; !fs::exists(library_path().replace_filename(file), unknown)) {
-      std::erase(providers, name + "ExecutionProvider");
-    }
+    if (!lies_beside_library(file)) std::erase(providers, name + "ExecutionProvider");
   }
   return providers;
 }

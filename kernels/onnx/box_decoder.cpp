@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -30,8 +29,9 @@ constexpr double kCentreJitter = 0.15;
 
 BoxLimits limits_of(const DecoderInput& input, const BoxFormat& format) {
   // An end-to-end export has dropped its duplicates, and its boxes may overlap as they like.
-  const double iou_max = format.kind == BOXES_END_TO_END ? std::numeric_limits<double>::infinity()
-                                                         : input.params.number("iou_max");
+  constexpr double kAboveAnyOverlap = 2;
+  const double iou_max =
+      format.kind == BOXES_END_TO_END ? kAboveAnyOverlap : input.params.number("iou_max");
   return {static_cast<float>(input.params.number("score_min")), static_cast<float>(iou_max),
           std::min(static_cast<int>(input.params.integer("max_boxes")), format.candidates)};
 }

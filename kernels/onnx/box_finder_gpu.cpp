@@ -23,9 +23,10 @@ GpuBoxFinder::GpuBoxFinder(BufferId tensor, const BoxFormat& format, const BoxLi
     : summary_(recipe.add_mapped(sizeof(BoxSummary))),
       rows_(recipe.add_mapped(limits.max_boxes * sizeof(Box))) {
   const std::size_t batches = divide_up(std::min(format.candidates, MAX_CANDIDATES), kBatch);
+  const std::size_t list_size = format.candidates + kBatch;
   const BufferId count = recipe.add_scratch(sizeof(int));
-  const BufferId listed = recipe.add_scratch(format.candidates * sizeof(Box));
-  const BufferId keys = recipe.add_scratch(format.candidates * sizeof(uint64));
+  const BufferId listed = recipe.add_scratch(list_size * sizeof(Box));
+  const BufferId keys = recipe.add_scratch(list_size * sizeof(uint64));
   const BufferId sorted = recipe.add_scratch(batches * kBatch * sizeof(Box));
   const BufferId kept = recipe.add_scratch(limits.max_boxes * sizeof(Box));
 

@@ -98,6 +98,7 @@ BoxFormat format_of(const TensorSpec& tensor, int kind, bool is_by_rows, int ext
           .candidate_step = is_by_rows ? channels : 1,
           .channel_step = is_by_rows ? 1 : candidates,
           .is_float16 = tensor.type == TensorType::float16 ? 1 : 0,
+          .is_in_doubt = 0,
           .grids = {}};
 }
 
@@ -209,6 +210,7 @@ BoxOutput find_yolo_output(const DecoderInput& input) {
            (has_anchors || has_one_per_cell(format));
   });
   settle_objectness(formats);
+  for (BoxFormat& format : formats) format.is_in_doubt = formats.size() > 1 ? 1 : 0;
 
   const bool may_be_yolox = formats[0].kind == BOXES_V5 && has_one_per_cell(formats[0]);
   const bool is_tiny = std::min(input.format.width, input.format.height) < kMinSideForExtent;

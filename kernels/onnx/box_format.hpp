@@ -1,6 +1,7 @@
 // How a detector's output tensor holds its boxes.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace fovea::onnx::boxes {
 using dialect::as_float, dialect::as_uint, dialect::clamp, dialect::fabs, dialect::fmax,
     dialect::fmin, dialect::min;
 using dialect::uchar, dialect::uint, dialect::uint64, dialect::ushort;
+using std::fma;
 
 // clang-format off
 #include "kernels/onnx/numbers.cl"

@@ -7,6 +7,8 @@
 // The last one settles this many candidates at a time, with a thread for each.
 #define BATCH 256
 #define BATCH_WORDS (BATCH / 32)
+// Loops load this many items before they use the first.
+#define IN_FLIGHT 16
 
 #ifdef FOVEA_CUDA
 #define popcount __popc
@@ -21,7 +23,7 @@ typedef struct {
   int truncated;
 } BoxSummary;
 
-KERNEL(COLUMNS, SLICES)
+ROOMY_KERNEL(COLUMNS, SLICES, 4)
 void list_candidates(GLOBAL const uchar* RESTRICT tensor, BoxFormat format, float score_min,
                      GLOBAL int* count, GLOBAL Box* RESTRICT listed, GLOBAL uint64* RESTRICT keys) {
   SHARED BestClass parts[SLICES][COLUMNS];
@@ -46,18 +48,22 @@ void list_candidates(GLOBAL const uchar* RESTRICT tensor, BoxFormat format, floa
   keys[place] = rank_key(box);
 }
 
-// No two keys are equal, so a candidate's place is the number of larger ones.
-KERNEL(COLUMNS, SLICES)
+// No two keys are equal, so a candidate's place is the number of larger ones. Both lists have room
+// for a batch beyond their end.
+ROOMY_KERNEL(COLUMNS, SLICES, 4)
 void sort_candidates(GLOBAL const int* RESTRICT count, GLOBAL const Box* RESTRICT listed,
                      GLOBAL const uint64* RESTRICT keys, GLOBAL Box* RESTRICT sorted) {
   SHARED int parts[SLICES][COLUMNS];
   const int total = *count;
   const int own = global_x();
+  const Box box = listed[own];
+  const uint64 key = rank_key(box);
   int better = 0;
-  if (own < total) {
-    const uint64 key = keys[own];
-#pragma unroll 8
-    for (int other = local_y(); other < total; other += SLICES) better += keys[other] > key;
+  for (int first = local_y(); own < total && first < total; first += IN_FLIGHT * SLICES) {
+    UNROLL
+    for (int other = 0; other < IN_FLIGHT * SLICES; other += SLICES) {
+      better += (first + other < total) & (keys[first + other] > key);
+    }
   }
   parts[local_y()][local_x()] = better;
   group_barrier();
@@ -65,21 +71,38 @@ void sort_candidates(GLOBAL const int* RESTRICT count, GLOBAL const Box* RESTRIC
   if (local_y() != 0 || own >= total) return;
   UNROLL
   for (int slice = 1; slice < SLICES; ++slice) better += parts[slice][local_x()];
-  if (better < MAX_CANDIDATES) sorted[better] = listed[own];
+  if (better < MAX_CANDIDATES) sorted[better] = box;
 }
 
-// Sets a bit for each better box of the batch that would suppress this thread's.
-DEVICE void find_rivals(LOCAL const Box* batch, bool is_open, float iou_max, uint* rivals) {
-  const Box own = batch[local_x()];
-  UNROLL
-  for (int word = 0; word < BATCH_WORDS; ++word) {
-    const int better = is_open ? min(local_x() - 32 * word, 32) : 0;
-    uint bits = 0;
-#pragma unroll 4
-    for (int bit = 0; bit < better; ++bit) {
-      bits |= (uint)is_duplicate(batch[32 * word + bit], own, iou_max) << bit;
+DEVICE bool outlasts_kept(Box box, GLOBAL const Box* kept, int count, float iou_max) {
+  bool is_left = true;
+  for (int first = 0; is_left && first < count; first += IN_FLIGHT) {
+    UNROLL
+    for (int i = 0; i < IN_FLIGHT; ++i) {
+      is_left &= !is_duplicate(kept[min(first + i, count - 1)], box, iou_max);
     }
-    rivals[word] = bits;
+  }
+  return is_left;
+}
+
+// For each box of the batch that has a score, sets a bit for each better one that would suppress
+// it. Those bits are a triangle, whose tiles of 32 by 32 are dealt out to runs of 32 threads.
+DEVICE void find_rivals(LOCAL const Box* batch, int count, float iou_max, LOCAL uint* rivals) {
+  const int words = (count + 31) / 32;
+  for (int tile = local_x() / 32; tile < words * (words + 1) / 2; tile += BATCH_WORDS) {
+    int own_word = 0;
+    int word = tile;
+    while (word > own_word) word -= ++own_word;
+    const int own = 32 * own_word + local_x() % 32;
+    const Box box = batch[own];
+    uint bits = 0;
+    if (box.score > 0.0f) {
+      UNROLL
+      for (int bit = 0; bit < 32; ++bit) {
+        bits |= (uint)is_duplicate(batch[32 * word + bit], box, iou_max) << bit;
+      }
+    }
+    rivals[word * BATCH + own] = word < own_word ? bits : bits & ((1u << own % 32) - 1);
   }
 }
 
@@ -104,11 +127,12 @@ DEVICE int count_before(LOCAL const int* set, int end) {
 // Greedy suppression, in rounds: a box is dropped once a rival is kept, and is kept once no rival
 // is still open. The best open box is settled in each round, and usually nearly all the others.
 // `kept` is on the device, and `rows` is its copy for the host.
-KERNEL(BATCH, 1)
+ROOMY_KERNEL(BATCH, 1, 1)
 void suppress_duplicates(GLOBAL int* count, GLOBAL const Box* RESTRICT sorted, BoxLimits limits,
                          GLOBAL Box* kept, GLOBAL Box* RESTRICT rows,
                          GLOBAL BoxSummary* RESTRICT summary) {
   SHARED Box batch[BATCH];
+  SHARED uint all_rivals[BATCH_WORDS * BATCH];
   SHARED int open_set[BATCH_WORDS];
   SHARED int kept_set[BATCH_WORDS];
   const int listed = *count;
@@ -119,20 +143,22 @@ void suppress_duplicates(GLOBAL int* count, GLOBAL const Box* RESTRICT sorted, B
   int first = 0;
   do {
     if (local_x() < BATCH_WORDS) open_set[local_x()] = kept_set[local_x()] = 0;
-    bool is_open = first + local_x() < total;
-    const Box own = sorted[first + local_x()];
+    Box own = sorted[first + local_x()];
+    bool is_open =
+        first + local_x() < total && outlasts_kept(own, kept, kept_count, limits.iou_max);
+    if (!is_open) own.score = 0.0f;
     batch[local_x()] = own;
-#pragma unroll 4
-    for (int other = 0; other < kept_count; ++other) {
-      is_open &= !is_duplicate(kept[other], own, limits.iou_max);
-    }
+    group_barrier();
+
+    if (is_open) atomic_add_local(&open_set[own_word], (int)own_bit);
+    find_rivals(batch, min(total - first, BATCH), limits.iou_max, all_rivals);
     group_barrier();
 
     uint rivals[BATCH_WORDS];
-    find_rivals(batch, is_open, limits.iou_max, rivals);
-    if (is_open) atomic_add_local(&open_set[own_word], (int)own_bit);
-    group_barrier();
-
+    UNROLL
+    for (int word = 0; word < BATCH_WORDS; ++word) {
+      rivals[word] = is_open && word <= own_word ? all_rivals[word * BATCH + local_x()] : 0;
+    }
     bool is_kept = false;
     bool is_done = false;
     do {

@@ -12,7 +12,7 @@
 #define FIRST_STRIDE 8
 
 // A score above this is no probability, so the tensor does not have the format.
-#define MAX_SCORE 2.0f
+#define MAX_SCORE 1.5f
 // YOLOX's offsets and logarithms stay below this. Numbers above it are pixels.
 #define MAX_RAW_COORDINATE 8.0f
 #define MAX_CLASS_NUMBER 1e6f
@@ -32,6 +32,7 @@ typedef struct {
   int candidate_step;
   int channel_step;
   int is_float16;
+  int is_in_doubt;  // Whether the tensor may have another format instead.
   BoxGrid grids[MAX_GRIDS];  // Only for YOLOX. The stride doubles from one to the next.
 } BoxFormat;
 
@@ -42,7 +43,7 @@ typedef struct {
 } BoxLimits;
 
 // Edges in the input tensor, whose first pixel covers 0 to 1.
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
   float left;
   float top;
   float right;
@@ -157,7 +158,8 @@ DEVICE Box decode_box(GLOBAL const uchar* tensor, BoxFormat format, int candidat
     const float number = channel_of(tensor, format, candidate, 5);
     if (!is_finite_number(number)) return dropped_box();
     box.class_index = (int)clamp(number, 0.0f, MAX_CLASS_NUMBER);
-    if ((float)box.class_index != number || u < x || v < y) return contradiction(candidate);
+    if ((float)box.class_index != number) return contradiction(candidate);
+    if (format.is_in_doubt && (u < x || v < y)) return contradiction(candidate);
     box.left = x;
     box.top = y;
     box.right = u;
@@ -173,13 +175,20 @@ DEVICE Box decode_box(GLOBAL const uchar* tensor, BoxFormat format, int candidat
 // The higher score has the larger key, and of equal scores the one that is first in the tensor.
 DEVICE uint64 rank_key(Box box) { return (uint64)as_uint(box.score) << 32 | (uint)~box.index; }
 
-// The arithmetic is in torchvision's order, so that an overlap at the threshold rounds alike.
+// Whether the intersection over the union, in torchvision's arithmetic, is above the limit. A
+// quotient rounds to more than the limit exactly if it exceeds it by over half a unit in the last
+// place, which can be told without dividing. So a GPU needs no branch.
 DEVICE bool is_duplicate(Box a, Box b, float iou_max) {
-  const float width = fmin(a.right, b.right) - fmax(a.left, b.left);
-  const float height = fmin(a.bottom, b.bottom) - fmax(a.top, b.top);
-  if ((a.class_index != b.class_index) | (fmin(width, height) <= 0.0f)) return false;
+  const bool is_same_class = a.class_index == b.class_index;
+  const float width = fmax(fmin(a.right, b.right) - fmax(a.left, b.left), 0.0f);
+  const float height = fmax(fmin(a.bottom, b.bottom) - fmax(a.top, b.top), 0.0f);
   const float common = width * height;
+#ifdef FOVEA_HOST
+  if (!is_same_class || common == 0.0f) return false;
+#endif
   const float area_a = (a.right - a.left) * (a.bottom - a.top);
   const float area_b = (b.right - b.left) * (b.bottom - b.top);
-  return common / (area_a + area_b - common) > iou_max;
+  const float either = area_a + area_b - common;
+  const float half_unit = as_float(as_uint(iou_max) & INFINITY_BITS) * 0x1p-24f;
+  return is_same_class & (fma(-iou_max, either, common) > half_unit * either);
 }

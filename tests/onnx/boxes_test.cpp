@@ -7,9 +7,11 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <opencv2/core.hpp>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -154,6 +156,19 @@ TEST_P(Boxes, ASuppressedBoxSuppressesNoOther) {
   const Table table = decode(chain.t());
   EXPECT_EQ(table.rows(), 300);
   expect_rows(table, script(chain, false));
+}
+
+TEST_P(Boxes, AnOverlapAtTheLimitRoundsAsAQuotientOfFloats) {
+  for (const float shift : {1.0F, 7.0F, 11.0F, 23.0F, 37.0F, 50.0F}) {
+    const Numbers rows = rows_of(9, {{100, 100, 90, 30, 1}, {100 + shift, 100, 90, 30, 0.5}});
+    const float overlap = (90 - shift) / (90 + shift);
+    const auto count_at = [&](double limit) {
+      return decode(rows.t(), {.params = {{"iou_max", limit}}}).rows();
+    };
+    EXPECT_EQ(count_at(overlap), 2);
+    EXPECT_EQ(count_at(std::nextafter(overlap, 0.0F)), 1);
+    EXPECT_EQ(count_at(0), 1);
+  }
 }
 
 TEST_P(Boxes, DropWhatIsNotFinite) {

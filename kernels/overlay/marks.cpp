@@ -13,7 +13,8 @@ MarkList::MarkList(const StageInput& input, double line_width)
 
 std::span<const Mark> MarkList::lay_out(std::span<const Table> tables) {
   marks_.clear();
-  for (const Outline& outline : outlines_.trace(tables)) {
+  const std::span<const Outline> outlines = outlines_.trace(tables);
+  for (const Outline& outline : outlines) {
     if (outline.shape == Shape::points) {
       add({.kind = MarkKind::cross,
            .form = {static_cast<float>(outline.half_size.x)},
@@ -21,13 +22,16 @@ std::span<const Mark> MarkList::lay_out(std::span<const Table> tables) {
           outline.centre, outline.centre, outline.half_size);
     } else if (outline.shape == Shape::boxes) {
       add_box(outline);
-      add_label(outline);
     } else if (outline.shape == Shape::polygons) {
       add_polygon(outline);
       add_label(outline);
     } else {
       add_ellipse(outline);
     }
+  }
+  // A detector's best box comes first, so its label lies on top.
+  for (auto box = outlines.rbegin(); box != outlines.rend(); ++box) {
+    if (box->shape == Shape::boxes) add_label(*box);
   }
   return marks_;
 }

@@ -20,6 +20,8 @@ constexpr double kSmallestRadius = 0.05;
 constexpr double kPieceLength = 24;
 constexpr double kMaxPieces = 64;
 constexpr std::size_t kManyPolygons = 32;
+// In the image's pixels. A box whose corners are further from an upright one's is a polygon.
+constexpr double kMaxSlant = 0.5;
 
 // CSS's hsl(hue 100% 60%).
 std::uint32_t color_of_id(double id) {
@@ -127,12 +129,24 @@ void OutlineList::add_ellipse(Outline outline, Point centre, double a, double b,
 }
 
 void OutlineList::add_box(Outline outline, Point centre, double width, double height) {
-  outline.centre = to_source_.inverse(centre);
-  // In a turned image, it becomes the upright box around it.
-  for (const double side : {-0.5, 0.5}) {
-    const Point corner = to_source_.inverse({centre.x + width / 2, centre.y + side * height});
-    outline.half_size = {std::max(std::abs(corner.x - outline.centre.x), outline.half_size.x),
-                         std::max(std::abs(corner.y - outline.centre.y), outline.half_size.y)};
+  std::array<Point, 4> corners{{{-0.5, -0.5}, {0.5, -0.5}, {0.5, 0.5}, {-0.5, 0.5}}};
+  for (Point& corner : corners) {
+    corner = to_source_.inverse({centre.x + corner.x * width, centre.y + corner.y * height});
+    if (!std::isfinite(corner.x + corner.y)) return;
+  }
+  const auto [left, right] = std::ranges::minmax(corners, {}, &Point::x);
+  const auto [top, bottom] = std::ranges::minmax(corners, {}, &Point::y);
+  outline.centre = {(left.x + right.x) / 2, (top.y + bottom.y) / 2};
+  outline.half_size = {(right.x - left.x) / 2, (bottom.y - top.y) / 2};
+  const auto is_upright = [&](Point corner) {
+    return std::min(corner.x - left.x, right.x - corner.x) < kMaxSlant &&
+           std::min(corner.y - top.y, bottom.y - corner.y) < kMaxSlant;
+  };
+  if (!std::ranges::all_of(corners, is_upright)) {
+    outline.shape = Shape::polygons;
+    outline.first_vertex = vertices_.size();
+    outline.vertex_count = corners.size();
+    vertices_.insert(vertices_.end(), corners.begin(), corners.end());
   }
   add(outline);
 }

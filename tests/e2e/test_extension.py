@@ -85,7 +85,12 @@ def test_the_overlay_draws_its_boxes(fovea, backend, tmp_path):
     expected = np.zeros((72, 96), bool)
     expected[7:18, 4:26] = expected[39:61, 59:81] = True
     expected[9:16, 6:24] = expected[41:59, 61:79] = False
-    assert np.array_equal(np.ptp(drawn, axis=2) > 0, expected)
+    colored = np.ptp(drawn, axis=2) > 0
+    # The first label has no room above its box.
+    for label in (np.s_[10:21, 1:56], np.s_[27:38, 21:96]):
+        assert (colored[label] & ~expected[label]).sum() > 50
+        colored[label] = expected[label]
+    assert np.array_equal(colored, expected)
     assert tuple(drawn[7, 10]) == (51, 255, 111), "the colour of id 1"
     assert not black.any()
 

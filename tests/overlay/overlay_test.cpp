@@ -230,6 +230,16 @@ TEST_P(Overlay, ABoxHasItsLabelAboveItOrElseWithin) {
   EXPECT_GT(white_pixels(20, 3, 37), 20);
 }
 
+TEST_P(Overlay, ABoxTurnsWithItsImage) {
+  const StageSpec turn{.type = "warp", .params = {{"rotate", 45.0}}};
+  const Image image =
+      Rig(*device(), Image(kGray), {turn, overlay_of()}).draw({.box = {{74.5, 54.5, 40, 40}}});
+  const int x = image.spec().width / 2;
+  const int y = image.spec().height / 2;
+  EXPECT_GT(color_at(image, x + 14, y - 14)[0], 128) << "the middle of a side";
+  EXPECT_EQ(color_at(image, x + 28, y - 14)[0], 0) << "on the upright box round it";
+}
+
 TEST_P(Overlay, ThousandsOfOverlappingSpotsGiveTheBytesOfTheCpu) {
   Random dice(seed());
   Shapes shapes;

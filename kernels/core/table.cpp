@@ -22,6 +22,8 @@ std::optional<std::size_t> TableSpec::find(ColumnRole role) const {
 Table::Table(std::shared_ptr<const TableSpec> spec)
     : spec_(std::move(spec)), width_(spec_->columns.size()) {
   numbers_.reserve(spec_->reserved_rows * width_);
+  texts_.reserve(spec_->reserved_rows *
+                 std::ranges::count(spec_->columns, ColumnType::text, &ColumnSpec::type));
   if (std::ranges::count(spec_->columns, ColumnType::list, &ColumnSpec::type) > 0) {
     lists_.resize(width_);
   }

@@ -13,7 +13,7 @@ namespace fovea {
 constexpr const char* kModelParam = "model";
 constexpr const char* kModelHashParam = "sha256";
 // Those that StageType::read_network sets.
-constexpr std::array kParamsFromModel{kModelHashParam, "model_labels"};
+inline constexpr std::array kParamsFromModel{kModelHashParam, "model_labels"};
 
 // Empty unless this unchecked stage names a model.
 std::filesystem::path model_path(const StageSpec& stage);

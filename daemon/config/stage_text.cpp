@@ -41,8 +41,9 @@ ParamValue bare_word(std::string_view word) {
 
 TomlNode parse_value(std::string_view key, std::string_view text) {
   const bool is_bare = text.find_first_of("[\"'") != 0;
-  if (is_bare && (key == "name" || key == "input" || key == "code" ||
-                  text.find_first_of("#\n") != text.npos)) {
+  // Exporters give networks' outputs names such as 495.
+  const bool takes_text = key == "name" || key == "input" || key == "code" || key == "output";
+  if (is_bare && (takes_text || text.find_first_of("#\n") != text.npos)) {
     return {.value = std::string(text)};
   }
   if (std::ranges::count(text, '.') > kMaxDots) {

@@ -12,10 +12,12 @@ namespace {
 
 constexpr std::chrono::milliseconds kModelSettleTime{100};
 
-std::vector<FileVersion> model_versions(const std::filesystem::path& path,
-                                        const Network& /*network*/) {
+std::vector<FileVersion> model_versions(const std::filesystem::path& path, const Network& network) {
   // The second is where PyTorch puts weights, which a newer model may be the first to have.
   std::vector<FileVersion> versions{file_version(path), file_version(path.string() + ".data")};
+  for (const std::string& name : weight_files(network)) {
+    versions.push_back(file_version(path.parent_path() / name));
+  }
   return versions;
 }
 

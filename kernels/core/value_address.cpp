@@ -81,6 +81,17 @@ std::string table_prefix(const TableSpec& table) {
   return table.stage + "." + (table.name.empty() ? "" : table.name + ".");
 }
 
+// Both give the number of named rows if there is none such.
+std::size_t row_named(const TableSpec& table, const std::string& name) {
+  return std::ranges::find(table.row_names, name) - table.row_names.begin();
+}
+
+std::size_t row_spelled(const TableSpec& table, const std::string& text) {
+  const std::size_t row = row_named(table, text);
+  if (row < table.row_names.size()) return row;
+  return std::ranges::find(table.row_names, text, as_word) - table.row_names.begin();
+}
+
 // Takes the name of a row out of an address, and gives that name as its table spells it.
 std::string take_row_name(std::string& address, const TableSpecs& tables) {
   const std::size_t end = address.rfind('.');
@@ -89,11 +100,9 @@ std::string take_row_name(std::string& address, const TableSpecs& tables) {
     const std::vector<std::string>& names = table->row_names;
     if (names.empty() || !address.starts_with(prefix) || end < prefix.size()) continue;
     const std::string name = address.substr(prefix.size(), end - prefix.size());
-    auto found = std::ranges::find(names, name);
-    if (found == names.end()) found = std::ranges::find(names, name, as_word);
-    if (found != names.end()) {
+    if (const std::size_t row = row_spelled(*table, name); row < names.size()) {
       address.erase(prefix.size(), name.size() + 1);
-      return *found;
+      return names[row];
     }
     const auto is_meant = [&](const auto& other) {
       return other->name.size() > table->name.size() && address.starts_with(table_prefix(*other));
@@ -104,18 +113,14 @@ std::string take_row_name(std::string& address, const TableSpecs& tables) {
   return {};
 }
 
-// The number of rows, if none has that name.
-std::size_t row_named(const TableSpec& table, const std::string& name) {
-  return std::ranges::find(table.row_names, name) - table.row_names.begin();
-}
-
 void list_named_rows(const TableSpec& table, std::vector<ValueAddress>& values) {
   for (std::size_t row = 0; row < table.row_names.size(); ++row) {
     const std::string& name = table.row_names[row];
     if (name.empty() || row_named(table, name) != row) continue;
+    const std::string word = row_spelled(table, as_word(name)) == row ? as_word(name) : name;
     for (const ColumnSpec& column : table.columns) {
       if (column.type != ColumnType::number) continue;
-      values.push_back({.text = table_prefix(table) + name + "." + column.name,
+      values.push_back({.text = table_prefix(table) + word + "." + column.name,
                         .stage = table.stage,
                         .table = table.name,
                         .row = row,
@@ -139,6 +144,10 @@ FlatColumn find_named(const std::string& address, const TableSpecs& tables) {
   const std::string column = address.substr(stage.size() + 1);
   const auto found = std::ranges::find(names, column, &FlatColumn::name);
   if (found != names.end()) return *found;
+  const TableSpec& first = *tables[names.front().table];
+  if (row_spelled(first, column) < first.row_names.size()) {
+    throw UsageError("'{0}' is a row; name one of its columns, such as {0}.x", address);
+  }
   std::vector<std::string> allowed;
   for (const FlatColumn& name : names) {
     if (holds_number(address_of(name, tables).column)) allowed.push_back(name.name);

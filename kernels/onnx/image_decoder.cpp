@@ -27,6 +27,7 @@ struct ImageRequest {
   int channel;
   Activation activation;
   double mask_threshold;
+  bool has_labels;
 
   int channels() const { return source.maps.channels; }
   bool is_class_map() const {
@@ -49,7 +50,8 @@ ImageKind usual_kind(const ImageRequest& request) {
   if (request.channels() == 1 || request.channel != kAllChannels) {
     return request.source.spec.type == TensorType::boolean ? ImageKind::mask : ImageKind::values;
   }
-  const bool is_picture = request.channels() == 3 && !request.ends_with(Activation::softmax);
+  const bool is_picture =
+      request.channels() == 3 && !request.has_labels && !request.ends_with(Activation::softmax);
   if (is_picture) return ImageKind::values;
   if (request.ends_with(Activation::sigmoid) || !holds_scores(request.source.spec.type)) {
     throw Error("the output has {} independent maps; choose one with 'output_channel'",
@@ -174,7 +176,8 @@ class ImageDecoder final : public Decoder {
     const Params& params = input.params;
     rule_ = rule_for(params.choice<ImageKind>("image"),
                      {source_, input.format, static_cast<int>(params.integer("output_channel")),
-                      params.choice<Activation>("activation"), params.number("mask_threshold")});
+                      params.choice<Activation>("activation"), params.number("mask_threshold"),
+                      !input.labels.empty()});
     output_ = image_for(rule_, window_);
   }
 

@@ -45,9 +45,11 @@ TEST(ValueAddress, ANamedRowIsFoundWhereverItMoves) {
   EXPECT_EQ(read(resolve_value("pose.left ear.x", specs), {"left ear", "nose"}), 10);
   EXPECT_EQ(read(resolve_value("pose[1].x", specs), {"left ear", "nose"}), 20);
   EXPECT_TRUE(std::isnan(read(resolve_value("pose.nose.x", specs), {"tail"})));
-  EXPECT_EQ(list_values(specs).back(), resolve_value("pose.left ear.x", specs));
+  EXPECT_EQ(list_values(specs).back(), resolve_value("pose.left_ear.x", specs));
   EXPECT_THAT([&] { resolve_value("pose.noze.x", specs); },
               testing::ThrowsMessage<UsageError>(testing::HasSubstr("did you mean 'nose'?")));
+  EXPECT_THAT([&] { resolve_value("pose.nose", specs); },
+              testing::ThrowsMessage<UsageError>(testing::HasSubstr("such as pose.nose.x")));
   EXPECT_THROW(resolve_value("pose.nose.count", specs), UsageError);
 }
 

@@ -2,10 +2,10 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstring>
+#include <cstdint>
 #include <functional>
-#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -82,6 +82,13 @@ TEST_P(Maps, ImagesOfEveryTypeAndLayout) {
                    [](int, int x, int y) { return best_class(21, x, y); });
     }
   }
+}
+
+TEST_P(Maps, ThreeChannelsWithLabelsAreClasses) {
+  MapCase given = image_case({3, 19, 5}, level_at);
+  given.labels = {"floor", "mouse", "food"};
+  expect_image(run(given).image, PixelFormat::gray8,
+               [](int, int x, int y) { return best_class(3, x, y); });
 }
 
 TEST_P(Maps, ColorUndoesTheNormalisation) {

@@ -1,5 +1,6 @@
 #include "pipeline/backends/cuda/cuda_queue.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace fovea::cuda {
@@ -106,7 +107,9 @@ bool CudaQueue::done() noexcept {
 }
 
 void CudaQueue::wait() {
-  if (std::exchange(pending_, false)) wait_for_event(spin_for_device(waiting_));
+  std::chrono::microseconds spin = spin_for_device(waiting_);
+  if (waiting_ == Waiting::brief_spin) spin = std::max(spin, std::exchange(extended_spin_, {}));
+  if (std::exchange(pending_, false)) wait_for_event(spin);
   leave_link();
 }
 

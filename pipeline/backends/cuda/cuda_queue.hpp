@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 
 #include "pipeline/backends/cuda/cuda_driver.hpp"
@@ -56,6 +57,8 @@ class CudaQueue final : public Queue {
   Stream stream() const { return stream_.get(); }
   // For enqueuing work on stream().
   const Driver& begin_work();
+  // For work that takes longer than a brief spin: the next wait() spins for up to this long.
+  void extend_brief_spin(std::chrono::microseconds longest) { extended_spin_ = longest; }
 
   void upload(const std::byte* from, const Buffer& to) override;
   void download(const Buffer& from, std::byte* to) override;
@@ -75,6 +78,7 @@ class CudaQueue final : public Queue {
   std::shared_ptr<StreamTag> stream_;
   std::shared_ptr<EventTag> flushed_;
   Waiting waiting_;
+  std::chrono::microseconds extended_spin_{};
   bool has_new_work_ = false;
   bool pending_ = false;     // Whether a flush has not been waited for.
   bool loads_link_ = false;  // Whether `uploads_` counts its frame.

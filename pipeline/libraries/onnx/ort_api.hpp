@@ -75,7 +75,6 @@ struct Api {
                         const ThreadingOptions*, Env**) = at(151);
   Status* (*disable_telemetry)(const Env*) = at(6);
   Status* (*register_allocator)(Env*, Allocator*) = at(176);
-  Status* (*unregister_allocator)(Env*, const MemoryInfo*) = at(177);
 
   Status* (*create_session_options)(SessionOptions**) = at(10);
   Status* (*disable_memory_pattern)(SessionOptions*) = at(17);

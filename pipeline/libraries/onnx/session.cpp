@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <mutex>
+#include <shared_mutex>
 #include <thread>
 #include <vector>
 
@@ -62,6 +63,12 @@ class PoolThreads {
   std::vector<std::thread> threads_;  // For the first of the loops.
 };
 
+// A session that is being opened reads the environment's allocators without a lock.
+std::shared_mutex& allocators_mutex() {
+  static std::shared_mutex mutex;
+  return mutex;
+}
+
 void log_message(void* /*context*/, int /*severity*/, const char* /*category*/, const char* /*id*/,
                  const char* /*location*/, const char* message) {
   spdlog::debug("ONNX Runtime: {}", message);
@@ -77,7 +84,7 @@ Handle<Env> make_environment() {
   auto env =
       create<Env>(api().create_env, log_message, nullptr, kLogWarnings, "fovea", options.get());
   check(api().disable_telemetry(env.get()));
-  check(api().register_allocator(env.get(), HostArena::allocator()));
+  register_allocator(*env, *HostArena::allocator());
   return env;
 }
 
@@ -98,8 +105,18 @@ Handle<SessionOptions> make_session_options() {
 
 Handle<Session> open_session(Env& environment, const Network& network,
                              const SessionOptions& options) {
-  const std::string_view model = model_bytes(network);
+  return open_session(environment, model_bytes(network), options);
+}
+
+Handle<Session> open_session(Env& environment, std::string_view model,
+                             const SessionOptions& options) {
+  const std::shared_lock lock(allocators_mutex());
   return create<Session>(api().create_session, &environment, model.data(), model.size(), &options);
+}
+
+void register_allocator(Env& environment, Allocator& allocator) {
+  const std::scoped_lock lock(allocators_mutex());
+  check(api().register_allocator(&environment, &allocator));
 }
 
 Handle<MemoryInfo> make_memory_info(const char* name, int device) {

@@ -19,6 +19,11 @@ Handle<SessionOptions> make_session_options();
 // `network` is from load_network().
 Handle<Session> open_session(Env& environment, const Network& network,
                              const SessionOptions& options);
+Handle<Session> open_session(Env& environment, std::string_view model,
+                             const SessionOptions& options);
+
+// For all sessions that are opened later with "session.use_env_allocators". It is never destroyed.
+void register_allocator(Env& environment, Allocator& allocator);
 
 // `name` is "Cpu" or "Cuda".
 Handle<MemoryInfo> make_memory_info(const char* name, int device = 0);

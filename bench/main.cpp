@@ -12,6 +12,7 @@
 #include "bench/latency_bench.hpp"
 #include "bench/nats_bench.hpp"
 #include "bench/nbody_bench.hpp"
+#include "bench/network_bench.hpp"
 #include "bench/nvdec_bench.hpp"
 #include "bench/preview_bench.hpp"
 #include "bench/process_bench.hpp"
@@ -33,6 +34,8 @@ struct Options {
   std::vector<std::string> exclusions;
   std::string json;
   std::string clip;
+  std::string model;
+  std::string picture;
   int threads = 1;
   double seconds = 1;
   int timeout_s = 120;
@@ -80,7 +83,7 @@ std::vector<Case> cases_for(const Setting& setting) {
   }
   for (const auto& list :
        {arena_cases, latency_cases, streams_cases, server_cases, process_cases, nvdec_cases,
-        preview_cases, recording_cases, sharing_cases, nats_cases}) {
+        preview_cases, recording_cases, sharing_cases, nats_cases, network_cases}) {
     std::ranges::move(list(setting), std::back_inserter(cases));
   }
   return cases;
@@ -94,7 +97,7 @@ void walk_cases(const Options& options,
     const std::shared_ptr<Device> device = devices.open(BackendChoice::parse(backend));
     print_heading(fmt::format("{}: {}{}", info(*device).id(), info(*device).name,
                               device->is_host() ? fmt::format(", using {}", options.threads) : ""));
-    const Setting setting{devices, device, options.threads, options.seconds, options.clip};
+    const Setting setting{devices, device, options.threads, options.seconds, options.clip, options.model, options.picture};
     for (const Case& one : cases_for(setting)) {
       if (options.selects(one.name)) run_case(one, *device);
     }
@@ -135,6 +138,10 @@ int main(int argc, char** argv) try {
       ->check(CLI::Range(0, 86400))
       ->capture_default_str();
   app.add_option("--clip", options.clip, "A 1080p H.264 file for NVDEC; without it one is made")
+      ->check(CLI::ExistingFile);
+  app.add_option("--model", options.model, "A YOLOX detector as an .onnx file, for the onnx cases")
+      ->check(CLI::ExistingFile);
+  app.add_option("--picture", options.picture, "A PNG or JPEG file to show to that model")
       ->check(CLI::ExistingFile);
   app.add_option("--json", options.json, "Also write the rows to this file");
   try {

@@ -36,6 +36,8 @@ def parse_options() -> argparse.Namespace:
     add("--folder", type=Path, default=Path("/dev/shm"), help="where the files are put")
     add("--keep-inputs", action="store_true", help="leave them in FOLDER for the next run")
     add("--camera", help="a V4L2 device, such as /dev/video0")
+    add("--model", type=lambda text: Path(text).resolve(), help="a YOLOX detector as an .onnx file")
+    add("--picture", type=lambda text: Path(text).resolve(), help="a picture to show to that model")
     add("--json", type=Path, help="also write the rows to this file")
     return parser.parse_args()
 
@@ -93,7 +95,7 @@ def main() -> int:
     inputs = options.folder.resolve() / "fovea-job-inputs"
     inputs.mkdir(parents=True, exist_ok=True)
     settings = Settings(options.binary.resolve(), options.backend, options.scale, options.seconds,
-                        inputs, options.camera)
+                        inputs, options.camera, options.model, options.picture)
     try:
         return 0 if run_jobs(jobs, settings, options) else 1
     finally:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bench.jobs import cameras, clients, protocols
+from bench.jobs import cameras, clients, networks, protocols
 from bench.jobs.commands import ffmpeg_run, fovea_run, script_run
 from bench.jobs.gige import fovea_gige
 from bench.jobs.inputs import H264, VIDEO_CODECS, Clip
@@ -123,6 +123,14 @@ def stage_jobs(clip: Clip) -> Iterator[Job]:
     yield from trigger_jobs(clip)
     if clip == SMALL:
         yield spots("stage", FEW_SPOTS)
+    else:
+        yield detector(replace(clip, is_color=True, shows_picture=True))
+
+
+def detector(clip: Clip) -> Job:
+    return Job(f"stage: {describe(clip)}, onnx with YOLOX, to .csv", ["stage onnx"],
+               partial(networks.fovea_detector, clip, CSV),
+               {"OpenCV, ONNX Runtime": partial(networks.script_detector, clip, CSV)})
 
 
 def trigger_jobs(clip: Clip) -> Iterator[Job]:

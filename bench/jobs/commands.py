@@ -20,7 +20,8 @@ from bench.jobs.processes import Argument, ffmpeg, run
 OUTPUT_FLAGS = {".csv": "--results", ".jsonl": "--results", ".mcap": "--record"}
 # Fovea's own, the NVIDIA driver's and PoCL's.
 KERNEL_CACHES = ("FOVEA_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR")
-COMPARED_COLUMNS = ("pupil_x", "spots_count", "blobs_count", "regions_arena_mean", "stats_mean")
+COMPARED_COLUMNS = ("pupil_x", "spots_count", "blobs_count", "onnx_count", "regions_arena_mean",
+                    "stats_mean")
 
 
 def read_column(path: Path) -> dict[int, float]:

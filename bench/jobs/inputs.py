@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from bench.jobs.frames import Y4M_FRAME_HEADER, Image, map_y4m
 from bench.jobs.job import CORES, Settings
@@ -39,6 +40,8 @@ class Clip:
     format: str = "y4m"
     is_color: bool = False
     spots: int = 0
+    # In place of the eye, if the settings name one. It moves sideways.
+    shows_picture: bool = False
 
     def frame_count(self, settings: Settings) -> int:
         return max(4, round(self.frames * settings.scale * min(CORES, 16) / 16))
@@ -54,6 +57,8 @@ class Clip:
 
     def _path(self, settings: Settings, count: int) -> Path:
         scene = f"spots{self.spots}" if self.spots else "color" if self.is_color else "grey"
+        if self.shows_picture and settings.picture:
+            scene = f"picture_{settings.picture.stem}"
         dot = "_" if self.format in STILLS else "."
         path = settings.inputs / f"{scene}_{self.width}x{self.height}_{count}{dot}{self.format}"
         if not path.exists():
@@ -87,6 +92,9 @@ class Clip:
             run(*fovea, f"synthetic:eye?{shape}", "--output", path)
 
     def _images(self, settings: Settings, count: int) -> list[Image]:
+        if self.shows_picture and settings.picture:
+            picture = cv2.resize(cv2.imread(str(settings.picture)), (self.width, self.height))
+            return [np.roll(picture, index, axis=1) for index in range(count)]
         grey = list(map_y4m(replace(self, format="y4m", is_color=False)._path(settings, count)))
         if not self.is_color:
             return grey

@@ -30,6 +30,9 @@ class Settings:
     seconds: float
     inputs: Path
     camera: str | None
+    # A YOLOX detector, and a picture to show to it.
+    model: Path | None = None
+    picture: Path | None = None
 
 
 @dataclass(frozen=True)

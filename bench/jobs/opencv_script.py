@@ -15,7 +15,6 @@ import cv2
 
 from bench.jobs.frames import Image, read_frames
 from bench.jobs.inputs import H264
-from bench.jobs.job import CORES
 from bench.jobs.opencv_stages import Row, apply
 from bench.jobs.task import Outcome, Task, process_pool, run_script
 
@@ -73,9 +72,7 @@ def do_part(task: Task, part: range) -> list[tuple[int, Row]]:
 
 
 def work(task: Task) -> Outcome:
-    parts = [range(task.frames * part // CORES, task.frames * (part + 1) // CORES)
-             for part in range(CORES)]
-    done = process_pool().map(functools.partial(do_part, task), parts, chunksize=1)
+    done = process_pool().map(functools.partial(do_part, task), task.parts(), chunksize=1)
     rows = [row for part in done for row in part]
     if task.output.suffix == ".csv":
         with task.output.open("w", newline="") as file:

@@ -28,6 +28,11 @@ class Task:
     # Of time.monotonic(). No frame begins after it.
     deadline: float
 
+    def parts(self) -> list[range]:
+        """One stretch of the frames for each core."""
+        return [range(self.frames * part // CORES, self.frames * (part + 1) // CORES)
+                for part in range(CORES)]
+
 
 @functools.cache
 def process_pool() -> Pool:

@@ -1,4 +1,4 @@
-// A bitmap font for names: capitals, digits and '_'.
+// A bitmap font for names: capitals, digits, the space, '_', '-' and '.'.
 #pragma once
 
 #include <array>

@@ -14,6 +14,10 @@ MarkList::MarkList(const StageInput& input, double line_width)
 std::span<const Mark> MarkList::lay_out(std::span<const Table> tables) {
   marks_.clear();
   const std::span<const Outline> outlines = outlines_.trace(tables);
+  // Keypoints lie close together, and a name must not hide a neighbour's cross.
+  for (const Outline& outline : outlines) {
+    if (outline.shape == Shape::points) add_label(outline);
+  }
   for (const Outline& outline : outlines) {
     if (outline.shape == Shape::points) {
       add({.kind = MarkKind::cross,
@@ -94,9 +98,9 @@ void MarkList::add_label(const Outline& outline) {
   const Point size{kGlyphColumns * dot, kGlyphRows * dot};
   const auto characters = std::ranges::count_if(outline.label, begins_character);
   const double width = static_cast<double>(characters) * (size.x + dot) - dot;
-  const auto place = outline.shape == Shape::boxes
-                         ? place_box_label(outline, {width, size.y})
-                         : outlines_.place_label(outline, {width, size.y});
+  const auto place = outline.shape == Shape::polygons
+                         ? outlines_.place_label(outline, {width, size.y})
+                         : place_box_label(outline, {width, size.y});
   if (!place || characters == 0) return;
   Point corner{std::round(place->x), std::round(place->y)};
   // A wide black line lies under the letters, so that they show on any picture.

@@ -9,6 +9,7 @@
 
 #include "kernels/core/random.hpp"
 #include "kernels/core/stage.hpp"
+#include "kernels/overlay/glyphs.hpp"
 #include "kernels/pupil/tables.hpp"
 #include "kernels/radial_symmetry/tables.hpp"
 #include "pipeline/plan.hpp"
@@ -228,6 +229,12 @@ TEST_P(Overlay, ABoxHasItsLabelAboveItOrElseWithin) {
   EXPECT_GT(white_pixels(50, 0, 28), 20);
   EXPECT_EQ(white_pixels(50, 33, 67), 0);
   EXPECT_GT(white_pixels(20, 3, 37), 20);
+}
+
+TEST(Glyphs, LabelsMayHoldSpacesHyphensAndDots) {
+  EXPECT_EQ(glyph_of(' '), Glyph{});
+  EXPECT_EQ(glyph_of('-'), (Glyph{0, 0x08, 0x08, 0x08, 0}));
+  EXPECT_EQ(glyph_of('.'), (Glyph{0, 0, 0x40, 0, 0}));
 }
 
 TEST_P(Overlay, ABoxTurnsWithItsImage) {

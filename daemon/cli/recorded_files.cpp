@@ -72,8 +72,8 @@ std::shared_ptr<const Network> recorded_network(const StageSpec& stage, const Re
   if (network) return network;
   throw UsageError(
       "the recording's stage '{}' ran the model '{}', with the SHA-256 {}, and {}. Put the "
-      "recorded "
-      "model there, or beside the recording and add --allow-code; --stage runs another model",
+      "recorded model there, or beside the recording and add --allow-code; --stage runs another "
+      "model",
       stage.name, path.string(), hash, fault);
 }
 

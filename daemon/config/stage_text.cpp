@@ -1,6 +1,8 @@
 #include "daemon/config/stage_text.hpp"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "base/text.hpp"
 
@@ -39,6 +41,24 @@ ParamValue bare_word(std::string_view word) {
   return std::string(word);
 }
 
+// As in [nose,tail] or [.5,1].
+bool is_list_of_bare_words(std::string_view text) {
+  return text.starts_with('[') && text.ends_with(']') &&
+         text.find_first_of("[]\"'\n", 1) == text.size() - 1;
+}
+
+TomlNode parse_bare_words(std::string_view list) {
+  TomlNode node{.kind = TomlNode::Kind::list};
+  std::vector<double> numbers;
+  for (std::string_view rest = trim(list.substr(1, list.size() - 2)); !rest.empty();) {
+    const std::string_view word = take_field(rest, ',');
+    node.children.push_back({.value = std::string(word)});
+    if (const auto number = parse_number<double>(word)) numbers.push_back(*number);
+  }
+  if (numbers.size() == node.children.size()) node.value = std::move(numbers);
+  return node;
+}
+
 TomlNode parse_value(std::string_view key, std::string_view text) {
   const bool is_bare = text.find_first_of("[\"'") != 0;
   // Exporters give networks' outputs names such as 495.
@@ -57,6 +77,7 @@ TomlNode parse_value(std::string_view key, std::string_view text) {
     const TomlNode& node = table.children.front();
     if (node.value || !is_bare) return node;
   } catch (const SyntaxError& error) {
+    if (is_list_of_bare_words(text)) return parse_bare_words(text);
     if (!is_bare) throw UsageError("the value of '{}' is not TOML: {}", key, error.what());
   }
   return {.value = bare_word(text)};

@@ -57,6 +57,12 @@ bool may_hold_boxes(const TensorSpec& tensor) {
 const TensorSpec& box_tensor(const DecoderInput& input, std::string_view expected) {
   const auto count = std::ranges::count_if(input.outputs, may_hold_boxes);
   if (count == 1) return *std::ranges::find_if(input.outputs, may_hold_boxes);
+  const auto is_empty = [](const TensorSpec& tensor) { return tensor.elements() == 0; };
+  if (count == 0 && std::ranges::any_of(input.outputs, is_empty)) {
+    throw Error(
+        "the number of the model's boxes changes with the picture, and it must be fixed; export "
+        "the model without non-maximum suppression");
+  }
   throw Error("decode = \"{}\" needs one float32 or float16 output of the shape {}{}",
               input.params.text("decode"), expected, count > 1 ? "; name it with 'output'" : "");
 }

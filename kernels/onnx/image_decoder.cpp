@@ -219,7 +219,12 @@ std::unique_ptr<Decoder> make_image_decoder(const DecoderInput& input) {
   for (const TensorSpec& output : input.outputs) {
     if (auto maps = as_maps(output, input)) found.push_back(std::move(*maps));
   }
-  require_one_output(found.size(), "an image, such as [1, channels, height, width]");
+  if (found.empty()) {
+    throw Error(
+        "no output holds an image, such as [1, channels, height, width]; for another kind of "
+        "network, set 'decode' to classes, keypoints, yolo or yolox");
+  }
+  require_one_output(found.size(), "an image");
   return std::make_unique<ImageDecoder>(found.front(), input);
 }
 

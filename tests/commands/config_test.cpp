@@ -222,6 +222,7 @@ TEST(StageText, ValuesAreTomlOrBareWords) {
       {".5", 0.5},
       {"true", true},
       {" [1, 2.5,1] ", std::vector{1.0, 2.5, 1.0}},
+      {"[.5, 1]", std::vector{0.5, 1.0}},
       {"nv12", "nv12"s},
       {"a:b=c", "a:b=c"s},
       {"1#2", "1#2"s},
@@ -246,6 +247,7 @@ TEST(StageText, EachMistakeQuotesItsFlag) {
       {"gaussian:sigma=wide", "not \"wide\""},
       {"gaussian:sigma=nan", "not nan"},
       {"separable:row=1,2,1", "key=[1,2,1]"},
+      {"separable:row=[1,x,1]", "'row' must be a list"},
       {"separable:row=[1,2", "the value of 'row' is not TOML"},
       {"sobel:output=magnitud", "did you mean 'magnitude'?"},
   };

@@ -171,3 +171,28 @@ def test_mnist(run, data_dir):
     best = run(frame, f"onnx:model={path},decode=classes")["onnx"]
     assert best["class"] == scores.argmax() == 7
     assert best["score"] == pytest.approx(scores.max(), abs=0.01)
+
+
+def test_the_overlay_names_keypoints_from_a_list_of_bare_words(run, tmp_path):
+    identity_model([1, 3, 96, 128]).save(tmp_path / "m.onnx")
+    frame = np.zeros((96, 128, 3), np.uint8)
+    frame[60, 40, 0] = 255
+    found = run(frame, "onnx:model=m.onnx,decode=keypoints,labels=[nose,left ear,3]", "overlay")
+    assert [row["label"] for row in found["onnx"]["rows"]] == ["nose", "left ear", "3"]
+    rows, drawn = np.nonzero(found["image"][..., 1])
+    assert rows.min() < 50 and drawn.max() > 52, "the name lies above the cross"
+
+
+@pytest.mark.parametrize("comparison, status, words", [
+    ("Greater", 2, "number of the model's boxes changes"), ("Less", 1, "changes with the picture")])
+def test_a_changing_number_of_boxes_is_explained(fovea, tmp_path, onnx_runtime, comparison, status,
+                                                 words):
+    model = Model([1, 3, 8, 8])
+    levels = model.node("Reshape", model.input, np.int64([-1]))
+    places = model.node("NonZero", model.node(comparison, levels, np.float32([0.5])))
+    rows = model.node("Reshape", model.cast(places, np.float32), np.int64([1, -1, 1]))
+    model.output(model.node("Mul", rows, np.zeros(6, np.float32)), [1, "boxes", 6])
+    model.save(tmp_path / "m.onnx")
+    cv2.imwrite(str(tmp_path / "frame.png"), noise(8, 8, 3))
+    err = fovea("run", "frame.png", "--stage", "onnx:model=m.onnx,decode=yolo", status=status)[1]
+    assert words in err

@@ -279,6 +279,7 @@ TEST(MapOutputs, WhatIsAmbiguousIsRefused) {
   expect_refusal(given, "name one with 'output'");
   given.tensors = {tensor_of({1, 10}, std::vector<float>(10))};
   expect_refusal(given, "no output holds an image");
+  expect_refusal(given, "set 'decode' to classes");
   expect_refusal(image_case({1, 8, 8}, level_at, {{"image", "mask"s}}), "needs 'activation'");
   expect_refusal(image_case({2, 8, 8}, level_at, {{"output_channel", std::int64_t{2}}}), "0 to 1");
   given = gaussians({2, 8, 8}, {{}, {}});

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <stop_token>
+#include <string_view>
 
 #include "base/error.hpp"
 #include "base/sleep.hpp"
@@ -32,6 +33,13 @@ void run_in(HostArena& arena, const Call& call) {
   } catch (const BudgetError&) {
     throw;
   } catch (const Error& error) {
+    if (std::string_view(error.what()).find("shape verification failed") !=
+        std::string_view::npos) {
+      throw Error(
+          "the network failed: an output's shape is not the one that the model declares, or it "
+          "changes with the picture; export the model with fixed outputs ({})",
+          error.what());
+    }
     if (!is_past_deadline) throw Error("the network failed: {}", error.what());
   }
   throw Error("the network was interrupted, since the daemon is stopping");

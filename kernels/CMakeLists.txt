@@ -15,3 +15,6 @@ set_source_files_properties(pupil/pupil_cpu.cpp pupil/look_cpu.cpp pupil/glints_
 # Only these files see OpenCV.
 set_source_files_properties(fourier/row_fft.cpp warp/calibration_file.cpp
   PROPERTIES COMPILE_OPTIONS "-isystem${FOVEA_OPENCV_CORE_HEADERS}")
+# Its sorting networks are built at compile time, in more steps than Clang allows.
+set_source_files_properties(median/median_cpu.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:Clang>:-fconstexpr-steps=100000000>")

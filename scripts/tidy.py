@@ -30,6 +30,8 @@ STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fov
 CLANG_TIDY = "clang-tidy-16"
 # SIMD kernels are checked for one real vector target instead of once for each.
 EXTRA_FLAGS = ["-DHWY_COMPILE_ONLY_STATIC", "-ferror-limit=0"]
+# The median's sorting networks are built at compile time, in more steps than Clang allows.
+EXTRA_FLAGS += ["-fconstexpr-steps=100000000"]
 if platform.machine() == "x86_64":
     # That header does not compile after the tests' own posix_memalign.
     EXTRA_FLAGS += ["-march=skylake", "-include", "mm_malloc.h"]

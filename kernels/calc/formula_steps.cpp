@@ -153,7 +153,8 @@ class FormulaCompiler {
     if (step.is_aggregate()) {
       const FormulaStep& column = compiled_.steps[step.arguments.front()];
       const bool is_column = column.kind == StepKind::input && table_of(column.input).many &&
-                             column.input.kind == ValueAddress::Kind::cell && column.input.row == 0 && column.input.row_name.empty();
+                             column.input.kind == ValueAddress::Kind::cell &&
+                             column.input.row == 0 && column.input.row_name.empty();
       if (!is_column) {
         formula.refuse(node.position,
                        fmt::format("{0} takes a column of a table with many rows, as in "

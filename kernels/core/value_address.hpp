@@ -28,7 +28,7 @@ struct ValueAddress {
   Kind kind = Kind::cell;
   std::size_t row = 0;
   std::string row_name;  // If it has one, that counts, and `row` is where it was.
-  ColumnSpec column;  // The value's type, unit and role, also of a count.
+  ColumnSpec column;     // The value's type, unit and role, also of a count.
 
   bool operator==(const ValueAddress&) const = default;
 };

@@ -61,6 +61,12 @@ Transform boxes_to_frame(const DecoderInput& input) {
                                     shift(input.placement.top));
 }
 
+// YOLOX finds nothing in a tensor from 0 to 1, which is the default for every decoder.
+std::string_view advice_without_boxes(const DecoderInput& input) {
+  if (input.params.text("decode") != "yolox" || input.format.scale >= 1) return {};
+  return "found no boxes; YOLOX's own models take channels = \"bgr\" and scale = 1";
+}
+
 class BoxDecoder final : public Decoder {
  public:
   BoxDecoder(const DecoderInput& input, BoxOutput output)
@@ -69,6 +75,7 @@ class BoxDecoder final : public Decoder {
         to_frame_(boxes_to_frame(input)),
         to_source_(input.stage.to_source),
         labels_(input.labels),
+        advice_(advice_without_boxes(input)),
         linker_(scene_of(input), input.params) {
     const auto activation = input.params.choice<Activation>("activation");
     if (activation != Activation::automatic && activation != Activation::none) {
@@ -187,6 +194,8 @@ class BoxDecoder final : public Decoder {
 
   void report(Table& table) {
     const FoundBoxes found = choose_format();
+    const std::string_view advice = std::exchange(advice_, {});
+    if (found.boxes.empty()) table.set_notice(advice);
     detections_.clear();
     for (const Box& box : found.boxes) add_row(box, table);
     table.set_truncated(found.truncated);
@@ -201,6 +210,7 @@ class BoxDecoder final : public Decoder {
   Transform to_frame_;
   Transform to_source_;
   std::vector<std::string> labels_;
+  std::string_view advice_;  // For the first frame.
   linking::OptionalLinker linker_;
   std::vector<linking::Detection> detections_;
   int pass_ = 0;

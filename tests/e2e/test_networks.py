@@ -164,6 +164,13 @@ def test_yolox_nano(run, data_dir, size):
                       expected)
 
 
+def test_yolox_with_the_default_scale_gets_advice(fovea, data_dir):
+    stage = f"--stage=onnx:model={data_dir}/models/yolox_nano.onnx,decode=yolox"
+    command = "run", data_dir / "models/yolox_dog.jpg", "--backend=cpu", "--results=-"
+    assert "scale = 1" in fovea(*command, stage)[1]
+    assert "scale = 1" not in fovea(*command, stage + ",channels=bgr,scale=1")[1]
+
+
 def test_mnist(run, data_dir):
     path = data_dir / "models/mnist.onnx"
     frame = cv2.imread(str(data_dir / "models/mnist_7.jpg"), cv2.IMREAD_GRAYSCALE)

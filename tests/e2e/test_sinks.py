@@ -64,8 +64,9 @@ def test_a_served_file_gives_the_table_and_the_video_that_a_run_gives(fovea, ser
     assert [line["pupil"]["x"] for line in json_lines((out / "e.jsonl").read_text())
             ] == pytest.approx(list(ran.pupil_x))
     assert np.array_equal(np.load(out / "last.npy"), np.load(tmp_path / "run.npy"))
-    # A served stream's rate is that at which its frames really came.
-    copy, original = (re.sub(rb" F\S+", b"", path.read_bytes(), count=1)
+    # A served stream's rate is that at which its frames really came. Its digits may take the room
+    # of the optional fields after it.
+    copy, original = (re.sub(rb" F\S+( Ip A1:1)?", b"", path.read_bytes(), count=1)
                       for path in (out / "source.y4m", tmp_path / "eye.y4m"))
     assert copy == original
     assert [one["name"] for one in streams(daemon)["eye"]["sinks"]] == [

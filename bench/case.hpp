@@ -14,10 +14,10 @@ namespace fovea::bench {
 struct Setting {
   DeviceSet& devices;
   std::shared_ptr<Device> device;
-  int threads = 1;     // Of the CPU back end, and of its peers.
-  double seconds = 1;  // How long a load is kept up.
-  std::string clip;    // A video for the decoders; empty to make one.
-  std::string model;   // A YOLOX detector; empty to skip its cases.
+  int threads = 1;      // Of the CPU back end, and of its peers.
+  double seconds = 1;   // How long a load is kept up.
+  std::string clip;     // A video for the decoders; empty to make one.
+  std::string model;    // A YOLOX detector; empty to skip its cases.
   std::string picture;  // What it is shown; empty for black.
 
   BackendChoice backend() const { return BackendChoice::parse(info(*device).id()); }

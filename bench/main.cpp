@@ -97,7 +97,8 @@ void walk_cases(const Options& options,
     const std::shared_ptr<Device> device = devices.open(BackendChoice::parse(backend));
     print_heading(fmt::format("{}: {}{}", info(*device).id(), info(*device).name,
                               device->is_host() ? fmt::format(", using {}", options.threads) : ""));
-    const Setting setting{devices, device, options.threads, options.seconds, options.clip, options.model, options.picture};
+    const Setting setting{devices,      device,        options.threads, options.seconds,
+                          options.clip, options.model, options.picture};
     for (const Case& one : cases_for(setting)) {
       if (options.selects(one.name)) run_case(one, *device);
     }

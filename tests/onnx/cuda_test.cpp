@@ -132,8 +132,8 @@ class OnCuda : public OnCpu {
     if (!IsSkipped() && !has_cuda_provider()) GTEST_SKIP() << "there is no CUDA provider";
   }
 
-  DeviceSet devices_;
-  std::shared_ptr<Device> cpu_ = devices_.open(BackendChoice::parse("cpu"));
+  DeviceSet host_devices;
+  std::shared_ptr<Device> cpu = host_devices.open(BackendChoice::parse("cpu"));
 };
 
 class WithoutProvider : public OnCpu {
@@ -179,7 +179,7 @@ TEST_F(OnCuda, EveryLaneAgreesWithTheCpu) {
   for (const auto& [name, bytes] : kModels) {
     SCOPED_TRACE("a model that " + name);
     Runner ours(load(bytes), *device(), kCount);
-    Runner reference(load(bytes), *cpu_, kCount);
+    Runner reference(load(bytes), *cpu, kCount);
     for (int frame = 0; frame < 4; ++frame) {
       const auto first = static_cast<float>(-300 * frame);
       EXPECT_THAT(ours.run(first, frame % 2), Pointwise(FloatNear(2e-3), reference.run(first)));

@@ -66,7 +66,8 @@ std::string node(std::string_view type, std::span<const std::string> inputs,
                  std::string_view output, std::string_view attributes = "") {
   std::string fields;
   for (const std::string& input : inputs) fields += sized(kInput, input);
-  return sized(kNode, (fields + sized(kOutput, output) + sized(kOperator, type)).append(attributes));
+  return sized(kNode,
+               (fields + sized(kOutput, output) + sized(kOperator, type)).append(attributes));
 }
 
 std::string constant_node(std::string_view output, std::string_view float_bytes) {

@@ -128,6 +128,8 @@ def test_only_the_first_line_of_a_frame_has_them(serve: Any, tmp_path: Path) -> 
     daemon = serve(config=config(SPOTS, CSV, stages='["spots"]', more='record = "r.mcap"'))
     with viewer(f"{daemon.url}/#stream=main&span=120", tmp_path) as browser:
         browser.text("figcaption", "spots")
+        # A picture brings its own result, and may come before the plots have subscribed.
+        browser.find("[aria-label='Download CSV']:enabled")
         mark(daemon, "=a, b")
 
         def saved_markers() -> list[tuple[int, str, str]]:

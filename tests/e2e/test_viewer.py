@@ -86,8 +86,10 @@ def check_controls(browser, client):
         client.stream_info("bars", lambda info: wanted(info.stages[0].params["sigma"].number))
 
     field = "[aria-label=gaussian] [aria-label=sigma][type=number]"
-    browser.enter(field, "2.5")
+    browser.enter(field, "2.50")
     wait_for_sigma(lambda sigma: sigma == 2.5)
+    # The reply rewrites the field, and would overwrite what is typed before it comes.
+    browser.wait_for(f"{browser.find(field)}.value === '2.5'")
 
     browser.enter(field, "-3")
     browser.text(".param .refusal:not(:empty)", "sigma")

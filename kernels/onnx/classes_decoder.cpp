@@ -24,7 +24,7 @@ Activation class_activation(const TensorSpec& scores, Activation wanted) {
     throw Error("the softmax of one score is always 1; use activation = \"sigmoid\"");
   }
   if (wanted != Activation::automatic) return wanted;
-  if (scores.scores != Scores::unknown || scores.type == TensorType::uint8) return Activation::none;
+  if (scores.holds_probabilities() || scores.type == TensorType::uint8) return Activation::none;
   return scores.elements() == 1 ? Activation::sigmoid : Activation::softmax;
 }
 

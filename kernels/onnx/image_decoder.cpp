@@ -108,7 +108,7 @@ PixelRule mask_rule(const ImageRequest& request) {
   }
   const TensorSpec& spec = request.source.spec;
   const bool is_float = spec.type == TensorType::float32 || spec.type == TensorType::float16;
-  if (is_float && request.activation == Activation::automatic && spec.scores == Scores::unknown) {
+  if (is_float && request.activation == Activation::automatic && !spec.holds_probabilities()) {
     throw Error(
         "a mask needs 'activation': sigmoid if the output holds logits, or none to "
         "compare its own values with 'mask_threshold'");

@@ -14,8 +14,9 @@ namespace fovea {
 
 // Only the first three are for inputs.
 enum class TensorType : std::uint8_t { float32, float16, uint8, boolean, int32, int64, other };
-// Whether a network has itself turned an output into probabilities, and how.
-enum class Scores : std::uint8_t { unknown, sigmoid, softmax };
+// Whether a network has itself turned an output into probabilities, and how. `logits` come straight
+// from a linear layer.
+enum class Scores : std::uint8_t { unknown, logits, sigmoid, softmax };
 
 // A tensor's elements lie back to back, with the last dimension running fastest.
 struct TensorSpec {
@@ -27,6 +28,9 @@ struct TensorSpec {
   std::string type_name;            // As ONNX calls it, for messages.
   Scores scores = Scores::unknown;  // Only from Network::outputs_for().
 
+  bool holds_probabilities() const {
+    return scores == Scores::sigmoid || scores == Scores::softmax;
+  }
   std::size_t element_bytes() const {
     if (type == TensorType::int64) return 8;
     if (type == TensorType::float32 || type == TensorType::int32) return 4;
@@ -59,7 +63,6 @@ struct NetworkRun {
   std::shared_ptr<const Network> network;
   TensorSpec input;
   std::vector<TensorSpec> outputs;  // Some of those from outputs_for().
-  bool allows_tf32 = false;
 };
 
 }  // namespace fovea

@@ -43,6 +43,16 @@ def test_scores_become_probabilities_once(binary, tmp_path, ending, score):
     assert fovea.value(result, "calc.next") == 1
 
 
+@pytest.mark.parametrize("before", ["Identity", "Softmax"])
+def test_a_last_linear_layer_gives_logits_unless_it_follows_a_softmax(binary, tmp_path, before):
+    model = Model([1, 3, 4, 4])
+    means = model.node("Flatten", model.node("GlobalAveragePool", model.input))
+    model.output(model.node("MatMul", model.node(before, means), np.eye(3, dtype=np.float32)))
+    result = result_of(binary, model, tmp_path, np.full((4, 4, 3), (255, 0, 0), np.uint8),
+                       "decode=classes")
+    assert fovea.value(result, "onnx.score") == pytest.approx(math.e / (math.e + 2), abs=1e-5)
+
+
 @pytest.mark.parametrize("ending", ["Softmax", "ArgMax", "int32", "Greater"])
 def test_blobs_read_a_segmentation_through_the_letterbox(binary, tmp_path, ending):
     model = Model([1, 3, 32, 32])

@@ -9,21 +9,29 @@ namespace {
 // Smaller uploads take less time than waking a thread.
 constexpr std::size_t kLargeUploadBytes = 1 << 20;
 
-int stream_priority(const Driver& api, Priority priority) {
+int stream_priority(const Driver& api, Priority priority, int demotion) {
   int lowest = 0;
   int highest = 0;
   check(api.priority_range(&lowest, &highest), "list its priorities");
-  if (priority == Priority::normal) return (lowest + highest) / 2;
-  return priority == Priority::high ? highest : lowest;
+  if (priority == Priority::normal) return std::min((lowest + highest) / 2 + demotion, lowest);
+  return priority == Priority::high ? std::min(highest + demotion, lowest) : lowest;
 }
 
 std::shared_ptr<StreamTag> make_stream(const std::shared_ptr<const ContextHold>& context,
-                                       Priority priority) {
+                                       Priority priority, int demotion = 0) {
   const Driver& api = context->enter();
   Stream stream = nullptr;
-  check(api.create_stream(&stream, kStreamNonBlocking, stream_priority(api, priority)),
+  check(api.create_stream(&stream, kStreamNonBlocking, stream_priority(api, priority, demotion)),
         "create a stream");
   return own(context, stream, api.destroy_stream);
+}
+
+std::shared_ptr<EventTag> make_event(const std::shared_ptr<const ContextHold>& context,
+                                     unsigned flags) {
+  const Driver& api = context->enter();
+  Event event = nullptr;
+  check(api.create_event(&event, flags | kEventDisableTiming), "create an event");
+  return own(context, event, api.destroy_event);
 }
 
 }  // namespace
@@ -44,22 +52,26 @@ SharedUploads::SharedUploads(const std::shared_ptr<const ContextHold>& context)
     : stream(make_stream(context, Priority::normal)) {}
 
 CudaQueue::CudaQueue(std::shared_ptr<const ContextHold> context, const Urgency& urgency,
-                     std::shared_ptr<SharedUploads> uploads)
+                     std::shared_ptr<SharedUploads> uploads, int demotion)
     : context_(std::move(context)),
       uploads_(urgency.priority == Priority::high ? nullptr : std::move(uploads)),
-      stream_(make_stream(context_, urgency.priority)),
-      waiting_(urgency.waiting) {
-  const Driver& api = context_->enter();
-  Event event = nullptr;
-  check(api.create_event(&event, kEventBlockingSync | kEventDisableTiming), "create an event");
-  flushed_ = own(context_, event, api.destroy_event);
-}
+      stream_(make_stream(context_, urgency.priority, demotion)),
+      flushed_(make_event(context_, kEventBlockingSync)),
+      handover_(make_event(context_, 0)),
+      priority_(urgency.priority),
+      waiting_(urgency.waiting) {}
 
 CudaQueue::~CudaQueue() { leave_link(); }
 
 const Driver& CudaQueue::begin_work() {
   has_new_work_ = true;
   return context_->enter();
+}
+
+void CudaQueue::continue_after(CudaQueue& other) {
+  const Driver& api = begin_work();
+  check(api.record_event(handover_.get(), other.stream()), "record an event");
+  check(api.stream_wait_for_event(stream(), handover_.get(), 0), "wait for an event");
 }
 
 void CudaQueue::upload(const std::byte* from, const Buffer& to) {

@@ -50,13 +50,17 @@ struct SharedUploads {
 
 class CudaQueue final : public Queue {
  public:
+  // CUDA has more priorities than a config. `demotion` goes that many below the urgency's.
   CudaQueue(std::shared_ptr<const ContextHold> context, const Urgency& urgency,
-            std::shared_ptr<SharedUploads> uploads = nullptr);
+            std::shared_ptr<SharedUploads> uploads = nullptr, int demotion = 0);
   ~CudaQueue() override;
 
   Stream stream() const { return stream_.get(); }
+  Priority priority() const { return priority_; }
   // For enqueuing work on stream().
   const Driver& begin_work();
+  // Later work on this queue starts after all that `other` holds now. The host does not wait.
+  void continue_after(CudaQueue& other);
   // For work that takes longer than a brief spin: the next wait() spins for up to this long.
   void extend_brief_spin(std::chrono::microseconds longest) { extended_spin_ = longest; }
 
@@ -77,6 +81,8 @@ class CudaQueue final : public Queue {
   std::shared_ptr<SharedUploads> uploads_;  // Null if it never takes turns.
   std::shared_ptr<StreamTag> stream_;
   std::shared_ptr<EventTag> flushed_;
+  std::shared_ptr<EventTag> handover_;  // For continue_after().
+  Priority priority_;
   Waiting waiting_;
   std::chrono::microseconds extended_spin_{};
   bool has_new_work_ = false;

@@ -2,6 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+#include <array>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -81,12 +84,20 @@ std::unique_ptr<NetworkGraph> make_graph(CudaSession& session, BoundTensors& ten
   store(queue, trial_input, input);
   const std::vector<Bytes> expected = outputs_of(queue, tensors, [&] { session.run(tensors); });
   const std::vector<Bytes> got = outputs_of(queue, tensors, [&] {
-    graph->launch(queue);
-    graph->launch(queue);
+    session.try_graph(*graph);
+    session.try_graph(*graph);
   });
   store(queue, kept_input, input);
   if (got != expected) throw NotCapturable("it needs the CPU, or its results vary");
   return graph;
+}
+
+// Streams of one priority take turns kernel by kernel, so a quick network would wait for one of a
+// slow network's kernels before each of its own. The slower one runs this many priorities lower.
+int demotion_for(Clock::duration run_time) {
+  constexpr std::array kLimits{std::chrono::milliseconds(3), std::chrono::milliseconds(20)};
+  return static_cast<int>(
+      std::ranges::count_if(kLimits, [&](auto limit) { return run_time > limit; }));
 }
 
 class CudaNetwork final : public LibraryRoutine {
@@ -96,9 +107,15 @@ class CudaNetwork final : public LibraryRoutine {
     for (const std::vector<Buffer>& lane : buffers) tensors_.push_back(session_->bind(run, lane));
     const Bytes trial_input = noise(run.input, buffers[0][0].bytes);
     try {
+      int demotion = 0;
       for (BoundTensors& tensors : tensors_) {
         const std::scoped_lock lock(session_->mutex());
         graphs_.push_back(make_graph(*session_, tensors, trial_input));
+        demotion = demotion_for(session_->run_time());
+      }
+      while (demotion > 0 && demoted_.size() < graphs_.size()) {
+        demoted_.push_back(
+            std::make_unique<cuda::CudaQueue>(device.native().cuda, Urgency{}, nullptr, demotion));
       }
     } catch (const NotCapturable& reason) {
       graphs_.clear();
@@ -108,16 +125,26 @@ class CudaNetwork final : public LibraryRoutine {
   }
 
   void enqueue(int lane, Queue& queue) override {
-    if (!graphs_.empty()) return graphs_[lane]->launch(queue);
+    if (!graphs_.empty()) return launch(lane, static_cast<cuda::CudaQueue&>(queue));
     queue.finish();
     const std::scoped_lock lock(session_->mutex());
     session_->run(tensors_[lane]);
   }
 
  private:
+  void launch(int lane, cuda::CudaQueue& queue) {
+    const NetworkGraph& graph = *graphs_[lane];
+    if (demoted_.empty() || queue.priority() != Priority::normal) return graph.launch(queue);
+    cuda::CudaQueue& demoted = *demoted_[lane];
+    demoted.continue_after(queue);
+    graph.launch(demoted);
+    queue.continue_after(demoted);
+  }
+
   std::shared_ptr<CudaSession> session_;
-  std::vector<BoundTensors> tensors_;                  // By lane.
-  std::vector<std::unique_ptr<NetworkGraph>> graphs_;  // By lane, or none.
+  std::vector<BoundTensors> tensors_;                      // By lane.
+  std::vector<std::unique_ptr<NetworkGraph>> graphs_;      // By lane, or none.
+  std::vector<std::unique_ptr<cuda::CudaQueue>> demoted_;  // By lane, or none for a quick network.
 };
 
 }  // namespace

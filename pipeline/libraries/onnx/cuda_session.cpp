@@ -20,20 +20,22 @@ namespace {
 
 // What cuDNN and cuBLAS allocate for a session without asking.
 constexpr std::uint64_t kLibraryBytes = 80 << 20;
+// Trial runs and networks without a graph give way to other streams.
+constexpr int kDemotion = 1;
 
 constexpr const char* kWhatToInstall =
     "install a build of ONNX Runtime for CUDA (onnxruntime-linux-x64-gpu, from "
     "github.com/microsoft/onnxruntime/releases) with the cuDNN and CUDA libraries that it needs, "
     "and set FOVEA_ONNXRUNTIME to its path; or choose the cpu back end";
 
-void add_cuda_provider(SessionOptions& options, int device, cuda::Stream stream, bool allows_tf32) {
+void add_cuda_provider(SessionOptions& options, int device, cuda::Stream stream) {
   if (std::ranges::count(available_providers(), "CUDAExecutionProvider") == 0) {
     throw Error("this ONNX Runtime ({}) has no CUDA provider; {}", api().version, kWhatToInstall);
   }
   const std::string device_id = std::to_string(device);
   // A search by timing would choose other algorithms, and so give other bytes, from run to run.
   constexpr std::array kKeys{"device_id", "cudnn_conv_algo_search", "use_tf32"};
-  const std::array values{device_id.c_str(), "HEURISTIC", allows_tf32 ? "1" : "0"};
+  const std::array values{device_id.c_str(), "HEURISTIC", "0"};
   try {
     const auto cuda = create<CudaOptions>(api().create_cuda_options);
     check(api().update_cuda_options(cuda.get(), kKeys.data(), values.data(), kKeys.size()));
@@ -75,8 +77,8 @@ void fix_dynamic_sizes(SessionOptions& options, Env& environment, const NetworkR
 }  // namespace
 
 std::shared_ptr<CudaSession> CudaSession::get(const NetworkRun& run, Device& device) {
-  const std::string key = fmt::format("onnx on cuda {} {} {}", run.network->sha256,
-                                      fmt::join(run.input.shape, "x"), run.allows_tf32);
+  const std::string key =
+      fmt::format("onnx on cuda {} {}", run.network->sha256, fmt::join(run.input.shape, "x"));
   return device.shared().get<CudaSession>(
       key, [&] { return std::make_shared<CudaSession>(run, device); });
 }
@@ -84,13 +86,14 @@ std::shared_ptr<CudaSession> CudaSession::get(const NetworkRun& run, Device& dev
 CudaSession::CudaSession(const NetworkRun& run, Device& device)
     : device_(device),
       environment_(environment(device.native().cpu_threads)),
-      queue_(device.make_queue()),
+      queue_(
+          std::make_unique<cuda::CudaQueue>(device.native().cuda, Urgency{}, nullptr, kDemotion)),
       memory_(device, *environment_),
       waiting_(create<RunOptions>(api().create_run_options)),
       not_waiting_(create<RunOptions>(api().create_run_options)) {
   check(api().add_run_config(not_waiting_.get(), "disable_synchronize_execution_providers", "1"));
   const auto options = make_session_options();
-  add_cuda_provider(*options, device.description().index, queue().stream(), run.allows_tf32);
+  add_cuda_provider(*options, device.description().index, queue().stream());
   fix_dynamic_sizes(*options, *environment_, run);
   // A work area packs the tensors as tightly, and every run then allocates as the first did.
   check(api().disable_memory_pattern(options.get()));
@@ -144,6 +147,13 @@ std::unique_ptr<NetworkGraph> CudaSession::capture(BoundTensors& tensors) {
   }
   run(tensors);
   return graph;
+}
+
+void CudaSession::try_graph(const NetworkGraph& graph) {
+  const auto start = Clock::now();
+  graph.launch(queue());
+  queue().finish();
+  run_time_ = std::min(run_time_, Clock::now() - start);
 }
 
 // A failed capture may leave an error behind, which this thread's next run reports.

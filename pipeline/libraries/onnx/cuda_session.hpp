@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "pipeline/backends/cuda/cuda_queue.hpp"
 #include "pipeline/libraries/onnx/cuda_graph.hpp"
 #include "pipeline/libraries/onnx/cuda_memory.hpp"
@@ -32,13 +33,17 @@ class CudaSession {
   ~CudaSession();
 
   std::mutex& mutex() { return mutex_; }
-  cuda::CudaQueue& queue() { return static_cast<cuda::CudaQueue&>(*queue_); }
+  cuda::CudaQueue& queue() { return *queue_; }
 
   BoundTensors bind(const NetworkRun& run, const std::vector<Buffer>& buffers) const;
   // Runs the network on queue(), and waits for it.
   void run(BoundTensors& tensors) { run_with(*waiting_, tensors); }
   // Throws NotCapturable if the network needs the host as it runs.
   std::unique_ptr<NetworkGraph> capture(BoundTensors& tensors);
+  // Launches the graph on queue() and waits for it.
+  void try_graph(const NetworkGraph& graph);
+  // The shortest such run so far; other work on the GPU makes a run look longer than it is.
+  Clock::duration run_time() const { return run_time_; }
 
  private:
   void recover(BoundTensors& tensors);
@@ -47,12 +52,13 @@ class CudaSession {
   Device& device_;
   std::mutex mutex_;
   std::shared_ptr<Env> environment_;
-  std::unique_ptr<Queue> queue_;
+  std::unique_ptr<cuda::CudaQueue> queue_;
   MemoryBudget::Reservation library_memory_;
   SessionMemory memory_;
   Handle<RunOptions> waiting_;
   Handle<RunOptions> not_waiting_;
   Handle<Session> session_;
+  Clock::duration run_time_ = Clock::duration::max();
 };
 
 }  // namespace fovea::ort

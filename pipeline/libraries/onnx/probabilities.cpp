@@ -48,6 +48,10 @@ bool keeps_probabilities(std::string_view name) {
   return std::ranges::count(kOperators, name) > 0;
 }
 
+bool is_linear_layer(std::string_view name) {
+  return name == "Gemm" || name == "MatMul" || name == "Conv";
+}
+
 // Each element is one of a few values from 0 to 4, or a level.
 std::vector<std::byte> noise_for(const TensorSpec& input, int trial) {
   constexpr int kValues = 16;
@@ -97,7 +101,12 @@ void mark_final_activations(std::string_view model, std::vector<TensorSpec>& out
     Scores& scores = values[first_field(node, kOutput)];
     if (name == "Softmax") scores = Scores::softmax;
     if (name == "Sigmoid") scores = Scores::sigmoid;
-    if (keeps_probabilities(name)) scores = values[first_field(node, kInput)];
+    const Scores input = values[first_field(node, kInput)];
+    if (keeps_probabilities(name)) scores = input;
+    // A linear layer on probabilities may only merge classes.
+    if (is_linear_layer(name) && input != Scores::softmax) scores = Scores::logits;
+    if ((name == "Add" || name == "Relu") && input == Scores::logits) scores = Scores::logits;
+    if (name == "LogSoftmax") scores = Scores::logits;
   });
   for (TensorSpec& output : outputs) output.scores = values[output.name];
 }

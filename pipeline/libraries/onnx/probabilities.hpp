@@ -13,7 +13,8 @@ class MemoryBudget;
 
 namespace fovea::ort {
 
-// Sets `scores` of each output that comes from a Softmax or a Sigmoid in the encoded model.
+// Sets `scores` of each output that comes from a Softmax, a Sigmoid or a linear layer in the
+// encoded model.
 void mark_final_activations(std::string_view model, std::vector<TensorSpec>& outputs);
 
 // The same for a list of scores that is normalised in any other way. If there is such a list, it

@@ -36,7 +36,7 @@ Pupil transformed(Pupil pupil, const Transform& transform) {
   if (!scales_and_shifts(transform)) {
     const auto [centre, a, b, angle_deg] =
         transform.map_ellipse({{pupil.x, pupil.y}, pupil.a, pupil.b, pupil.angle_deg});
-    return {centre.x, centre.y, a, b, angle_deg, pupil.confidence};
+    return {centre.x, centre.y, a, b, angle_deg, pupil.confidence, pupil.visible};
   }
   const double angle = pupil.angle_deg * std::numbers::pi / 180;
   const Point major{transform.m[0] * pupil.a * std::cos(angle),
@@ -53,7 +53,8 @@ Pupil transformed(Pupil pupil, const Transform& transform) {
           std::sqrt((xx + yy) / 2 + spread),
           std::sqrt(std::max((xx + yy) / 2 - spread, 0.0)),
           std::fmod(std::atan2(2 * xy, xx - yy) * 90 / std::numbers::pi + 180, 180),
-          pupil.confidence};
+          pupil.confidence,
+          pupil.visible};
 }
 
 class PupilOperation final : public Operation {
@@ -189,6 +190,7 @@ StageType pupil_stage() {
       .reads = [](const Params&) { return Reads::gray; },
       .check = check_pupil,
       .make = make_pupil,
+      .method_version = 1,
   };
 }
 

@@ -5,6 +5,7 @@ namespace {
 
 constexpr double kTolerancePx = 0.05;
 constexpr double kScoreTolerance = 0.01;
+constexpr double kVisibleTolerance = 0.05;
 constexpr std::uint32_t kPupilColor = 0x3cf06e;
 constexpr std::uint32_t kReflectionColor = 0xff50c8;
 
@@ -20,7 +21,8 @@ TableSpec pupil_table() {
                       ColumnSpec{.name = "angle_deg", .unit = "deg"},
                       ColumnSpec{.name = "confidence",
                                  .tolerance = {kScoreTolerance},
-                                 .role = ColumnRole::confidence}},
+                                 .role = ColumnRole::confidence},
+                      ColumnSpec{.name = "visible", .tolerance = {kVisibleTolerance}}},
           .flat = FlatNames{.sole_prefix = "pupil_"}};
 }
 
@@ -39,7 +41,8 @@ TableSpec reflections_table() {
 
 void add_eye(std::span<Table> tables, const Eye& eye) {
   if (const std::optional<Pupil>& pupil = eye.pupil) {
-    tables[0].add_row(pupil->x, pupil->y, pupil->a, pupil->b, pupil->angle_deg, pupil->confidence);
+    tables[0].add_row(pupil->x, pupil->y, pupil->a, pupil->b, pupil->angle_deg, pupil->confidence,
+                      pupil->visible);
   }
   for (const Spot& spot : eye.reflections) {
     tables[1].add_row(spot.x, spot.y, spot.radius, spot.score);
@@ -50,7 +53,7 @@ Eye read_eye(std::span<const Table> tables) {
   Eye eye;
   if (tables[0].rows() > 0) {
     const std::span<const double> row = tables[0].row(0);
-    eye.pupil = {row[0], row[1], row[2], row[3], row[4], row[5]};
+    eye.pupil = {row[0], row[1], row[2], row[3], row[4], row[5], row[6]};
   }
   for (std::size_t index = 0; index < tables[1].rows(); ++index) {
     const std::span<const double> row = tables[1].row(index);

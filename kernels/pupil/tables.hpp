@@ -17,6 +17,7 @@ struct Pupil {
   double b = 0;
   double angle_deg = 0;  // Of the major axis, from +x towards +y, in [0, 180).
   double confidence = 0;
+  double visible = 0;  // The share of the outline that was seen.
 };
 
 struct Eye {

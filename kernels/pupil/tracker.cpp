@@ -68,7 +68,8 @@ void Tracker::process(FrameView& frame, Eye& eye) {
     found->ellipse = sharpen(frame, *found);
     const Ellipse& ellipse = found->ellipse;
     const double angle_deg = std::fmod(ellipse.angle() * 180 / std::numbers::pi + 180, 180);
-    eye.pupil = {ellipse.x, ellipse.y, ellipse.a, ellipse.b, angle_deg, confidence};
+    eye.pupil = {ellipse.x, ellipse.y,  ellipse.a,       ellipse.b,
+                 angle_deg, confidence, found->support()};
     find_reflections(frame, *found, settings_, eye.reflections);
   }
   if (settings_.track) remember(found);

@@ -76,7 +76,7 @@ TEST_F(Results, JsonHasZerosAndEmptyListsButNoAbsentMessages) {
 TEST_F(Results, EveryDocumentedFieldIsFilledAndNoneOutlivesItsFrame) {
   use({{.type = "radial_symmetry", .name = "map"}, {"pupil"}, {"spots"}});
   add_extrema(of("map"), {{1, 2, -3}, {4, 5, 6}});
-  add_eye(of("pupil"), {Pupil{1, 2, 4, 3, 90, 0.5}, {{1, 2, 3, 4}}});
+  add_eye(of("pupil"), {Pupil{1, 2, 4, 3, 90, 0.5, 0.75}, {{1, 2, 3, 4}}});
   add_spot(of("spots")[0], {5, 6, 7, 8, 9, 10, 0.5, 0.25});
   of("spots")[0].set_truncated(true);
   frame.tables = make_tables({declare_source_tables({bodies_table()})[0], spots_truth_tables()[0]});
@@ -85,7 +85,7 @@ TEST_F(Results, EveryDocumentedFieldIsFilledAndNoneOutlivesItsFrame) {
   EXPECT_THAT(
       to_json(message()),
       HasSubstr(
-          R"("pupil":{"x":1,"y":2,"a":4,"b":3,"angle_deg":90,"confidence":0.5},)"
+          R"("pupil":{"x":1,"y":2,"a":4,"b":3,"angle_deg":90,"confidence":0.5,"visible":0.75},)"
           R"("reflections":[{"x":1,"y":2,"radius":3,"score":4,"id":0}],)"
           R"("spots":[{"x":5,"y":6,"radius":7,"score":8,"id":9,)"
           R"("mass":10,"eccentricity":0.5,"error":0.25}],)"
@@ -153,9 +153,9 @@ TEST_F(Results, CsvHasTheTruePupilEvenIfTheFirstFrameIsABlink) {
   frame.tables = make_tables(eye_truth_tables());
   const CsvTable table = csv();
   EXPECT_THAT(table.header(), HasSubstr("revision,truth_pupil_x,truth_pupil_y,"));
-  EXPECT_THAT(table.rows(message()), EndsWith(",1,,,,,,,,,0,"));
-  add_eye(frame.tables, {Pupil{1.5, 2, 4, 3, 90, 1}});
-  EXPECT_THAT(table.rows(message()), EndsWith(",1,1.5,2,4,3,90,1,,,0,"));
+  EXPECT_THAT(table.rows(message()), EndsWith(",1,,,,,,,,,,0,"));
+  add_eye(frame.tables, {Pupil{1.5, 2, 4, 3, 90, 1, 0.75}});
+  EXPECT_THAT(table.rows(message()), EndsWith(",1,1.5,2,4,3,90,1,0.75,,,0,"));
 }
 
 TEST_F(Results, CsvHasOnePupilAndTwoReflections) {
@@ -163,12 +163,13 @@ TEST_F(Results, CsvHasOnePupilAndTwoReflections) {
   const CsvTable table = csv();
   EXPECT_THAT(table.header(),
               EndsWith("revision,pupil_x,pupil_y,pupil_a,pupil_b,pupil_angle_deg,pupil_confidence,"
+                       "pupil_visible,"
                        "reflections_count,reflection_1_x,reflection_1_y,reflection_1_radius,"
                        "reflection_1_score,reflection_2_x,reflection_2_y,reflection_2_radius,"
                        "reflection_2_score,marker,marker_time_ns,run_id,input"));
-  EXPECT_THAT(table.rows(message()), EndsWith(",1,,,,,,,0,,,,,,,,,,,0,"));
-  add_eye(tables, {Pupil{1.5, 2, 4, 3, 90, 0.5}, {{5, 6, 7, 8}}});
-  EXPECT_THAT(table.rows(message()), EndsWith(",1,1.5,2,4,3,90,0.5,1,5,6,7,8,,,,,,,0,"));
+  EXPECT_THAT(table.rows(message()), EndsWith(",1,,,,,,,,0,,,,,,,,,,,0,"));
+  add_eye(tables, {Pupil{1.5, 2, 4, 3, 90, 0.5, 0.75}, {{5, 6, 7, 8}}});
+  EXPECT_THAT(table.rows(message()), EndsWith(",1,1.5,2,4,3,90,0.5,0.75,1,5,6,7,8,,,,,,,0,"));
   add_eye(tables, {std::nullopt, {{9, 9, 1, 2}, {9, 9, 1, 2}}});
   EXPECT_THAT(table.rows(message()), EndsWith(",3,5,6,7,8,9,9,1,2,,,0,"));
 }
@@ -194,25 +195,27 @@ TEST_F(Results, CsvHasARowForEachSpotAndOneForAFrameWithout) {
 
 TEST_F(Results, TwoPupilsKeepTheirOwnAndTheFirstFillsTheField) {
   use({{.type = "pupil", .name = "left"}, {.type = "pupil", .name = "right"}});
-  add_eye(of("right"), {Pupil{7, 2, 4, 3, 90, 1}, {{5, 6, 7, 8}}});
+  add_eye(of("right"), {Pupil{7, 2, 4, 3, 90, 1, 0.75}, {{5, 6, 7, 8}}});
   EXPECT_FALSE(message().has_pupil());
   EXPECT_THAT(
       to_json(message()),
       EndsWith(
           R"("stages":{"left":{"x":null,"y":null,"a":null,"b":null,"angle_deg":null,)"
-          R"("confidence":null,"reflections":{"count":0,"truncated":false,"rows":[]}},)"
-          R"("right":{"x":7,"y":2,"a":4,"b":3,"angle_deg":90,"confidence":1,"reflections":)"
+          R"("confidence":null,"visible":null,)"
+          R"("reflections":{"count":0,"truncated":false,"rows":[]}},)"
+          R"("right":{"x":7,"y":2,"a":4,"b":3,"angle_deg":90,"confidence":1,"visible":0.75,)"
+          R"("reflections":)"
           R"({"count":1,"truncated":false,"rows":[{"x":5,"y":6,"radius":7,"score":8}]}}},"run_id":0,"markers":[]})"));
-  add_eye(of("left"), {Pupil{1, 2, 4, 3, 90, 1}});
+  add_eye(of("left"), {Pupil{1, 2, 4, 3, 90, 1, 0.75}});
   EXPECT_EQ(message().pupil().x(), 1);
   EXPECT_THAT(csv().header(), MatchesRegex(".*revision,left_x,.*,left_reflections_count,"
                                            "left_reflection_1_x,.*,right_x,.*"));
   EXPECT_THAT(csv().rows(message()),
-              EndsWith(",1,2,4,3,90,1,0,,,,,,,,,7,2,4,3,90,1,1,5,6,7,8,,,,,,,0,"));
+              EndsWith(",1,2,4,3,90,1,0.75,0,,,,,,,,,7,2,4,3,90,1,0.75,1,5,6,7,8,,,,,,,0,"));
   EXPECT_THAT(csv("right").header(),
-              HasSubstr("revision,run_id,input,x,y,a,b,angle_deg,confidence,reflections_count,"
-                        "reflection_1_x,"));
-  EXPECT_THAT(csv("right").rows(message()), EndsWith(",1,0,,7,2,4,3,90,1,1,5,6,7,8,,,,,,"));
+              HasSubstr("revision,run_id,input,x,y,a,b,angle_deg,confidence,visible,"
+                        "reflections_count,reflection_1_x,"));
+  EXPECT_THAT(csv("right").rows(message()), EndsWith(",1,0,,7,2,4,3,90,1,0.75,1,5,6,7,8,,,,,,"));
 }
 
 TEST_F(Results, TwoListsShareTheirLinesAndLoseNothing) {

@@ -83,6 +83,7 @@ def test_a_recording_of_the_first_release_has_the_daemons_columns(binary, tmp_pa
     assert table["spot_x"].tolist() == [spot.x for result in results for spot in result.spots]
     assert fovea.table(path, "spots")["id"].tolist() == table["spot_id"].tolist()
     assert fovea.value(results[0], "pupil.a") == results[0].pupil.a > 0
+    assert math.isnan(fovea.value(results[0], "pupil.visible"))
 
 
 def test_a_value_is_found_by_its_stage_and_column(recordings):

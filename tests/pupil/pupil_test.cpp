@@ -81,8 +81,8 @@ std::vector<double> figures_of(const std::vector<Eye>& all) {
   std::vector<double> values;
   for (const Eye& one : all) {
     const Pupil pupil = one.pupil.value_or(Pupil{});
-    values.insert(values.end(),
-                  {pupil.x, pupil.y, pupil.a, pupil.b, pupil.angle_deg, pupil.confidence});
+    values.insert(values.end(), {pupil.x, pupil.y, pupil.a, pupil.b, pupil.angle_deg,
+                                 pupil.confidence, pupil.visible});
     for (const Spot& spot : one.reflections)
       values.insert(values.end(), {spot.x, spot.y, spot.radius});
   }

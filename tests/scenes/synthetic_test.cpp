@@ -118,6 +118,21 @@ TEST(SyntheticEye, BlinksHideThePupilAndItsReflections) {
   EXPECT_EQ(blinks, 2);
 }
 
+TEST(SyntheticEye, VisibleIsTheShareOfTheOutlineBetweenTheLids) {
+  const auto scene = make_eye_scene({.scene = {160, 120, 500}, .blink_interval_s = 1});
+  EXPECT_EQ(paint(*scene, 0).truth.pupil.value().visible, 1);
+  int partly_hidden = 0;
+  for (int id = 300; id < 480; ++id) {
+    const std::optional<Pupil> pupil = paint(*scene, id).truth.pupil;
+    if (!pupil || pupil->confidence > 0.9) continue;
+    ++partly_hidden;
+    // A straight lid that hides this arc of a circle hides this share of its area.
+    const double arc = 2 * std::numbers::pi * (1 - pupil->visible);
+    EXPECT_NEAR(1 - pupil->confidence, (arc - std::sin(arc)) / (2 * std::numbers::pi), 0.05) << id;
+  }
+  EXPECT_GE(partly_hidden, 5);
+}
+
 TEST(SyntheticSpots, EachSpotIsWhereTheTruthSays) {
   for (const bool dark : {false, true}) {
     const auto scene = make_spots_scene({.scene = {211, 157},

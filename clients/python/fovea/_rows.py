@@ -14,6 +14,7 @@ from fovea.v1.table_pb2 import COLUMN_TYPE_LIST, COLUMN_TYPE_TEXT, Column, Table
 SOURCE = "source"
 # The fields of a Spot that only the `spots` stage fills, and that older recordings lack.
 MEASURED_SPOT_COLUMNS = ("mass", "eccentricity", "error")
+OPTIONAL_COLUMNS = (*MEASURED_SPOT_COLUMNS, "visible")
 
 
 class Rows:
@@ -33,7 +34,7 @@ class Rows:
         """A value for each row."""
         column = self._columns.get(name)
         if column is None:
-            is_optional = name in MEASURED_SPOT_COLUMNS and self.count > 0
+            is_optional = name in OPTIONAL_COLUMNS and self.count > 0
             if is_optional and not self._messages[0].HasField(name):
                 return [math.nan] * self.count
             return list(map(attrgetter(name), self._messages))

@@ -32,13 +32,15 @@ void write_pupil(const Table& table, Holder& holder) {
   pupil.set_b(row[3]);
   pupil.set_angle_deg(row[4]);
   pupil.set_confidence(row[5]);
+  std::isnan(row[6]) ? pupil.clear_visible() : pupil.set_visible(row[6]);
 }
 
 template <typename Holder>
 void read_pupil(const Holder& holder, Table& table) {
   if (!holder.has_pupil()) return;
   const v1::Pupil& pupil = holder.pupil();
-  table.add_row(pupil.x(), pupil.y(), pupil.a(), pupil.b(), pupil.angle_deg(), pupil.confidence());
+  table.add_row(pupil.x(), pupil.y(), pupil.a(), pupil.b(), pupil.angle_deg(), pupil.confidence(),
+                pupil.has_visible() ? pupil.visible() : Table::kMissing);
 }
 
 // Spots begin with their ids, and reflections have none. Only measured spots go on after the score.

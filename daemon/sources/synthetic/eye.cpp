@@ -275,6 +275,21 @@ class EyeScene : public Scene {
     }
   }
 
+  // The share of the pupil's outline that lies between the lids and in the frame.
+  double visible_outline(const EyePose& pose) const {
+    constexpr int kPoints = 128;
+    const SceneSettings& scene = settings_.scene;
+    int visible = 0;
+    for (int index = 0; index < kPoints; ++index) {
+      const Point point = pose.pupil_point(2 * std::numbers::pi * index / kPoints, 1);
+      const auto [x, y] = framing_.to_pixels(point);
+      const bool is_in_frame =
+          x >= -0.5 && y >= -0.5 && x <= scene.width - 0.5 && y <= scene.height - 0.5;
+      if (is_in_frame && pose.lids.show(point)) ++visible;
+    }
+    return 1.0 * visible / kPoints;
+  }
+
   Truth truth_of(const EyePose& pose) const {
     Truth truth;
     if (const double visible = pose.visible_share(); visible >= kMinVisibleShare) {
@@ -282,11 +297,16 @@ class EyeScene : public Scene {
       const double a = pose.pupil_radius * framing_.scale;
       const double minor_deg =
           std::atan2(pose.minor_axis.y, pose.minor_axis.x) * 180 / std::numbers::pi;
-      truth.pupil = {
-          centre.x, centre.y, a, a * pose.foreshortening, std::fmod(minor_deg + 270, 180), visible};
+      truth.pupil = {centre.x,
+                     centre.y,
+                     a,
+                     a * pose.foreshortening,
+                     std::fmod(minor_deg + 270, 180),
+                     visible,
+                     visible_outline(pose)};
     }
     for (const Point& at : pose.reflections) {
-      if (at.y <= pose.lids.upper(at.x) || at.y >= pose.lids.lower(at.x)) continue;
+      if (!pose.lids.show(at)) continue;
       const Point centre = framing_.to_pixels(at);
       truth.reflections.push_back({centre.x, centre.y, kReflectionRadius * framing_.scale, 1});
     }

@@ -85,19 +85,22 @@ double Lids::upper(double x) const {
   return std::lerp(open, lower(x), closure);
 }
 
+Point EyePose::pupil_point(double angle, double radius) const {
+  const double minor = radius * pupil_radius * std::cos(angle) * foreshortening;
+  const double major = radius * pupil_radius * std::sin(angle);
+  return {centre.x + minor * minor_axis.x - major * minor_axis.y,
+          centre.y + minor * minor_axis.y + major * minor_axis.x};
+}
+
 double EyePose::visible_share() const {
   constexpr int kRings = 8;
   constexpr int kSpokes = 32;
   int visible = 0;
   for (int spoke = 0; spoke < kSpokes; ++spoke) {
     const double angle = 2 * std::numbers::pi * spoke / kSpokes;
-    const double minor = std::cos(angle) * foreshortening;
-    const double major = std::sin(angle);
     for (int ring = 0; ring < kRings; ++ring) {
-      const double radius = pupil_radius * std::sqrt((ring + 0.5) / kRings);  // Equal areas.
-      const double x = centre.x + radius * (minor * minor_axis.x - major * minor_axis.y);
-      const double y = centre.y + radius * (minor * minor_axis.y + major * minor_axis.x);
-      if (y > lids.upper(x) && y < lids.lower(x)) ++visible;
+      const double radius = std::sqrt((ring + 0.5) / kRings);  // Equal areas.
+      if (lids.show(pupil_point(angle, radius))) ++visible;
     }
   }
   return 1.0 * visible / (kRings * kSpokes);

@@ -20,6 +20,7 @@ struct Lids {
 
   double upper(double x) const;
   double lower(double x) const;
+  bool show(Point point) const { return point.y > upper(point.x) && point.y < lower(point.x); }
 };
 
 struct EyePose {
@@ -32,6 +33,8 @@ struct EyePose {
 
   // The share of the pupil's area that lies between the lids.
   double visible_share() const;
+  // A point of the pupil, at `angle` from its minor axis. `radius` is 1 on the outline.
+  Point pupil_point(double angle, double radius) const;
 };
 
 EyePose eye_pose_at(const EyeSettings& settings, double seconds);

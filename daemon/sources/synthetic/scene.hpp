@@ -49,7 +49,7 @@ struct EyeSettings {
 };
 
 // An eye under near-infrared light, in gray8. The truth is the pupil, whose confidence is the share
-// of it that the lids leave visible, and the reflections. Below half there is no pupil.
+// of its area that the lids leave visible, and the reflections. Below half there is no pupil.
 std::unique_ptr<Scene> make_eye_scene(const EyeSettings& settings);
 
 // Levels are in the format's own units. What is left out is chosen to suit the other settings.

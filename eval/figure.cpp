@@ -15,8 +15,8 @@ struct Notation {
 };
 
 const Notation& notation(Unit unit) {
-  static constexpr std::array<Notation, 4> kByUnit{
-      {{1, 0, ""}, {100, 1, "%"}, {1, 3, " px"}, {1, 3, ""}}};
+  static constexpr std::array<Notation, 5> kByUnit{
+      {{1, 0, ""}, {100, 1, "%"}, {1, 3, " px"}, {1, 3, ""}, {1, 3, " deg"}}};
   return kByUnit.at(static_cast<std::size_t>(unit));
 }
 

@@ -36,6 +36,7 @@ std::vector<ReportTable> choose_tables(const Options& options, DeviceSet& device
                                                            : BackendChoice::parse(options.backend));
   std::vector<ReportTable> tables{{"Pupils", device, pupil_measures(), true},
                                   {"Spots", device, spot_measures(), true},
+                                  {"Gaze", device, gaze_measures(), true},
                                   {"Speed of one thread", devices.open({"cpu"}), speed_measures()},
                                   {"Robustness", device, robustness_measures()}};
   if (!options.compare.empty()) {

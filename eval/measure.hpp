@@ -22,6 +22,7 @@ struct Measure {
 // These have goals, and their figures do not depend on the machine's speed.
 std::vector<Measure> pupil_measures();
 std::vector<Measure> spot_measures();
+std::vector<Measure> gaze_measures();
 std::vector<Measure> agreement_measures(const std::shared_ptr<Device>& other);
 
 // For a CPU device with one thread.

@@ -121,6 +121,7 @@ def stage_jobs(clip: Clip) -> Iterator[Job]:
     yield batch("stage", clip, ["pupil"], CSV)
     yield batch("stage", clip, ["threshold", "blobs"], CSV)
     yield from trigger_jobs(clip)
+    yield batch("stage", clip, ["pupil", gaze_stage(clip)], CSV)
     if clip == SMALL:
         yield spots("stage", FEW_SPOTS)
     else:
@@ -131,6 +132,15 @@ def detector(clip: Clip) -> Job:
     return Job(f"stage: {describe(clip)}, onnx with YOLOX, to .csv", ["stage onnx"],
                partial(networks.fovea_detector, clip, CSV),
                {"OpenCV, ONNX Runtime": partial(networks.script_detector, clip, CSV)})
+
+
+def gaze_stage(clip: Clip) -> str:
+    """With four targets as the synthetic eye looks at them, scaled from a height of 480."""
+    at_480 = {"-15,-8": (-49, -27, 31, -49, 15, -13, 15), "15,-8": (49, -27, 31, 13, 15, 49, 15),
+              "-15,8": (-49, 27, 31, -49, 48, -13, 48), "15,8": (49, 27, 31, 13, 48, 49, 48)}
+    targets = (f"fit {place} " + " ".join(str(number * clip.height / 480) for number in eye)
+               for place, eye in at_480.items())
+    return f'gaze:calibration="{";".join(targets)}"'
 
 
 def trigger_jobs(clip: Clip) -> Iterator[Job]:

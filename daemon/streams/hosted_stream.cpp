@@ -9,6 +9,7 @@
 
 #include "base/sleep.hpp"
 #include "daemon/config/sink_list.hpp"
+#include "daemon/streams/param_updater.hpp"
 #include "daemon/streams/recorded_setup.hpp"
 #include "daemon/streams/stream_info.hpp"
 #include "daemon/streams/user_code.hpp"
@@ -70,7 +71,7 @@ void HostedStream::open(Host& host) {
   stream_ = std::make_unique<Stream>(
       StreamOptions{
           .name = name(),
-          .stages = settings_.stages,
+          .stages = is_live ? without_open_actions(configured_plan_->stages) : settings_.stages,
           .when_full = is_live && source_->traits().live ? WhenFull::drop_oldest : WhenFull::wait,
           .queue_frames = std::max(settings_.queue_frames, is_live ? 0 : kBatchQueueFrames),
           .generator = source_->generator(),
@@ -88,8 +89,18 @@ void HostedStream::open(Host& host) {
               device_->description().backend == "cpu" ? Waiting::sleep : settings_.urgency.waiting,
           .stop = stopping_.get_token(),
           .on_news = [this] { announce(); }});
+  auto updater = std::make_unique<ParamUpdater>(
+      name(), [this](StageEditor::Edit edit, StageEditor::Done done) {
+        editor_->post(std::move(edit), std::move(done));
+      });
+  const auto on_change = [this, follower = is_live ? updater.get() : nullptr] {
+    if (follower != nullptr) follower->follow(plan()->stages);
+    announce();
+  };
   editor_ = std::make_unique<StageEditor>(name(), *stream_, *source_editor_, *device_,
-                                          stopping_.get_token(), [this] { announce(); });
+                                          stopping_.get_token(), on_change);
+  // A replay finds the updates among the recorded changes.
+  if (is_live) sinks_.add_last(std::move(updater), false);
 }
 
 void HostedStream::open_sinks(Host& host) {

@@ -8,9 +8,11 @@ The manual is docs/python.md in Fovea's repository.
 """
 
 from fovea._client import Client
-from fovea._errors import (AccessError, ConnectError, Error, FrameLostError, RecordingError,
-                           RecordingWarning, RefusedError, StreamError, TimedOutError)
+from fovea._errors import (AccessError, CalibrationError, ConnectError, Error, FrameLostError,
+                           RecordingError, RecordingWarning, RefusedError, StreamError,
+                           TimedOutError)
 from fovea._gaps import Gap
+from fovea._gaze import GazeCalibrator, GazeReport, GazeTarget
 from fovea._image import Image
 from fovea._recording import iter_results, load_results
 from fovea._shm_image import DeviceImage, SharedImage
@@ -24,8 +26,9 @@ from fovea.v1.result_pb2 import Result
 from fovea.v1.session_pb2 import MarkerReceipt
 
 __all__ = [
-    "AccessError", "Client", "ConnectError", "DeviceImage", "Error", "FrameLostError", "Gap",
-    "Image", "MarkerReceipt", "RecordingError", "RecordingWarning", "RefusedError", "Result",
+    "AccessError", "CalibrationError", "Client", "ConnectError", "DeviceImage", "Error",
+    "FrameLostError", "Gap", "GazeCalibrator", "GazeReport", "GazeTarget", "Image",
+    "MarkerReceipt", "RecordingError", "RecordingWarning", "RefusedError", "Result",
     "SharedImage", "SharedReader", "SharedWriter", "StreamError", "StreamInfo", "Subscription",
     "TimedOutError", "iter_results", "load_results", "table", "trackpy_table", "value",
 ]

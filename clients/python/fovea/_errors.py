@@ -39,3 +39,7 @@ class RecordingError(Error):
 
 class RecordingWarning(UserWarning):
     """A recording is cut off or damaged. The rest of it is loaded."""
+
+
+class CalibrationError(Error):
+    """A gaze target was not collected. The earlier ones remain, and it may be tried again."""

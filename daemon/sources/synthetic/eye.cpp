@@ -83,13 +83,13 @@ std::vector<Lash> grow_lashes(std::uint64_t seed) {
 
 class EyeScene : public Scene {
  public:
-  explicit EyeScene(const EyeSettings& settings)
+  EyeScene(const EyeSettings& settings, Point shift_px)
       : settings_(settings),
-        framing_(settings.scene),
+        framing_(settings.scene, shift_px),
         // The slope of soft_edge() is a parabola, whose standard deviation is 1 / sqrt(5).
         edge_width_(static_cast<float>(settings.blur * std::sqrt(5.0))),
         sensor_(settings.scene.width, settings.noise, settings.scene.seed),
-        skin_(paint_skin(settings.scene)),
+        skin_(paint_skin(settings.scene, framing_)),
         iris_(settings.scene.seed),
         lashes_(grow_lashes(settings.scene.seed)),
         columns_(divide_up(settings.scene.width, kPaintBlock)),
@@ -292,6 +292,7 @@ class EyeScene : public Scene {
 
   Truth truth_of(const EyePose& pose) const {
     Truth truth;
+    truth.gaze_deg = pose.gaze_deg;
     if (const double visible = pose.visible_share(); visible >= kMinVisibleShare) {
       const Point centre = framing_.to_pixels(pose.centre);
       const double a = pose.pupil_radius * framing_.scale;
@@ -326,10 +327,30 @@ class EyeScene : public Scene {
   std::vector<float> eyeball_;  // The row as it would be without lids.
 };
 
+class SlippingEyeScene : public Scene {
+ public:
+  explicit SlippingEyeScene(const EyeSettings& settings)
+      : settings_(settings), before_(settings, {}), after_(settings, settings.slip_px) {}
+
+  ImageSpec spec() const override { return before_.spec(); }
+
+  Truth paint(std::uint64_t frame_id, const ImageView& image) override {
+    const bool has_slipped = settings_.scene.seconds_at(frame_id) >= settings_.slip_time_s;
+    return (has_slipped ? after_ : before_).paint(frame_id, image);
+  }
+
+ private:
+  EyeSettings settings_;
+  EyeScene before_;
+  EyeScene after_;
+};
+
 }  // namespace
 
 std::unique_ptr<Scene> make_eye_scene(const EyeSettings& settings) {
-  return std::make_unique<EyeScene>(settings);
+  const bool slips = settings.slip_px.x != 0 || settings.slip_px.y != 0;
+  if (slips) return std::make_unique<SlippingEyeScene>(settings);
+  return std::make_unique<EyeScene>(settings, Point{});
 }
 
 }  // namespace fovea

@@ -15,6 +15,9 @@ constexpr std::uint64_t kFixationPurpose = 1;
 constexpr std::uint64_t kPhasePurpose = 2;
 
 constexpr double kFixationSeconds = 0.8;
+// In radians. The eye drifts even while it fixates: on a small target, by 3.4 minutes of arc.
+constexpr double kDrift = 0.004;
+constexpr double kDriftOnTarget = 0.001;
 constexpr double kEyeballRadius = 0.8;
 // The cornea's centre of curvature lies behind the pupil, so reflections move less than it does.
 constexpr double kReflectionTravel = 0.62;
@@ -42,15 +45,40 @@ Fixation fixation(std::uint64_t seed, std::uint64_t index) {
           random.uniform(0.1, 0.8) * kFixationSeconds};
 }
 
-// Fixations joined by saccades, which last longer the further they go.
+// A saccade lasts longer the further it goes.
+Point saccade(Point from, Point to, double seconds_since_start) {
+  const double duration = 0.025 + 0.12 * std::hypot(to.x - from.x, to.y - from.y);
+  const double progress = ease(seconds_since_start / duration);
+  return {std::lerp(from.x, to.x, progress), std::lerp(from.y, to.y, progress)};
+}
+
 Point gaze_at(std::uint64_t seed, double seconds) {
   const auto index = static_cast<std::uint64_t>(seconds / kFixationSeconds);
   const Point from = fixation(seed, index).gaze;
   const auto [to, delay_seconds] = fixation(seed, index + 1);
-  const double duration = 0.025 + 0.12 * std::hypot(to.x - from.x, to.y - from.y);
   const double start = static_cast<double>(index) * kFixationSeconds + delay_seconds;
-  const double progress = ease((seconds - start) / duration);
-  return {std::lerp(from.x, to.x, progress), std::lerp(from.y, to.y, progress)};
+  return saccade(from, to, seconds - start);
+}
+
+Point sines_of(Point gaze_deg) {
+  const double elevation = gaze_deg.y * kRadiansPerDegree;
+  return {std::sin(gaze_deg.x * kRadiansPerDegree) * std::cos(elevation), std::sin(elevation)};
+}
+
+Point degrees_of(Point sines) {
+  const double elevation = std::asin(sines.y);
+  return {std::asin(sines.x / std::cos(elevation)) / kRadiansPerDegree,
+          elevation / kRadiansPerDegree};
+}
+
+// Before the first target, it looks at the camera.
+Point gaze_on_targets(const EyeSettings& settings, double seconds) {
+  const std::vector<Point>& targets = settings.targets_deg;
+  const double since_first = std::max(seconds - settings.reaction_time_s, 0.0);
+  const auto index = static_cast<std::size_t>(since_first / settings.target_interval_s);
+  const Point from = index == 0 ? Point{} : targets[(index - 1) % targets.size()];
+  return saccade(sines_of(from), sines_of(targets[index % targets.size()]),
+                 since_first - static_cast<double>(index) * settings.target_interval_s);
 }
 
 // A lid falls about twice as fast as it rises.
@@ -108,14 +136,17 @@ double EyePose::visible_share() const {
 
 EyePose eye_pose_at(const EyeSettings& settings, double seconds) {
   Random phases(settings.scene.seed, kPhasePurpose);
-  Point gaze = gaze_at(settings.scene.seed, seconds);
-  // The eye drifts a little even while it fixates.
-  gaze.x += 0.004 * wave(seconds, 1.3, phases.angle());
-  gaze.y += 0.004 * wave(seconds, 1.9, phases.angle());
+  const bool has_targets = !settings.targets_deg.empty();
+  Point gaze =
+      has_targets ? gaze_on_targets(settings, seconds) : gaze_at(settings.scene.seed, seconds);
+  const double drift = has_targets ? kDriftOnTarget : kDrift;
+  gaze.x += drift * wave(seconds, 1.3, phases.angle());
+  gaze.y += drift * wave(seconds, 1.9, phases.angle());
   double dilation = 1 + 0.17 * wave(seconds, 7.3, phases.angle());
   dilation += 0.04 * wave(seconds, 2.1, phases.angle());
 
   EyePose pose;
+  pose.gaze_deg = degrees_of(gaze);
   pose.centre = {kEyeballRadius * gaze.x, kEyeballRadius * gaze.y};
   const double sine = std::hypot(gaze.x, gaze.y);
   if (sine > 0) pose.minor_axis = {gaze.x / sine, gaze.y / sine};

@@ -24,6 +24,7 @@ struct Lids {
 };
 
 struct EyePose {
+  Point gaze_deg;
   Point centre;            // Of the pupil and the iris.
   Point minor_axis{0, 1};  // The unit vector along which they are foreshortened.
   double foreshortening = 1;

@@ -91,12 +91,11 @@ double iris_level(const Mottle& mottle, double radius, double turns) {
 
 }  // namespace
 
-EyeFraming::EyeFraming(const SceneSettings& scene)
-    : origin{(scene.width - 1) / 2.0, (scene.height - 1) / 2.0},
+EyeFraming::EyeFraming(const SceneSettings& scene, Point shift_px)
+    : origin{(scene.width - 1) / 2.0 + shift_px.x, (scene.height - 1) / 2.0 + shift_px.y},
       scale(std::min(1.0 * scene.height, 0.75 * scene.width) / 2) {}
 
-Image paint_skin(const SceneSettings& scene) {
-  const EyeFraming framing(scene);
+Image paint_skin(const SceneSettings& scene, const EyeFraming& framing) {
   const Mottle mottle(scene.seed);
   Image skin({PixelFormat::gray8, scene.width, scene.height});
   for (int y = 0; y < scene.height; ++y) {

@@ -12,7 +12,7 @@ namespace fovea {
 
 // Between a frame's pixels and the scene units of eye_pose.hpp.
 struct EyeFraming {
-  explicit EyeFraming(const SceneSettings& scene);
+  EyeFraming(const SceneSettings& scene, Point shift_px);
 
   Point to_pixels(Point p) const { return {origin.x + p.x * scale, origin.y + p.y * scale}; }
   Point to_scene(Point p) const { return {(p.x - origin.x) / scale, (p.y - origin.y) / scale}; }
@@ -22,7 +22,7 @@ struct EyeFraming {
 };
 
 // The face around a shut eye, as gray8.
-Image paint_skin(const SceneSettings& scene);
+Image paint_skin(const SceneSettings& scene, const EyeFraming& framing);
 
 // The iris seen from the front, on the unit disc. Its inner edge lies at kInnerRadius.
 class IrisTexture {

@@ -16,6 +16,7 @@ namespace fovea {
 struct Truth : Eye {
   std::vector<Spot> spots;
   std::vector<OrientedEllipse> animals;
+  Point gaze_deg;  // An eye's azimuth and elevation from the camera's axis: to the right, and down.
 };
 
 // A frame depends only on the settings and its id. One thread at a time may paint.
@@ -46,6 +47,12 @@ struct EyeSettings {
   int reflections = 2;
   double blur = 0.8;  // The standard deviation of the blur across an edge, in pixels.
   double noise = 3;   // Standard deviation, in levels.
+  // If there are any, it looks at these in turn, again and again. They are as Truth::gaze_deg.
+  std::vector<Point> targets_deg;
+  double target_interval_s = 1.5;
+  double reaction_time_s = 0.2;  // From a target's appearance to the saccade.
+  Point slip_px;                 // How far the whole picture moves at `slip_time_s`.
+  double slip_time_s = 0;
 };
 
 // An eye under near-infrared light, in gray8. The truth is the pupil, whose confidence is the share

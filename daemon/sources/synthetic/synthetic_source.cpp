@@ -12,12 +12,18 @@ namespace fovea {
 namespace {
 
 constexpr double kAutomatic = -1;
+constexpr double kMaxTargetDeg = 45;
+constexpr std::size_t kMaxEyeTargets = 200;
 
 using ToTables = std::vector<Table> (*)(const Truth& truth);
 
 std::vector<Table> eye_tables(const Truth& truth) {
+  static const TableSpecs gaze = declare_source_tables(
+      {{.name = "truth_gaze",
+        .columns = {{"x", ColumnType::number, "deg"}, {"y", ColumnType::number, "deg"}}}});
   std::vector<Table> tables = make_tables(eye_truth_tables());
   add_eye(tables, truth);
+  tables.emplace_back(gaze.front()).add_row(truth.gaze_deg.x, truth.gaze_deg.y);
   return tables;
 }
 
@@ -104,6 +110,19 @@ SceneSettings scene_settings(const Params& params) {
           params.number("fps"), static_cast<std::uint64_t>(params.integer("seed"))};
 }
 
+std::vector<Point> eye_targets(const Params& params) {
+  const std::vector<double>& numbers = params.list("targets");
+  if (numbers == std::vector{0.0}) return {};
+  if (numbers.size() % 2 != 0) {
+    throw SettingError("targets", "'targets' must have an x and a y for each target");
+  }
+  std::vector<Point> targets;
+  for (std::size_t at = 0; at < numbers.size(); at += 2) {
+    targets.push_back({numbers[at], numbers[at + 1]});
+  }
+  return targets;
+}
+
 EyeSettings eye_settings(const Params& params) {
   const double blink_interval = params.number("blink_interval");
   if (blink_interval > 0 && blink_interval < kMinBlinkInterval) {
@@ -116,7 +135,12 @@ EyeSettings eye_settings(const Params& params) {
           .blink_interval_s = blink_interval,
           .reflections = static_cast<int>(params.integer("reflections")),
           .blur = params.number("blur"),
-          .noise = params.number("noise")};
+          .noise = params.number("noise"),
+          .targets_deg = eye_targets(params),
+          .target_interval_s = params.number("target_interval"),
+          .reaction_time_s = params.number("reaction_time"),
+          .slip_px = {params.number("slip_x"), params.number("slip_y")},
+          .slip_time_s = params.number("slip_time")};
 }
 
 SourceKind eye_kind() {
@@ -131,6 +155,15 @@ SourceKind eye_kind() {
       ParamSpec::number("blur", defaults.blur, 0.5, 10, "The sigma of an edge's blur, in pixels."),
       ParamSpec::number("noise", defaults.noise, 0, 255,
                         "The noise's standard deviation, in levels."),
+      ParamSpec::numbers("targets", {0}, -kMaxTargetDeg, kMaxTargetDeg, 2 * kMaxEyeTargets,
+                         "The x and y of targets to look at in turn, in degrees. 0: none."),
+      ParamSpec::number("target_interval", defaults.target_interval_s, 0.2, 3600,
+                        "Seconds from one target to the next."),
+      ParamSpec::number("reaction_time", defaults.reaction_time_s, 0, 3600,
+                        "Seconds from a target's appearance to the saccade."),
+      ParamSpec::number("slip_x", 0, -1000, 1000, "Pixels by which the picture slips right."),
+      ParamSpec::number("slip_y", 0, -1000, 1000, "Pixels by which the picture slips down."),
+      ParamSpec::number("slip_time", 0, 0, 86400, "The second at which it slips."),
   };
   return {.type = {"synthetic:eye",
                    "An eye in near-infrared light that looks around, dilates and blinks.",

@@ -122,18 +122,24 @@ def test_http_alone_collects_while_nobody_watches(serve: Run, connect: Run) -> N
                    "&reaction_time=0&blink_interval=0",
                    "--stage=pupil", "--stage=gaze:settle_ms=50,sample_ms=50,timeout_ms=400")
     client = connect(daemon)
-    body = {"stages": ["pupil", {"type": "gaze", "target": [5, 5], "collect": 1, "settle_ms": 50,
-                                 "sample_ms": 50, "timeout_ms": 400}]}
-    assert daemon.get("/api/streams/main", method="PATCH",
-                      data=json.dumps(body).encode()).status == 200
-    assert gaze_params(daemon, client)["calibration"].text.startswith("fit 5,5 ")
+
+    def patch(**body: Any) -> str:
+        assert daemon.get("/api/streams/main", method="PATCH",
+                          data=json.dumps(body).encode()).status == 200
+        return gaze_params(daemon, client)["calibration"].text
+
+    gaze = {"type": "gaze", "target": [5, 5], "settle_ms": 50, "sample_ms": 50, "timeout_ms": 400}
+    assert patch(stages=["pupil", {**gaze, "collect": 1}]).startswith("fit 5,5 ")
+    both = patch(stages=["pupil", {**gaze, "validate": 1}, "stats"])
+    assert both.startswith("fit 5,5 ") and "; validation 5,5 " in both
+    assert patch(queue_frames=3) == both and client.streams()["main"].restarts == 1
 
     calibrator = api.GazeCalibrator(client, "main")
     with pytest.raises(api.CalibrationError, match="stayed on the previous target"):
         calibrator.collect(-5, 5)
     progress: list[float] = []
     report = calibrator.collect(5, 5, on_progress=progress.append)
-    assert [(target.x, target.y) for target in report.targets] == [(5, 5)]
+    assert [(target.x, target.y) for target in report.targets] == [(5, 5), (5, 5)]
     assert "at least 3 targets" in report.problem and all(0 <= share <= 1 for share in progress)
     with pytest.raises(api.RefusedError, match=r"no target at \(1, 2\)"):
         calibrator.drop(1, 2)

@@ -1,0 +1,1 @@
+"""Trains the networks that Fovea embeds. docs/tracking.md says how."""

@@ -34,9 +34,10 @@ Figures agreement(const DataSet& set, const std::shared_ptr<Device>& other,
 }  // namespace
 
 std::vector<Measure> agreement_measures(const std::shared_ptr<Device>& other) {
-  std::vector<DataSet> sets{eyes_dark(),   eyes_hard(),    synthetic_eye(1, kUsualEyeNoise),
-                            human_video(), rat_sequence(), mouse_video(),
-                            nuclei(),      particles(),    stack16()};
+  std::vector<DataSet> sets{
+      eyes_dark(),   eyes_hard(),    eyes_mouse(),  synthetic_eye(1, kUsualEyeNoise),
+      human_video(), rat_sequence(), mouse_video(), nuclei(),
+      particles(),   stack16()};
   for (const DataSet& set : synthetic_spots()) sets.push_back(set);
 
   std::vector<Measure> measures;

@@ -74,17 +74,21 @@ std::vector<Observation> observe(const Clip& clip, const StageSpec& stage,
       {stage}, device, Demand{.tables = true}, [&](const FrameResult& result, double cpu_seconds) {
         observations.push_back({{result.tables.begin(), result.tables.end()}, cpu_seconds});
       });
+  std::uint64_t next_id = 0;
   for (const ClipFrame& held : clip) {
     Frame frame = stream.acquire(held.image.spec());
     copy_pixels(held.image.view(), frame.pixels());
     frame.info() = held.info;
+    frame.info().id = next_id++;
     stream.submit(std::move(frame));
   }
   stream.finish();
   return observations;
 }
 
-PupilTrack pupils_of(const std::vector<Observation>& observations) {
+PupilTrack track_pupil(const Clip& clip, const std::shared_ptr<Device>& device,
+                       const StageSpec& stage) {
+  const std::vector<Observation> observations = observe(clip, stage, device);
   PupilTrack track;
   track.reserve(observations.size());
   for (const Observation& one : observations) track.push_back(read_eye(one.tables).pupil);

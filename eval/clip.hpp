@@ -26,11 +26,14 @@ struct Observation {
 // Every frame of a source. Throws Error if one is lost.
 Clip read_clip(const SourceSpec& source);
 
-// Runs the clip through a new stream with this one stage. Throws Error if a frame fails.
+// Runs the clip through a new stream with this one stage, as consecutive frames.
+// Throws Error if a frame fails.
 std::vector<Observation> observe(const Clip& clip, const StageSpec& stage,
                                  const std::shared_ptr<Device>& device);
 
-PupilTrack pupils_of(const std::vector<Observation>& observations);
+// The pupil that the stage finds in each frame.
+PupilTrack track_pupil(const Clip& clip, const std::shared_ptr<Device>& device,
+                       const StageSpec& stage = {"pupil"});
 
 // The processor time that the calling thread has used, which other programs do not add to.
 double thread_cpu_seconds();

@@ -28,12 +28,6 @@ fs::path existing(const fs::path& relative) {
   return path;
 }
 
-StageSpec tracked_pupil() { return {"pupil"}; }
-
-StageSpec lone_pupil(double radius_min, double radius_max) {
-  return {"pupil", {{"radius_min", radius_min}, {"radius_max", radius_max}, {"track", false}}};
-}
-
 StageSpec spots(double radius_min, double radius_max, std::string polarity) {
   return {
       "spots",
@@ -54,23 +48,27 @@ DataSet drifting_spots(double sigma, std::string_view format, int background,
 
 Clip DataSet::read() const {
   if (source.starts_with("synthetic:")) return read_clip({source});
-  if (source.starts_with("video/") && !kReadsVideo) throw Unavailable("this build has no FFmpeg");
+  const bool is_video = source.starts_with("video/") || source.ends_with(".mp4");
+  if (is_video && !kReadsVideo) throw Unavailable("this build has no FFmpeg");
   return read_clip({existing(source).string()});
 }
 
-DataSet eyes_dark() { return {"eyes-dark", "eyes-dark", lone_pupil(10, 40)}; }
-DataSet eyes_hard() { return {"eyes-hard", "eyes-hard", lone_pupil(8, 48)}; }
-DataSet human_video() { return {"human-video", "video/human_eyeloop_3blink.mp4", tracked_pupil()}; }
-DataSet mouse_video() { return {"mouse-video", "video/mouse_eyeloop_Frmd7.m4v", tracked_pupil()}; }
-DataSet rat_sequence() { return {"rat-sequence", "rat-sequence", tracked_pupil()}; }
+DataSet eyes_dark() { return {"eyes-dark", "eyes-dark"}; }
+DataSet eyes_hard() { return {"eyes-hard", "eyes-hard"}; }
+DataSet eyes_mouse() { return {"eyes-mouse", "eyes-mouse"}; }
+DataSet human_video() { return {"human-video", "video/human_eyeloop_3blink.mp4"}; }
+DataSet binocular_video() { return {"binocular-video", "video/human_binocular.mp4"}; }
+DataSet bright_pupil_video() { return {"polarity/bright-video", "video/mouse_bright_pupil.mp4"}; }
+DataSet mouse_video() { return {"mouse-video", "video/mouse_eyeloop_Frmd7.m4v"}; }
+DataSet rat_sequence() { return {"rat-sequence", "rat-sequence"}; }
+DataSet drawn_case(const std::string& file) { return {"cases/" + file, "../cases/" + file}; }
 DataSet nuclei() { return {"nuclei", "nuclei/img2d.tif", spots(3, 16, "bright")}; }
 DataSet particles() { return {"particles", "particles", spots(2, 8, "dark")}; }
 DataSet stack16() { return {"stack16", "stack16/stuck.tif", spots(2, 8, "bright")}; }
 
 DataSet synthetic_eye(int seed, double noise) {
   // Five seconds, which hold a blink and several saccades.
-  return {"synthetic-eye", fmt::format("synthetic:eye?frames=150&seed={}&noise={}", seed, noise),
-          tracked_pupil()};
+  return {"synthetic-eye", fmt::format("synthetic:eye?frames=150&seed={}&noise={}", seed, noise)};
 }
 
 std::vector<DataSet> synthetic_spots() {
@@ -96,7 +94,7 @@ std::vector<Label> read_labels(const DataSet& set) {
 }
 
 LabelledEyes read_labelled_eyes(const DataSet& set) {
-  LabelledEyes eyes{.clip = set.read(), .stage = set.stage};
+  LabelledEyes eyes{.clip = set.read()};
   std::ranges::stable_sort(eyes.clip, {}, [](const ClipFrame& frame) {
     return std::pair(frame.image.spec().width, frame.image.spec().height);
   });

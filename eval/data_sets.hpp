@@ -19,7 +19,7 @@ class Unavailable : public Error {
 struct DataSet {
   std::string name;
   std::string source;  // A synthetic source, or a path under FOVEA_TEST_DATA.
-  StageSpec stage;
+  StageSpec stage{"pupil"};
 
   // Throws Unavailable.
   Clip read() const;
@@ -27,10 +27,15 @@ struct DataSet {
 
 DataSet eyes_dark();
 DataSet eyes_hard();
+DataSet eyes_mouse();
 DataSet human_video();
+DataSet binocular_video();
+DataSet bright_pupil_video();
 DataSet mouse_video();
 DataSet rat_sequence();
 DataSet synthetic_eye(int seed, double noise);
+// A file in the folder `cases`, which lies beside FOVEA_TEST_DATA.
+DataSet drawn_case(const std::string& file);
 DataSet nuclei();
 DataSet particles();
 DataSet stack16();
@@ -54,12 +59,11 @@ struct Label {
 // From the set's folder. Throws Unavailable, or Error for a row that cannot be read.
 std::vector<Label> read_labels(const DataSet& set);
 
-// Stills with one pupil each, and the stage that searches them.
+// Stills with one pupil each.
 struct LabelledEyes {
   Clip clip;  // Frames of one size are together, which spares the stream a new plan for each.
   std::vector<Pupil> labels;
-  StageSpec stage;
-  double reach = 5;  // How far from the label a hit may be, in pixels.
+  double max_distance_px = 5;  // From the label, for a centre that counts as near.
 };
 
 LabelledEyes read_labelled_eyes(const DataSet& set);

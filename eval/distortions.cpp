@@ -15,7 +15,7 @@ constexpr int kWhite = 255;
 // `change(frame, label)` returns the new image, and may move the label.
 template <typename Change>
 LabelledEyes change_frames(const LabelledEyes& eyes, Change change) {
-  LabelledEyes changed{{}, eyes.labels, eyes.stage, eyes.reach};
+  LabelledEyes changed{{}, eyes.labels, eyes.max_distance_px};
   for (std::size_t i = 0; i < eyes.clip.size(); ++i) {
     const auto& [frame_info, image] = eyes.clip[i];
     if (image.spec().format != PixelFormat::gray8) {
@@ -72,12 +72,11 @@ LabelledEyes scale(const LabelledEyes& eyes, double factor) {
                                                  out.spec().height)({label.x, label.y});
     label.x = centre.x;
     label.y = centre.y;
+    label.a *= factor;
+    label.b *= factor;
     return out;
   });
-  scaled.reach *= factor;
-  for (const char* key : {"radius_min", "radius_max"}) {
-    std::get<double>(scaled.stage.params.at(key)) *= factor;
-  }
+  scaled.max_distance_px *= factor;
   return scaled;
 }
 
@@ -105,13 +104,11 @@ LabelledEyes widen_to_16_bits(const LabelledEyes& eyes) {
   return change_levels<std::uint16_t>(eyes, [](int level) { return kBlackLevel + level; });
 }
 
-LabelledEyes invert(const LabelledEyes& eyes) {
-  LabelledEyes inverted = change_levels(eyes, [](int level) { return kWhite - level; });
-  inverted.stage.params["polarity"] = std::string("bright");
-  return inverted;
-}
-
 }  // namespace
+
+LabelledEyes invert(const LabelledEyes& eyes) {
+  return change_levels(eyes, [](int level) { return kWhite - level; });
+}
 
 std::vector<Distortion> distortions() {
   return {{"flipped sideways", flip_sideways},
@@ -123,7 +120,7 @@ std::vector<Distortion> distortions() {
           {"gamma 0.6", [](const LabelledEyes& eyes) { return apply_gamma(eyes, 0.6); }},
           {"gamma 1.4", [](const LabelledEyes& eyes) { return apply_gamma(eyes, 1.4); }},
           {"16 bits, levels 500 to 755", widen_to_16_bits},
-          {"inverted, polarity=bright", invert}};
+          {"inverted", invert}};
 }
 
 }  // namespace fovea::eval

@@ -11,10 +11,12 @@ namespace fovea::eval {
 
 struct Distortion {
   std::string name;
-  // Takes gray8 frames. The labels' centres, the radius range and the reach change along with them.
+  // Takes gray8 frames. The labels' centres and sizes, and the distance, change along with them.
   std::function<LabelledEyes(const LabelledEyes&)> apply;
 };
 
 std::vector<Distortion> distortions();
+
+LabelledEyes invert(const LabelledEyes& eyes);
 
 }  // namespace fovea::eval

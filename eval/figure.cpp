@@ -15,8 +15,8 @@ struct Notation {
 };
 
 const Notation& notation(Unit unit) {
-  static constexpr std::array<Notation, 5> kByUnit{
-      {{1, 0, ""}, {100, 1, "%"}, {1, 3, " px"}, {1, 3, ""}, {1, 3, " deg"}}};
+  static constexpr std::array<Notation, 6> kByUnit{
+      {{1, 0, ""}, {100, 1, "%"}, {1, 3, " px"}, {1, 3, ""}, {1, 3, " ms"}, {1, 3, " deg"}}};
   return kByUnit.at(static_cast<std::size_t>(unit));
 }
 

@@ -7,7 +7,7 @@
 
 namespace fovea::eval {
 
-enum class Unit : std::uint8_t { count, share, pixels, ratio, degrees };
+enum class Unit : std::uint8_t { count, share, pixels, ratio, milliseconds, degrees };
 
 struct Goal {
   enum class Relation : std::uint8_t { at_least, at_most, exactly };

@@ -17,7 +17,7 @@
 namespace fovea::eval {
 namespace {
 
-constexpr int kFps = 15;
+constexpr int kGazeFps = 15;
 constexpr std::size_t kFramesPerTarget = 18;
 constexpr double kGoalDeg = 0.2;
 constexpr auto kGrid = std::to_array<Point>(
@@ -32,11 +32,11 @@ SourceSpec gaze_source(int lamps) {
        std::array<std::span<const Point>, 3>{kGrid, kTestPoints, kTestPoints}) {
     for (const Point& point : points) targets.insert(targets.end(), {point.x, point.y});
   }
-  const double interval_s = 1.0 * kFramesPerTarget / kFps;
+  const double interval_s = 1.0 * kFramesPerTarget / kGazeFps;
   return {.uri = fmt::format(
               "synthetic:eye?fps={}&frames={}&reflections={}&blink_interval=0&target_interval={}"
               "&targets=[{}]&slip_x=8&slip_y=-6&slip_time={}",
-              kFps, targets.size() / 2 * kFramesPerTarget, lamps, interval_s,
+              kGazeFps, targets.size() / 2 * kFramesPerTarget, lamps, interval_s,
               fmt::join(targets, ","), (kGrid.size() + kTestPoints.size()) * interval_s)};
 }
 
@@ -51,7 +51,7 @@ class GazeRun {
 
   void add(const Observation& pupil, std::size_t frame) {
     for (Table& table : own_) table.clear();
-    const auto time_ns = static_cast<std::int64_t>(frame) * 1'000'000'000 / kFps;
+    const auto time_ns = static_cast<std::int64_t>(frame) * 1'000'000'000 / kGazeFps;
     step().derived->derive(pupil.tables, {.media_ns = time_ns}, own_);
   }
   double value(std::string_view address) const {

@@ -38,6 +38,7 @@ std::vector<ReportTable> choose_tables(const Options& options, DeviceSet& device
                                   {"Spots", device, spot_measures(), true},
                                   {"Gaze", device, gaze_measures(), true},
                                   {"Speed of one thread", devices.open({"cpu"}), speed_measures()},
+                                  {"Calibration", device, calibration_measures()},
                                   {"Robustness", device, robustness_measures()}};
   if (!options.compare.empty()) {
     const auto other = devices.open(BackendChoice::parse(options.compare));
@@ -49,6 +50,7 @@ std::vector<ReportTable> choose_tables(const Options& options, DeviceSet& device
         {"Agreement with " + describe(*other), device, agreement_measures(other), true});
   }
   for (ReportTable& table : tables) {
+    if (table.title.starts_with(options.filter)) continue;
     std::erase_if(table.measures, [&](const Measure& measure) {
       return measure.name.find(options.filter) == std::string::npos;
     });
@@ -77,6 +79,7 @@ bool fill(const ReportTable& table, Report& report) {
 
 int run(const Options& options) {
   spdlog::set_default_logger(spdlog::stderr_logger_mt("eval"));
+  spdlog::set_level(spdlog::level::err);  // Each folder of stills warns that it has no frame rate.
   DeviceSet devices({.cpu_threads = 1});
   Report report(options.markdown ? TableStyle::markdown : TableStyle::plain);
   int status = 0;
@@ -97,7 +100,8 @@ int main(int argc, char** argv) try {
   app.footer("Real frames are read from FOVEA_TEST_DATA, or else ../shared/data.");
   app.add_option("--backend", options.backend, "auto, cuda[:N], opencl[:N] or cpu");
   app.add_option("--compare", options.compare, "Also measure how often this back end agrees");
-  app.add_option("--filter", options.filter, "Only the measures whose names hold this text");
+  app.add_option("--filter", options.filter,
+                 "Only the measures whose names hold this text, or one table, such as Pupils");
   app.add_option("--json", options.json, "Also write the figures to this file");
   app.add_flag("--markdown", options.markdown, "Print the tables as Markdown");
   try {

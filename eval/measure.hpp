@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "eval/figure.hpp"
+#include "eval/scoring.hpp"
 #include "pipeline/device_set.hpp"
 
 namespace fovea::eval {
@@ -20,6 +21,11 @@ struct Measure {
 };
 
 // These have goals, and their figures do not depend on the machine's speed.
+std::vector<Measure> labelled_eye_measures();
+std::vector<Measure> synthetic_eye_measures();
+std::vector<Measure> video_measures();
+std::vector<Measure> no_pupil_measures();
+// The four above.
 std::vector<Measure> pupil_measures();
 std::vector<Measure> spot_measures();
 std::vector<Measure> gaze_measures();
@@ -28,7 +34,12 @@ std::vector<Measure> agreement_measures(const std::shared_ptr<Device>& other);
 // For a CPU device with one thread.
 std::vector<Measure> speed_measures();
 
-// Figures without goals: the pupil stage on frames and settings that it was not made with.
+// Figures without goals: how often a pupil is right at each confidence, and on distorted frames.
+std::vector<Measure> calibration_measures();
 std::vector<Measure> robustness_measures();
+Measure noisy_eye_measure();
+
+// Of the results with a confidence of 0.8 or more, the share that is right.
+Figure confident_figure(const HitCounts& counts);
 
 }  // namespace fovea::eval

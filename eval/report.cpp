@@ -18,7 +18,7 @@ using Cells = std::array<std::string, 6>;
 void print_line(TableStyle style, const Cells& cells) {
   std::string line = style == TableStyle::markdown
                          ? fmt::format("| {} |", fmt::join(cells, " | "))
-                         : fmt::format("{:<35} {:<29} {:>9} {:>10}  {:<7}  {}", cells[0], cells[1],
+                         : fmt::format("{:<35} {:<36} {:>9} {:>10}  {:<7}  {}", cells[0], cells[1],
                                        cells[2], cells[3], cells[4], cells[5]);
   line.erase(line.find_last_not_of(' ') + 1);
   fmt::print("{}\n", line);

@@ -13,18 +13,62 @@ constexpr double kNothing = std::numeric_limits<double>::quiet_NaN();
 
 }  // namespace
 
-HitCounts count_hits(const PupilTrack& found, std::span<const Pupil> labels, double reach) {
+bool is_right(const Pupil& found, const Pupil& label) {
+  constexpr double kMinDistancePx = 2;
+  constexpr double kMaxRadiusError = 0.2;
+  const double radius = radius_of(label);
+  return centre_distance(found, label) <= std::max(radius / 4, kMinDistancePx) &&
+         std::abs(radius_of(found) - radius) <= kMaxRadiusError * radius;
+}
+
+void HitCounts::add(const std::optional<Pupil>& pupil, const Pupil& label, double max_distance) {
+  ++frames;
+  if (!pupil) return;
+  ++found;
+  if (centre_distance(*pupil, label) <= max_distance) ++near;
+  if (is_right(*pupil, label)) ++right;
+  if (pupil->confidence < kConfident) return;
+  ++confident;
+  if (is_right(*pupil, label)) ++confident_right;
+}
+
+HitCounts count_hits(const PupilTrack& found, std::span<const Pupil> labels, double max_distance) {
   assert(found.size() == labels.size());
   HitCounts counts;
   for (std::size_t frame = 0; frame < found.size(); ++frame) {
-    if (!found[frame]) continue;
-    const bool hit = centre_distance(*found[frame], labels[frame]) <= reach;
-    const bool confident = found[frame]->confidence >= kConfident;
-    if (hit) ++counts.hits;
-    if (confident) ++counts.confident;
-    if (hit && confident) ++counts.confident_hits;
+    counts.add(found[frame], labels[frame], max_distance);
   }
   return counts;
+}
+
+void add_to_bins(std::span<ConfidenceBin> bins, const PupilTrack& found,
+                 std::span<const Pupil> labels) {
+  assert(found.size() == labels.size());
+  for (std::size_t frame = 0; frame < found.size(); ++frame) {
+    const std::optional<Pupil>& pupil = found[frame];
+    if (!pupil) continue;
+    std::size_t index = bins.size() - 1;
+    while (index > 0 && pupil->confidence < bins[index].lowest) --index;
+    ++bins[index].results;
+    bins[index].confidence_sum += pupil->confidence;
+    if (is_right(*pupil, labels[frame])) ++bins[index].right;
+  }
+}
+
+std::size_t count_pupils(std::span<const std::optional<Pupil>> track) {
+  return std::ranges::count_if(track, &std::optional<Pupil>::has_value);
+}
+
+std::size_t count_crossings(const PupilTrack& track, double x) {
+  std::size_t crossings = 0;
+  std::optional<bool> was_left;
+  for (const std::optional<Pupil>& pupil : track) {
+    if (!pupil) continue;
+    const bool is_left = pupil->x < x;
+    if (was_left.value_or(is_left) != is_left) ++crossings;
+    was_left = is_left;
+  }
+  return crossings;
 }
 
 std::vector<FrameRange> find_gaps(const PupilTrack& track) {

@@ -35,14 +35,41 @@ using PupilTrack = std::vector<std::optional<Pupil>>;
 
 constexpr double kConfident = 0.8;
 
+inline double radius_of(const Pupil& pupil) { return std::sqrt(pupil.a * pupil.b); }
+
+// Whether the centre is within a quarter of the label's radius, or 2 px if that is more, and the
+// radius within 20%.
+bool is_right(const Pupil& found, const Pupil& label);
+
 struct HitCounts {
-  std::size_t hits = 0;
+  std::size_t frames = 0;
+  std::size_t found = 0;
+  std::size_t near = 0;  // The centre is within a given distance of the label's.
+  std::size_t right = 0;
   std::size_t confident = 0;
-  std::size_t confident_hits = 0;
+  std::size_t confident_right = 0;
+
+  void add(const std::optional<Pupil>& pupil, const Pupil& label, double max_distance = 0);
 };
 
-// A hit is a centre within `reach` of the label of the same frame.
-HitCounts count_hits(const PupilTrack& found, std::span<const Pupil> labels, double reach);
+// Against the label of the same frame.
+HitCounts count_hits(const PupilTrack& found, std::span<const Pupil> labels, double max_distance);
+
+// The results with a confidence from `lowest` up to the next bin's.
+struct ConfidenceBin {
+  double lowest = 0;
+  std::size_t results = 0;
+  std::size_t right = 0;
+  double confidence_sum = 0;
+};
+
+// `bins` rise from 0.
+void add_to_bins(std::span<ConfidenceBin> bins, const PupilTrack& found,
+                 std::span<const Pupil> labels);
+
+std::size_t count_pupils(std::span<const std::optional<Pupil>> track);
+// How often a pupil lies on the other side of `x` than the last one that was found.
+std::size_t count_crossings(const PupilTrack& track, double x);
 
 // Both ends belong to it.
 struct FrameRange {

@@ -12,9 +12,8 @@
 namespace fovea::eval {
 namespace {
 
-// As shares of the yardstick's time.
-constexpr double kSearchGoal = 0.5;
-constexpr double kTrackingGoal = kSearchGoal / 10;
+constexpr double kSearchGoalMs = 2.5;
+constexpr double kTrackingGoal = 0.05;  // As a share of the yardstick's time.
 
 constexpr int kRounds = 5;
 
@@ -60,30 +59,41 @@ double mean_seconds(const Clip& clip, const std::vector<Observation>& observatio
   return sum / frames;
 }
 
-// The yardstick and the stage take turns, so that a change in the machine's pace affects both.
-Figures time_stage(Clip clip, const StageSpec& stage, const FrameTest& counts, double goal,
-                   const std::shared_ptr<Device>& cpu) {
+Clip read_gray(const DataSet& set) {
+  Clip clip = set.read();
   for (ClipFrame& frame : clip) frame.image = apply_on_host(frame.image.view(), {{"gray"}});
+  return clip;
+}
+
+// Of the set's first frames with 640x480 pixels, either way up.
+Figures searching(const DataSet& set, const std::shared_ptr<Device>& cpu) {
+  constexpr std::size_t kMaxFrames = 60;
+  Clip clip = read_gray(set);
+  std::erase_if(clip, [](const ClipFrame& frame) {
+    return frame.image.spec().width * frame.image.spec().height != 640 * 480;
+  });
+  clip.resize(std::min(clip.size(), kMaxFrames));
+  const StageSpec stage{"pupil", {{"track", false}}};
+  const auto every_frame = [](const FrameInfo& /*frame*/) { return true; };
+  Rounds times{};
+  for (double& time : times) time = mean_seconds(clip, observe(clip, stage, cpu), every_frame);
+  return {{"time at 640x480", 1e3 * median(times), Unit::milliseconds, at_most(kSearchGoalMs)}};
+}
+
+// The yardstick and the stage take turns, so that a change in the machine's pace affects both.
+Figures tracking(const DataSet& set, const FrameTest& is_open, const std::shared_ptr<Device>& cpu) {
+  // The first frame has nothing to follow.
+  const auto counts = [&](const FrameInfo& frame) { return frame.id > 0 && is_open(frame); };
+  const Clip clip = read_gray(set);
   Rounds yardstick{};
   Rounds ours{};
   for (int round = 0; round < kRounds; ++round) {
     yardstick[round] = yardstick_seconds();
-    ours[round] = mean_seconds(clip, observe(clip, stage, cpu), counts);
+    ours[round] = mean_seconds(clip, observe(clip, set.stage, cpu), counts);
   }
-  return {{"time / sepFilter2D's", median(ours) / median(yardstick), Unit::ratio, at_most(goal),
+  return {{"time / sepFilter2D's", median(ours) / median(yardstick), Unit::ratio,
+           at_most(kTrackingGoal),
            fmt::format("{:.3f} ms / {:.2f} ms", 1e3 * median(ours), 1e3 * median(yardstick))}};
-}
-
-Figures full_search(const std::shared_ptr<Device>& cpu) {
-  LabelledEyes eyes = read_labelled_eyes(eyes_hard());
-  const auto every_frame = [](const FrameInfo& /*frame*/) { return true; };
-  return time_stage(std::move(eyes.clip), eyes.stage, every_frame, kSearchGoal, cpu);
-}
-
-// The first frame has nothing to follow.
-Figures tracking(const DataSet& set, const FrameTest& is_open, const std::shared_ptr<Device>& cpu) {
-  const auto counts = [&](const FrameInfo& frame) { return frame.id > 0 && is_open(frame); };
-  return time_stage(set.read(), set.stage, counts, kTrackingGoal, cpu);
 }
 
 bool synthetic_eye_is_open(const FrameInfo& frame) {
@@ -101,7 +111,8 @@ bool human_eye_is_open(const FrameInfo& frame) {
 
 std::vector<Measure> speed_measures() {
   return {
-      {"speed/search/eyes-hard", full_search},
+      {"speed/search/synthetic-eye", std::bind_front(searching, synthetic_eye(1, kUsualEyeNoise))},
+      {"speed/search/eyes-hard", std::bind_front(searching, eyes_hard())},
       {"speed/tracking/synthetic-eye",
        std::bind_front(tracking, synthetic_eye(1, kUsualEyeNoise), synthetic_eye_is_open)},
       {"speed/tracking/human-video", std::bind_front(tracking, human_video(), human_eye_is_open)}};

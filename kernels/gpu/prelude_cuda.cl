@@ -53,3 +53,4 @@ DEVICE int64 round_to_int64(float value) { return __float2ll_rn(value); }
 DEVICE int atomic_add_global(int* target, int value) { return atomicAdd(target, value); }
 DEVICE int atomic_exchange_global(int* target, int value) { return atomicExch(target, value); }
 DEVICE int atomic_add_local(int* target, int value) { return atomicAdd(target, value); }
+DEVICE int atomic_max_local(int* target, int value) { return atomicMax(target, value); }

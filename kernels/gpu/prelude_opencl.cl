@@ -43,3 +43,4 @@ DEVICE int atomic_exchange_global(GLOBAL int* target, int value) {
   return atomic_xchg(target, value);
 }
 DEVICE int atomic_add_local(LOCAL int* target, int value) { return atomic_add(target, value); }
+DEVICE int atomic_max_local(LOCAL int* target, int value) { return atomic_max(target, value); }

@@ -2,7 +2,7 @@
 // of conics at a time. Coordinates are relative to the probe's centre, in units of its radius.
 
 #define FLATTEST 0.35f  // b / a
-#define FLATNESS_COST 0.5f
+#define SHAPE_COST 0.5f
 #define SMALLEST_RADIUS 0.45f
 #define LARGEST_RADIUS 1.9f
 #define FARTHEST_CENTRE 0.8f  // Of the ellipse's own radius.
@@ -54,10 +54,13 @@ DEVICE Equations equations_of(LOCAL const float* m) {
   return equations;
 }
 
-// All zeros unless `solvable`, and the equations are so too.
-DEVICE Conic solve(Equations* equations, float roundness_pull, int solvable) {
-  equations->rows[0][0] += roundness_pull;
-  equations->rows[1][1] += roundness_pull;
+// `pull` draws its shape towards that of `expected`. All zeros unless `solvable`, and the equations
+// are so too.
+DEVICE Conic solve(Equations* equations, Conic expected, float pull, int solvable) {
+  UNROLL for (int i = 0; i < 2; ++i) {
+    equations->rows[i][i] += pull;
+    equations->rows[i][UNKNOWNS] += pull * expected.c[i];
+  }
   float inverses[UNKNOWNS];
   UNROLL for (int i = 0; i < UNKNOWNS; ++i) {
     solvable &= (int)(equations->rows[i][i] > SMALLEST_PIVOT);
@@ -86,10 +89,10 @@ typedef struct {
   float area;       // a b
   float roundness;  // b / a
   float skew;       // The length of (c[0], c[1]).
-  float merit;      // Less for a flatter one; 0 unless it is an ellipse that the probe could see.
+  float merit;      // Less for an unexpected shape; 0 unless the probe could see such an ellipse.
 } Shape;
 
-DEVICE Shape shape_of(Conic conic) {
+DEVICE Shape shape_of(Conic conic, Conic expected) {
   const float largest_skew = (1.0f - FLATTEST * FLATTEST) / (1.0f + FLATTEST * FLATTEST);
   const float* c = conic.c;
   const float skew_squared = c[0] * c[0] + c[1] * c[1];
@@ -106,7 +109,9 @@ DEVICE Shape shape_of(Conic conic) {
                    (int)(shape.area >= SMALLEST_RADIUS * SMALLEST_RADIUS) &
                    (int)(shape.area <= LARGEST_RADIUS * LARGEST_RADIUS) &
                    (int)(off_centre <= FARTHEST_CENTRE * FARTHEST_CENTRE * shape.area);
-  const float merit = 1.0f - FLATNESS_COST * (1.0f - shape.roundness);
+  const float off_0 = c[0] - expected.c[0];
+  const float off_1 = c[1] - expected.c[1];
+  const float merit = 1.0f - SHAPE_COST * root(off_0 * off_0 + off_1 * off_1);
   shape.merit = seen != 0 ? merit : 0.0f;
   return shape;
 }

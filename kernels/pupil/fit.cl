@@ -2,16 +2,22 @@
 // with their directions fix an ellipse, so a fixed list of triples stands in for random samples.
 
 // An edge counts half when its weight is this share of the median ray's.
-#define HALF_WEIGHT_SHARE 0.25f
+#define HALF_WEIGHT_SHARE 0.15f
+// The pupil's edge is the first on a ray, and the iris's is often stronger. So an edge keeps only a
+// share of its trust if the nearer one has this share of its weight, and this many times the noise.
+#define SECOND_EDGE_TRUST 0.3f
+#define FIRST_EDGE_SHARE 0.12f
+#define FIRST_EDGE_NOISES 3.0f
 // Edges count for less up to this distance from an ellipse, and up to this cosine from its normal.
 #define TOLERANCE 0.115f
+#define CLOSE_TOLERANCE 0.08f
 #define FINE_TOLERANCE 0.05f
 #define LEAST_TOLERANCE_PIXELS 1.0f
 #define LEAST_COSINE 0.8f
-// Pulls towards a circle, which decides the shape where much of the outline is hidden.
-#define ROUNDNESS_PULL 0.8f
-#define FINE_ROUNDNESS_PULL 0.05f
-#define TRIPLE_ROUNDNESS_PULL 0.02f
+// Pulls towards the expected shape, which decides where much of the outline is hidden.
+#define SHAPE_PULL 0.4f
+#define FINE_SHAPE_PULL 0.03f
+#define TRIPLE_SHAPE_PULL 0.02f
 #define DIRECTION_WEIGHT 0.1f
 #define WIDE_TRIPLES 48
 #define CLOSE_TRIPLES 16
@@ -22,7 +28,8 @@
 #define SCORE_PARTS 32
 // The best proposals are refined, and each has a version before and after each refinement.
 #define LEADERS 2
-#define VERSIONS 5
+#define VERSIONS 4
+#define FIRST_STRICT_VERSION 1  // Of a fine fit, which then halves its tolerance.
 
 typedef struct {
   float x[EDGES];
@@ -35,6 +42,8 @@ typedef struct {
 } Edges;
 
 typedef struct {
+  int open_rays[RAYS];  // Those in sight and not blocked.
+  int open_count;
   int corners[CORNERS][WIDE_TRIPLES];
   float conics[UNKNOWNS][PROPOSALS];
   float merits[PROPOSALS];
@@ -109,17 +118,34 @@ DEVICE float agreement_of(LOCAL const Edges* edges, int i, Conic conic, float pe
   return nearness * nearness * (alignment * (1.0f / (1.0f - least)));
 }
 
-// Triples start all around the outline and span from a fifth of it to all of it. Every fourth
-// prefers the nearer of a ray's edges, which is the pupil's where the iris's is stronger.
-DEVICE int corner_of(LOCAL const Rays* rays, int triple, int corner) {
-  const int spacing = triple % 4 == 3 ? RAYS / CORNERS : 5 + 3 * (triple % 4);
-  const int ray = (triple * TRIPLE_START_STEP + corner * spacing) % RAYS;
-  const int nearer = (int)(triple / 4 % 4 == 3) & (int)(rays->weight[ray + RAYS] > 0.0f) &
-                     (int)(rays->position[ray + RAYS] < rays->position[ray]);
-  return ray + nearer * RAYS;
+// Whether edge i has a clear edge before it on its ray, which is `other`.
+DEVICE bool is_second_edge(LOCAL const Rays* rays, int i, int other) {
+  const float least =
+      fmax(FIRST_EDGE_SHARE * rays->weight[i], FIRST_EDGE_NOISES * rays->levels.noise);
+  const int is_nearer = (int)(rays->position[other] < rays->position[i]);
+  return (is_nearer & (int)(rays->weight[other] > least)) != 0;
 }
 
-DEVICE Conic fit_triple(LOCAL const Fit* fit, int triple) {
+DEVICE void list_open_rays(LOCAL Proposals* proposals, LOCAL const Rays* rays) {
+  int count = 0;
+  PARTLY_UNROLL for (int ray = 0; ray < RAYS; ++ray) {
+    proposals->open_rays[count] = ray;
+    count += 1 - rays->blocked[ray];
+  }
+  proposals->open_count = count;
+}
+
+// Triples start all around the open rays, and span from a fifth of them to all. Half of them
+// take a ray's stronger edge, and half its first.
+DEVICE int corner_of(LOCAL const Proposals* proposals, LOCAL const Rays* rays, int triple,
+                     int corner) {
+  const int spacing = triple % 4 == 3 ? RAYS / CORNERS : 5 + 3 * (triple % 4);
+  const int turn = (triple * TRIPLE_START_STEP + corner * spacing) % RAYS;
+  const int ray = proposals->open_rays[turn * proposals->open_count / RAYS];
+  return ray + RAYS * (triple / 4 % 2 & (int)is_second_edge(rays, ray, ray + RAYS));
+}
+
+DEVICE Conic fit_triple(LOCAL const Fit* fit, int triple, Conic expected) {
   Equations equations = {{{0.0f}}};
   int complete = 1;
   UNROLL for (int corner = 0; corner < CORNERS; ++corner) {
@@ -129,12 +155,12 @@ DEVICE Conic fit_triple(LOCAL const Fit* fit, int triple) {
     add_direction(&equations, fit->edges.x[i], fit->edges.y[i], -fit->edges.normal_y[i],
                   fit->edges.normal_x[i], DIRECTION_WEIGHT);
   }
-  return solve(&equations, TRIPLE_ROUNDNESS_PULL, complete);
+  return solve(&equations, expected, TRIPLE_SHAPE_PULL, complete);
 }
 
-DEVICE void propose(LOCAL Proposals* proposals, int number, Conic conic) {
+DEVICE void propose(LOCAL Proposals* proposals, int number, Conic conic, Conic expected) {
   UNROLL for (int i = 0; i < UNKNOWNS; ++i) proposals->conics[i][number] = conic.c[i];
-  proposals->merits[number] = shape_of(conic).merit;
+  proposals->merits[number] = shape_of(conic, expected).merit;
 }
 
 DEVICE Conic proposed(LOCAL const Proposals* proposals, int number) {
@@ -145,19 +171,29 @@ DEVICE Conic proposed(LOCAL const Proposals* proposals, int number) {
 
 DEVICE void read_edges(LOCAL Fit* fit, LOCAL const Rays* rays, Probe probe,
                        GLOBAL const float* directions, int triples) {
-  EACH_SELECTION(only, 1) select_rank(rays->weight, RAYS / 2, &fit->edges.median_weight);
+  // Hidden rays have no weight, so they come first.
+  const int median_rank = RAYS - 1 - probe.rays_in_sight / 2;
+  EACH_SELECTION(only, 1) select_rank(rays->weight, median_rank, &fit->edges.median_weight);
+  EACH_LAST(only, 1) list_open_rays(&fit->proposals, rays);
   EACH_BESIDE(i, EDGES) {
     place_edge(rays, probe, directions, i, &fit->edges);
     multiply_out(&fit->edges, i);
   }
   group_barrier();
   const float half_weight = HALF_WEIGHT_SHARE * fit->edges.median_weight;
-  EACH_BESIDE(i, EDGES) {
-    fit->edges.trust[i] = rays->weight[i] * reciprocal(rays->weight[i] + half_weight);
+  EACH_BESIDE(ray, RAYS) {
+    UNROLL for (int rank = 0; rank < RAY_EDGES; ++rank) {
+      const int i = ray + rank * RAYS;
+      const float trust = rays->weight[i] * reciprocal(rays->weight[i] + half_weight);
+      // A reflection may hide the first edge.
+      const int is_second =
+          (int)is_second_edge(rays, i, ray + (1 - rank) * RAYS) | rays->blocked[ray];
+      fit->edges.trust[i] = trust * (is_second != 0 ? SECOND_EDGE_TRUST : 1.0f);
+    }
   }
   EACH(triple, triples) {
     UNROLL for (int corner = 0; corner < CORNERS; ++corner) {
-      fit->proposals.corners[corner][triple] = corner_of(rays, triple, corner);
+      fit->proposals.corners[corner][triple] = corner_of(&fit->proposals, rays, triple, corner);
     }
   }
   group_barrier();
@@ -172,10 +208,10 @@ DEVICE float part_of_score(LOCAL const Edges* edges, int part, Conic conic, floa
 }
 
 // The leaders' first versions. A leader that is missing gets no ellipse.
-DEVICE void choose_leaders(LOCAL Fit* fit, Probe probe, int triples, float per_tolerance) {
+DEVICE void choose_leaders(LOCAL Fit* fit, Conic expected, int triples, float per_tolerance) {
   LOCAL Proposals* proposals = &fit->proposals;
-  EACH(triple, triples) propose(proposals, triple, fit_triple(fit, triple));
-  EACH_BESIDE(only, 1) propose(proposals, triples, expected_conic(probe));
+  EACH(triple, triples) propose(proposals, triple, fit_triple(fit, triple, expected), expected);
+  EACH_BESIDE(only, 1) propose(proposals, triples, expected, expected);
   group_barrier();
   EACH_ROW(number, triples + 1, SCORE_PARTS) {
     if (proposals->merits[number] == 0.0f) continue;
@@ -201,7 +237,8 @@ DEVICE void choose_leaders(LOCAL Fit* fit, Probe probe, int triples, float per_t
 }
 
 // Weighs the edges by one version of each leader, and fits the next version to them.
-DEVICE void refine(LOCAL Fit* fit, int leaders, int version, float per_tolerance, float pull) {
+DEVICE void refine(LOCAL Fit* fit, int leaders, int version, float per_tolerance, Conic expected,
+                   float pull) {
   EACH_PAIR(leader, leaders, i, EDGES) {
     const float agreement =
         agreement_of(&fit->edges, i, fit->versions[leader][version].conic, per_tolerance);
@@ -209,7 +246,10 @@ DEVICE void refine(LOCAL Fit* fit, int leaders, int version, float per_tolerance
     fit->weights[leader][i] = agreement * fit->edges.trust[i];
   }
   group_barrier();
+  // The last version needs only its total.
+  const bool last = version + 1 == VERSIONS;
   EACH_ROW(row, leaders * MOMENTS, PARTS) {
+    if (last && row % MOMENTS != ONE) continue;
     LOCAL const float* weights = fit->weights[row / MOMENTS];
     LOCAL const float* products = fit->edges.products[row % MOMENTS];
     EACH_COLUMN(part, PARTS) {
@@ -225,9 +265,9 @@ DEVICE void refine(LOCAL Fit* fit, int leaders, int version, float per_tolerance
   group_barrier();
   EACH(leader, leaders) {
     fit->versions[leader][version].total = fit->moments[leader * MOMENTS + ONE];
-    if (version + 1 == VERSIONS) continue;
+    if (last) continue;
     Equations equations = equations_of(fit->moments + leader * MOMENTS);
-    fit->versions[leader][version + 1].conic = solve(&equations, pull, 1);
+    fit->versions[leader][version + 1].conic = solve(&equations, expected, pull, 1);
   }
   group_barrier();
 }
@@ -243,24 +283,36 @@ DEVICE LOCAL const Version* last_good_version(LOCAL const Version* versions) {
   return versions + last;
 }
 
+// The last version only weighs the support. A ragged edge still gives that, but a second edge as
+// near, or a lid's, must not bend the fit.
+DEVICE float per_tolerance_of(Probe probe, int version) {
+  const bool fine = probe.reach == REACH_FINE;
+  const bool fits = version + 1 < VERSIONS;
+  const float coarse = probe.reach == REACH_CLOSE && fits ? CLOSE_TOLERANCE : TOLERANCE;
+  const float share = fine ? FINE_TOLERANCE : coarse;
+  const float widened = fmax(share, LEAST_TOLERANCE_PIXELS * reciprocal(probe.radius));
+  const float tolerance =
+      fine && fits && version >= FIRST_STRICT_VERSION ? 0.5f * widened : widened;
+  return reciprocal(tolerance * tolerance);
+}
+
 // The result's score is 0 if the edges hold no plausible ellipse.
 DEVICE LOCAL const Version* fit_outline(LOCAL Fit* fit, LOCAL const Rays* rays, Probe probe,
                                         GLOBAL const float* directions) {
   const bool fine = probe.reach == REACH_FINE;
   const int triples = fine ? 0 : probe.reach == REACH_WIDE ? WIDE_TRIPLES : CLOSE_TRIPLES;
   const int leaders = fine ? 1 : LEADERS;
-  const float tolerance =
-      fmax(fine ? FINE_TOLERANCE : TOLERANCE, LEAST_TOLERANCE_PIXELS * reciprocal(probe.radius));
-  const float per_tolerance = reciprocal(tolerance * tolerance);
+  const Conic expected = expected_conic(probe);
 
   read_edges(fit, rays, probe, directions, triples);
-  choose_leaders(fit, probe, triples, per_tolerance);
+  choose_leaders(fit, expected, triples, per_tolerance_of(probe, 0));
   NO_UNROLL for (int version = 0; version < VERSIONS; ++version) {
-    refine(fit, leaders, version, per_tolerance, fine ? FINE_ROUNDNESS_PULL : ROUNDNESS_PULL);
+    refine(fit, leaders, version, per_tolerance_of(probe, version), expected,
+           fine ? FINE_SHAPE_PULL : SHAPE_PULL);
   }
   EACH_PAIR(leader, leaders, number, VERSIONS) {
     LOCAL Version* version = &fit->versions[leader][number];
-    const Shape shape = shape_of(version->conic);
+    const Shape shape = shape_of(version->conic, expected);
     version->score = shape.merit > 0.0f ? shape.merit * version->total : 0.0f;
     version->outline = outline_of(version->conic, shape, probe);
   }

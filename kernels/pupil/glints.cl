@@ -8,8 +8,14 @@
 // A larger cell is not read pixel by pixel.
 #define CELL_SAMPLES 10
 #define LEAST_GLINT_ROUNDNESS 0.35f
-// What lies around a reflection on the cornea is this far below its peak, unlike wet skin.
-#define GLINT_HALO_SHARE 0.3f
+// What lies around a reflection on the cornea is this far below its peak, unlike wet skin, or else
+// it is very smooth, as a light iris is.
+#define GLINT_HALO_SHARE 0.35f
+// A ray is rough if its background differs from the next one's by this share of the glint's height
+// above them, as in fur or noise.
+#define GLINT_ROUGHNESS_SHARE 0.13f
+// Once a glint's radius is known, its rays take steps of at most this share of it.
+#define GLINT_STEP_SHARE 0.4f
 
 DEVICE int cell_step(GlintQuery query) { return (query.cell + CELL_SAMPLES - 1) / CELL_SAMPLES; }
 
@@ -48,44 +54,57 @@ DEVICE bool outshines_neighbours(LOCAL const Glint* cells, int cell) {
   return brightest;
 }
 
-// A ray reaches to where the level falls to half the glint's height; 0 if it does not. It is haloed
-// if the level is still high some way beyond that.
+// A ray reaches to where the level falls to half the glint's height; 0 if it does not. The level
+// some way beyond that is read in the last round but one, and is the query's surround until then.
 typedef struct {
   float reach;
-  int haloed;
+  float background;
 } GlintRay;
 
-DEVICE float glint_step(GlintQuery query) {
-  return query.largest_radius * (2.0f / GLINT_RAY_STEPS);
+DEVICE float glint_step(GlintQuery query, Glint glint) {
+  const float longest = query.largest_radius * (2.0f / GLINT_RAY_STEPS);
+  return glint.radius > 0.0f ? fmin(GLINT_STEP_SHARE * glint.radius, longest) : longest;
 }
 
-DEVICE float half_height(GlintQuery query, Glint glint) {
-  return query.surround + 0.5f * glint.peak;
+DEVICE float halo_level(GlintQuery query, Glint glint) {
+  return query.surround + GLINT_HALO_SHARE * glint.peak;
+}
+
+// Above the ray's own background, or a glint on the pupil's rim would lean towards the iris.
+DEVICE float half_height(GlintQuery query, Glint glint, float background) {
+  return 0.5f * (query.surround + glint.peak + fmin(background, halo_level(query, glint)));
 }
 
 DEVICE float halo_distance(float reach) { return 1.5f * reach + 2.0f; }
 
-DEVICE bool is_halo(GlintQuery query, Glint glint, float level) {
-  return level > query.surround + GLINT_HALO_SHARE * glint.peak;
+// `outer`, at step i, is the first level that is not above `threshold`.
+DEVICE float reach_at(float step, float threshold, int i, float inner, float outer) {
+  const float back = (threshold - outer) * reciprocal(inner - outer);
+  return fmax(step * ((float)i - back), TINY);
 }
 
-// `outer`, at step i, is the first level that is not above half the height.
-DEVICE float reach_at(GlintQuery query, Glint glint, int i, float inner, float outer) {
-  const float back = (half_height(query, glint) - outer) * reciprocal(inner - outer);
-  return fmax(glint_step(query) * ((float)i - back), TINY);
+DEVICE bool has_plain_background(GlintQuery query, Glint glint, LOCAL const GlintRay* rays) {
+  int haloed = 0;
+  int rough = 0;
+  for (int ray = 0; ray < GLINT_RAYS; ++ray) {
+    const float here = rays[ray].background;
+    const float next = rays[(ray + 1) % GLINT_RAYS].background;
+    const float height = query.surround + glint.peak - fmin(here, next);
+    haloed += (int)(here > halo_level(query, glint));
+    rough += (int)(fabs(next - here) > GLINT_ROUGHNESS_SHARE * height);
+  }
+  return rough <= (haloed <= GLINT_RAYS / 4 ? query.max_rough_rays : SMOOTH_ROUGH_RAYS);
 }
 
 // Moves to the middle of the half-height contour. The peak becomes 0 unless that is small and
-// round.
+// round, on a plain background.
 DEVICE Glint centre_glint(GLOBAL const float* directions, GlintQuery query, Glint glint,
                           LOCAL const GlintRay* rays, bool last) {
   Glint moved = {glint.peak, glint.x, glint.y, 0.0f};
   float shortest = 2.0f * query.largest_radius;
   float longest = 0.0f;
-  int haloed = 0;
   for (int ray = 0; ray < GLINT_RAYS; ++ray) {
     const float reach = rays[ray].reach;
-    haloed += rays[ray].haloed;
     moved.x += reach * direction_x(directions, ray * (RAYS / GLINT_RAYS)) * (2.0f / GLINT_RAYS);
     moved.y += reach * direction_y(directions, ray * (RAYS / GLINT_RAYS)) * (2.0f / GLINT_RAYS);
     moved.radius += reach * (1.0f / GLINT_RAYS);
@@ -93,8 +112,9 @@ DEVICE Glint centre_glint(GLOBAL const float* directions, GlintQuery query, Glin
     longest = fmax(longest, reach);
   }
   const bool misshapen = shortest < LEAST_GLINT_ROUNDNESS * longest ||
-                         moved.radius > query.largest_radius || haloed > GLINT_RAYS / 4;
-  if (shortest == 0.0f || (last && misshapen)) moved.peak = 0.0f;
+                         moved.radius > query.largest_radius;
+  if (shortest == 0.0f || (last && (misshapen || !has_plain_background(query, glint, rays))))
+    moved.peak = 0.0f;
   return moved;
 }
 
@@ -131,7 +151,9 @@ DEVICE void rank_glint(LOCAL const Glint* glints, int count, int number, LOCAL G
 // It reads a few steps at a time, so that their waits overlap.
 DEVICE GlintRay cast_glint_ray(GLOBAL const uchar* RESTRICT frame, Plane plane,
                                GLOBAL const float* directions, GlintQuery query, Glint glint,
-                               int ray) {
+                               int ray, int round, float background) {
+  const float step = glint_step(query, glint);
+  const float threshold = half_height(query, glint, background);
   const float dx = direction_x(directions, ray * (RAYS / GLINT_RAYS));
   const float dy = direction_y(directions, ray * (RAYS / GLINT_RAYS));
   int fallen_at = -1;
@@ -139,19 +161,21 @@ DEVICE GlintRay cast_glint_ray(GLOBAL const uchar* RESTRICT frame, Plane plane,
   float outer = 0.0f;
   NO_UNROLL for (int first = 0; first <= GLINT_RAY_STEPS && fallen_at < 0; first += STEPS_AT_ONCE) {
     UNROLL for (int i = first; i < first + STEPS_AT_ONCE; ++i) {
-      const float distance = glint_step(query) * (float)i;
+      const float distance = step * (float)i;
       const float level = read_between(frame, plane, SAMPLE_BYTES, glint.x + distance * dx,
                                        glint.y + distance * dy);
       const bool going = fallen_at < 0 && i <= GLINT_RAY_STEPS;
       inner = going ? outer : inner;
       outer = going ? level : outer;
-      fallen_at = going && level <= half_height(query, glint) ? i : fallen_at;
+      fallen_at = going && level <= threshold ? i : fallen_at;
     }
   }
-  const float reach = fallen_at > 0 ? reach_at(query, glint, fallen_at, inner, outer) : 0.0f;
-  const float halo = read_between(frame, plane, SAMPLE_BYTES, glint.x + halo_distance(reach) * dx,
-                                  glint.y + halo_distance(reach) * dy);
-  const GlintRay cast = {reach, (int)is_halo(query, glint, halo)};
+  const float reach = fallen_at > 0 ? reach_at(step, threshold, fallen_at, inner, outer) : 0.0f;
+  GlintRay cast = {reach, background};
+  if (round == GLINT_CENTRINGS - 1) {
+    cast.background = read_between(frame, plane, SAMPLE_BYTES, glint.x + halo_distance(reach) * dx,
+                                   glint.y + halo_distance(reach) * dy);
+  }
   return cast;
 }
 
@@ -196,7 +220,9 @@ void find_glints(GLOBAL const uchar* RESTRICT frame, Plane plane,
     EACH_ROW(number, count, GLINT_RAYS) {
       if (glints[number].peak <= 0.0f) continue;
       EACH_COLUMN(ray, GLINT_RAYS) {
-        rays[number][ray] = cast_glint_ray(frame, plane, directions, query, glints[number], ray);
+        const float background = round > 1 ? rays[number][ray].background : query.surround;
+        rays[number][ray] =
+            cast_glint_ray(frame, plane, directions, query, glints[number], ray, round, background);
       }
     }
     group_barrier();

@@ -22,7 +22,6 @@ namespace {
 #include "kernels/pupil/point_reader.inc"
 // clang-format on
 
-using pupil::SearchLayout;
 using PerRay = std::array<float, GLINT_RAYS>;
 
 // The rays around one glint, all in step.
@@ -41,22 +40,23 @@ class GlintRays {
   Glint measure(Glint glint) {
     glint.peak -= query_.surround;
     if (is_on_plateau(glint)) return {};
+    PerRay background;
+    background.fill(query_.surround);
     for (int round = 1; round <= GLINT_CENTRINGS && glint.peak > 0; ++round) {
       PerRay reach{};
-      if (!find_reaches(glint, reach)) return {};
+      if (!find_reaches(glint, background, reach)) return {};
+      if (round == GLINT_CENTRINGS - 1) {
+        read_around(glint, [&](int ray) { return halo_distance(reach[ray]); });
+        EACH(ray, GLINT_RAYS) background[ray] = around_.level(ray);
+      }
       std::array<GlintRay, GLINT_RAYS> rays;
-      const bool last = round == GLINT_CENTRINGS;
-      if (last) read_around(glint, [&](int ray) { return halo_distance(reach[ray]); });
-      for (int ray = 0; ray < GLINT_RAYS; ++ray)
-        rays[ray] = {reach[ray], last && is_halo(query_, glint, around_.level(ray))};
-      glint = centre_glint(directions_, query_, glint, rays.data(), last);
+      for (int ray = 0; ray < GLINT_RAYS; ++ray) rays[ray] = {reach[ray], background[ray]};
+      glint = centre_glint(directions_, query_, glint, rays.data(), round == GLINT_CENTRINGS);
     }
     return glint;
   }
 
  private:
-  float distance_at(int step) const { return glint_step(query_) * static_cast<float>(step); }
-
   template <typename Distance>
   DEVICE void read_around(const Glint glint, const Distance& distance) {
     EACH(ray, GLINT_RAYS) {
@@ -68,14 +68,16 @@ class GlintRays {
   // Most bright places are wide, and one ray without a reach shows it. The likeliest is the one
   // that ends brightest.
   bool is_on_plateau(const Glint glint) {
-    read_around(glint, [end = distance_at(GLINT_RAY_STEPS)](int) { return end; });
+    const float step = glint_step(query_, glint);
+    read_around(glint, [end = step * GLINT_RAY_STEPS](int) { return end; });
     PerRay ends;
     EACH(ray, GLINT_RAYS) ends[ray] = around_.level(ray);
     const auto ray = std::ranges::max_element(ends) - ends.begin();
-    const float half = half_height(query_, glint);
+    const float half = half_height(query_, glint, query_.surround);
     if (ends[ray] <= half) return false;
     EACH(i, GLINT_RAY_STEPS) {
-      along_.aim(i, glint.x + distance_at(i) * dx_[ray], glint.y + distance_at(i) * dy_[ray]);
+      const float distance = step * static_cast<float>(i);
+      along_.aim(i, glint.x + distance * dx_[ray], glint.y + distance * dy_[ray]);
     }
     along_.load();
     int fallen = 0;
@@ -84,26 +86,28 @@ class GlintRays {
   }
 
   // Returns whether every ray has one.
-  bool find_reaches(const Glint glint, PerRay& RESTRICT reach) {
-    const float half = half_height(query_, glint);
+  bool find_reaches(const Glint glint, const PerRay& background, PerRay& RESTRICT reach) {
+    const float step = glint_step(query_, glint);
+    PerRay half;
+    EACH(ray, GLINT_RAYS) half[ray] = half_height(query_, glint, background[ray]);
     std::array<PerRay, GLINT_RAY_STEPS + 1> levels;
     std::array<int, GLINT_RAYS> steps{};
     std::array<int, GLINT_RAYS> going;
     going.fill(1);
     for (int i = 0; i <= GLINT_RAY_STEPS; ++i) {
-      read_around(glint, [distance = distance_at(i)](int) { return distance; });
+      read_around(glint, [distance = step * static_cast<float>(i)](int) { return distance; });
       int any = 0;
       EACH(ray, GLINT_RAYS) {
         levels[i][ray] = around_.level(ray);
-        going[ray] &= static_cast<int>(levels[i][ray] > half);
+        going[ray] &= static_cast<int>(levels[i][ray] > half[ray]);
         steps[ray] += going[ray];
         any |= going[ray];
       }
       if (any != 0) continue;
-      if (i == 0) return false;
+      if (std::ranges::min(steps) == 0) return false;
       for (int ray = 0; ray < GLINT_RAYS; ++ray) {
         const int at = steps[ray];
-        reach[ray] = reach_at(query_, glint, at, levels[at - 1][ray], levels[at][ray]);
+        reach[ray] = reach_at(step, half[ray], at, levels[at - 1][ray], levels[at][ray]);
       }
       return true;
     }
@@ -169,13 +173,12 @@ pupil::Glints find_glints_in(const uchar* frame, const Plane& plane, const Glint
   return best;
 }
 
-pupil::Glints find_glints(const SearchLayout& layout, const ConstImageView& frame,
-                          const GlintQuery& query) {
-  const int bytes = info(layout.input.format).sample_bytes;
+pupil::Glints find_glints(const ConstImageView& frame, const GlintQuery& query) {
+  const int bytes = info(frame.spec.format).sample_bytes;
   const auto find = bytes == 1   ? find_glints_in<1>
                     : bytes == 2 ? find_glints_in<2>
                                  : find_glints_in<4>;
-  return find(frame.row(0), layout.frame_source(frame.stride[0]).plane, query);
+  return find(frame.row(0), pupil::plane_of(frame.spec, frame.stride[0]), query);
 }
 
 }  // namespace
@@ -193,9 +196,8 @@ const auto& glints_function() { return HWY_DYNAMIC_DISPATCH(find_glints); }
 
 namespace fovea::pupil {
 
-Glints find_glints_on_host(const SearchLayout& layout, const ConstImageView& frame,
-                           const GlintQuery& query) {
-  return dialect::glints_on_cpu::glints_function()(layout, frame, query);
+Glints find_glints_on_host(const ConstImageView& frame, const GlintQuery& query) {
+  return dialect::glints_on_cpu::glints_function()(frame, query);
 }
 
 }  // namespace fovea::pupil

@@ -18,6 +18,8 @@ namespace {
 #include "kernels/pupil/team.cl"
 #include "kernels/pupil/pixels.cl"
 #include "kernels/pupil/probe.cl"
+#include "kernels/pupil/levels.cl"
+#include "kernels/pupil/edge_filter.cl"
 #include "kernels/pupil/rays.cl"
 #include "kernels/pupil/conic.cl"
 #include "kernels/pupil/fit.cl"
@@ -26,17 +28,18 @@ namespace {
 #include "kernels/pupil/point_reader.inc"
 // clang-format on
 
-using pupil::SearchLayout;
-
 // As in look.cl.
 template <int kBytes>
-void sample_rays(Polar& polar, const Probe probe, const void* image, const RaySource source) {
+void add_tap(Polar& polar, const Probe whole, const void* image, const Plane plane, int tap,
+             int taps) {
+  const Probe probe = probe_of_tap(whole, tap, taps);
+  const float weight = probe.sign * reciprocal(static_cast<float>(taps));
   constexpr int kRaysAtOnce = 8;
   const float* directions = pupil::ray_directions().data();
-  PointReader<kBytes, kRaysAtOnce * RAY_SAMPLES> reader(image, source.plane);
+  PointReader<kBytes, kRaysAtOnce * RAY_SAMPLES> reader(image, plane);
   for (int first = 0; first < RAYS; first += kRaysAtOnce) {
     for (int ray = 0; ray < kRaysAtOnce; ++ray) {
-      const RayPath path = path_of(probe, first + ray, directions, source);
+      const RayPath path = path_of_tap(probe, first + ray, directions, tap, taps);
       EACH(i, RAY_SAMPLES) {
         const float t = probe.first + probe.step * static_cast<float>(i);
         reader.aim(ray * RAY_SAMPLES + i, path.x + t * path.along_x, path.y + t * path.along_y);
@@ -44,26 +47,30 @@ void sample_rays(Polar& polar, const Probe probe, const void* image, const RaySo
     }
     reader.load();
     for (int ray = 0; ray < kRaysAtOnce; ++ray) {
-      EACH(i, RAY_SAMPLES) {
-        polar.samples[first + ray][i] = source.sign * reader.level(ray * RAY_SAMPLES + i);
-      }
+      float* samples = polar.samples[first + ray];
+      if (tap == 0) std::fill_n(samples, RAY_SAMPLES, 0.F);
+      EACH(i, RAY_SAMPLES) samples[i] += weight * reader.level(ray * RAY_SAMPLES + i);
     }
   }
 }
 
-StreamSample look(const SearchLayout& layout, const ConstImageView& frame, const float* level,
-                  const Outline& around, const Step& step) {
+Sighting look(const ConstImageView& frame, const Outline& around, const Step& step) {
   const Probe probe = make_probe(around, step);
   const float* directions = pupil::ray_directions().data();
-  const bool on_level = step.on_level != 0;
-  const RaySource source = on_level ? layout.level_source() : layout.frame_source(frame.stride[0]);
-  const int bytes = on_level ? 4 : info(layout.input.format).sample_bytes;
-  const auto sample = bytes == 1 ? sample_rays<1> : bytes == 2 ? sample_rays<2> : sample_rays<4>;
+  const Plane plane = pupil::plane_of(frame.spec, frame.stride[0]);
+  const int bytes = info(frame.spec.format).sample_bytes;
+  const auto add = bytes == 1 ? add_tap<1> : bytes == 2 ? add_tap<2> : add_tap<4>;
   Rays rays;
   {
     Polar polar;
-    sample(polar, probe, on_level ? static_cast<const void*>(level) : frame.data[0], source);
-    read_rays(&polar, probe, directions, source, layout.sign < 0, &rays);
+    ProbeLevels levels;
+    int taps = first_taps(probe);
+    do {
+      for (int tap = 0; tap < taps; ++tap) add(polar, probe, frame.data[0], plane, tap, taps);
+      levels = measure_levels(&polar, probe, taps);
+      taps = taps == 1 ? taps_for(probe, levels) : 1;
+    } while (taps > 1);
+    read_rays(&polar, probe, directions, plane, levels, &rays);
   }
   Fit fit;
   Tally tally;
@@ -85,9 +92,8 @@ const auto& look_function() { return HWY_DYNAMIC_DISPATCH(look); }
 
 namespace fovea::pupil {
 
-StreamSample look_on_host(const SearchLayout& layout, const ConstImageView& frame,
-                          const float* level, const Ellipse& around, const Step& step) {
-  return dialect::look_on_cpu::look_function()(layout, frame, level, around, step);
+Sighting look_on_host(const ConstImageView& frame, const Ellipse& around, Step step) {
+  return dialect::look_on_cpu::look_function()(frame, around, step);
 }
 
 }  // namespace fovea::pupil

@@ -1,8 +1,5 @@
 // Reads a Plane. Callers give `bytes` as a constant.
 
-// Larger floats, and NaN, count as 0. Sums of many samples then stay finite.
-#define LARGEST_SAMPLE 1e15f
-
 DEVICE float read_sample(GLOBAL const uchar* row, int x, int bytes) {
   if (bytes == 1) return (float)row[x];
   if (bytes == 2) return (float)((GLOBAL const ushort*)row)[x];

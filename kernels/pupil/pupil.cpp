@@ -1,11 +1,11 @@
 // The `pupil` stage. docs/tracking.md describes the method.
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 
 #include "base/error.hpp"
 #include "kernels/core/stage.hpp"
+#include "kernels/pupil/cpu_networks.hpp"
+#include "kernels/pupil/gpu_networks.hpp"
 #include "kernels/pupil/tracker.hpp"
 
 namespace fovea {
@@ -15,94 +15,73 @@ constexpr double kSmallestRadius = 2;
 constexpr double kLargestRadius = 4096;
 // The default radii, as shares of the region's shorter side.
 constexpr double kDefaultMinShare = 1.0 / 80;
-constexpr double kDefaultMaxShare = 0.4;
+constexpr double kDefaultMaxShare = 0.5;
 constexpr double kMinDefaultMin = 3;
 
-enum class PupilPolarity : std::uint8_t { dark, bright };
-
-// As crop and resize do. Such a map has closed forms, whose bits recordings hold.
-bool scales_and_shifts(const Transform& transform) {
-  const Matrix3& m = transform.m;
-  return m[0] > 0 && m[4] > 0 && transform == Transform::scale_and_shift(m[0], m[4], m[2], m[5]);
-}
-
-double magnification(const Transform& transform, Point place) {
-  return scales_and_shifts(transform) ? std::sqrt(transform.m[0] * transform.m[4])
-                                      : transform.magnification(place);
-}
-
 Pupil transformed(Pupil pupil, const Transform& transform) {
-  if (transform.is_identity()) return pupil;
-  if (!scales_and_shifts(transform)) {
-    const auto [centre, a, b, angle_deg] =
-        transform.map_ellipse({{pupil.x, pupil.y}, pupil.a, pupil.b, pupil.angle_deg});
-    return {centre.x, centre.y, a, b, angle_deg, pupil.confidence, pupil.visible};
-  }
-  const double angle = pupil.angle_deg * std::numbers::pi / 180;
-  const Point major{transform.m[0] * pupil.a * std::cos(angle),
-                    transform.m[4] * pupil.a * std::sin(angle)};
-  const Point minor{-transform.m[0] * pupil.b * std::sin(angle),
-                    transform.m[4] * pupil.b * std::cos(angle)};
-  const double xx = major.x * major.x + minor.x * minor.x;
-  const double yy = major.y * major.y + minor.y * minor.y;
-  const double xy = major.x * major.y + minor.x * minor.y;
-  const double spread = std::hypot((xx - yy) / 2, xy);
-  const Point centre = transform({pupil.x, pupil.y});
-  return {centre.x,
-          centre.y,
-          std::sqrt((xx + yy) / 2 + spread),
-          std::sqrt(std::max((xx + yy) / 2 - spread, 0.0)),
-          std::fmod(std::atan2(2 * xy, xx - yy) * 90 / std::numbers::pi + 180, 180),
-          pupil.confidence,
-          pupil.visible};
+  const OrientedEllipse mapped =
+      transform.map_ellipse({{pupil.x, pupil.y}, pupil.a, pupil.b, pupil.angle_deg});
+  pupil.x = mapped.centre.x;
+  pupil.y = mapped.centre.y;
+  pupil.a = mapped.a;
+  pupil.b = mapped.b;
+  pupil.angle_deg = mapped.angle_deg;
+  return pupil;
 }
 
 class PupilOperation final : public Operation {
  public:
   PupilOperation(const pupil::Settings& settings, const Transform& to_source)
-      : layout_(settings),
+      : settings_(settings),
         to_source_(to_source),
         tracker_(settings),
-        gpu_(layout_),
-        tracks_(settings.track) {}
+        gpu_view_(settings.input),
+        gpu_networks_(settings) {}
 
   std::optional<ImageSpec> output() const override { return std::nullopt; }
 
   StateChange state_change() const override {
-    return tracks_ ? StateChange::in_run : StateChange::never;
+    return settings_.track ? StateChange::in_run : StateChange::never;
   }
   void save_state(std::vector<double>& state) const override { tracker_.save_state(state); }
   void load_state(StateReader state) override { tracker_.load_state(state); }
 
-  CpuScratch cpu_scratch() const override { return pupil::CpuView::scratch(layout_); }
+  CpuScratch cpu_scratch() const override { return pupil::CpuNetworks::scratch(settings_); }
   void run_cpu(const CpuRun& run) override {
-    pupil::CpuView view(layout_, run);
-    process(view, run.tables);
+    pupil::CpuView view(run.input);
+    pupil::CpuNetworks networks(settings_, run);
+    process(view, networks, run.tables);
   }
 
-  GpuRecipe gpu_recipe(const GpuTarget& target) override { return gpu_.write_recipe(target); }
+  GpuRecipe gpu_recipe(const GpuTarget& target) override {
+    GpuRecipe recipe;
+    gpu_view_.add_to(recipe, target);
+    gpu_networks_.add_to(recipe, target);
+    return recipe;
+  }
   void run_gpu(GpuRun& run) override {
-    gpu_.look_at(run);
-    process(gpu_, run.tables());
+    gpu_view_.begin_frame(run);
+    gpu_networks_.begin_frame(run);
+    process(gpu_view_, gpu_networks_, run.tables());
   }
 
  private:
-  void process(pupil::FrameView& view, std::span<Table> tables) {
-    tracker_.process(view, eye_);
+  void process(pupil::FrameView& view, pupil::Networks& networks, std::span<Table> tables) {
+    tracker_.process(view, networks, eye_);
     if (eye_.pupil) eye_.pupil = transformed(*eye_.pupil, to_source_);
     for (Spot& spot : eye_.reflections) {
       const Point centre = to_source_({spot.x, spot.y});
-      spot = {centre.x, centre.y, spot.radius * magnification(to_source_, {spot.x, spot.y}),
+      spot = {centre.x, centre.y, spot.radius * to_source_.magnification({spot.x, spot.y}),
               spot.score};
     }
     add_eye(tables, eye_);
   }
 
-  pupil::SearchLayout layout_;
+  pupil::Settings settings_;
   Transform to_source_;
   pupil::Tracker tracker_;
-  pupil::GpuView gpu_;
-  bool tracks_;
+  pupil::GpuView gpu_view_;
+  pupil::GpuNetworks gpu_networks_;
   Eye eye_;
 };
 
@@ -150,8 +129,7 @@ std::unique_ptr<Operation> make_pupil(const StageInput& input, const Params& par
   if (low == 0) low = std::min(std::max(kDefaultMinShare * side, kMinDefaultMin), high / 2);
   return std::make_unique<PupilOperation>(
       pupil::Settings{input.spec, region, static_cast<float>(low), static_cast<float>(high),
-                      params.choice<PupilPolarity>("polarity") == PupilPolarity::bright,
-                      params.flag("track")},
+                      params.choice<pupil::Polarity>("polarity"), params.flag("track")},
       input.to_source);
 }
 
@@ -168,12 +146,13 @@ StageType pupil_stage() {
                                 "side, but at least 3."),
               ParamSpec::number(
                   "radius_max", 0, 0, kLargestRadius,
-                  "The largest pupil, in pixels; 0 is 40% of the region's shorter side."),
+                  "The largest pupil, in pixels; 0 is half of the region's shorter side."),
               ParamSpec::flag(
                   "track", true,
                   "Follow the pupil from frame to frame. Turn it off for unrelated stills."),
-              ParamSpec::choice("polarity", {"dark", "bright"},
-                                "Whether the pupil is darker or brighter than the iris."),
+              ParamSpec::choice(
+                  "polarity", {"auto", "dark", "bright"},
+                  "Whether the pupil is darker or brighter than the iris; auto finds out."),
               ParamSpec::integer("roi_x", 0, 0, kMaxImageSide - 1,
                                  "The left edge of the region of interest."),
               ParamSpec::integer("roi_y", 0, 0, kMaxImageSide - 1,

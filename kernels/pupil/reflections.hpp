@@ -2,13 +2,15 @@
 
 #include <vector>
 
-#include "kernels/pupil/search.hpp"
+#include "kernels/pupil/frame_view.hpp"
+#include "kernels/pupil/settings.hpp"
 #include "kernels/pupil/tables.hpp"
 
 namespace fovea::pupil {
 
 // Puts the corneal reflections around a pupil into the empty `reflections`, the nearest first.
-void find_reflections(FrameView& frame, const Candidate& pupil, const Settings& settings,
-                      std::vector<Spot>& reflections);
+// `evidence` is that of a look at the pupil, or zeros.
+void find_reflections(FrameView& frame, const Ellipse& ellipse, const Evidence& evidence,
+                      bool bright, const Settings& settings, std::vector<Spot>& reflections);
 
 }  // namespace fovea::pupil

@@ -1,253 +1,177 @@
 #include "kernels/pupil/search.hpp"
 
 #include <algorithm>
-#include <initializer_list>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <numeric>
 #include <utility>
 
 namespace fovea::pupil {
 namespace {
 
-constexpr float kSameOutline = 0.15F;
-// The frame's own ellipse is taken unless its support is this much below that on level 0.
-constexpr float kFrameSupportSlack = 0.1F;
-// Of the frame's shorter side, and in pixels. See Candidate::ample_radius.
-constexpr float kAmpleRadiusShare = 0.028F;
-constexpr float kMinAmpleRadius = 4.5F;
-constexpr float kRadiusMinSlack = 0.8F;
-constexpr float kRadiusMaxSlack = 1.05F;
+using dialect::Proposal;
 
-class Candidates {
- public:
-  void add(const Candidate& candidate) { items_[count_++] = candidate; }
-  std::size_t size() const { return count_; }
-  Candidate* begin() { return items_.data(); }
-  Candidate* end() { return items_.data() + count_; }
+// These are logs of odds. Proposals are refined down to kLeastScore, and to kScoreRange below the
+// best one. A pupil needs kLeastEvidence from both networks together, and below kWeakScore the
+// refiner must be sure of it.
+constexpr float kLeastScore = -7;
+constexpr float kWeakScore = -3;
+constexpr float kScoreRange = 4;
+constexpr float kLeastEvidence = -1;
+constexpr float kRivalScore = -3;
+// Either overrules the memory of the place and the size; the second only in an open eye.
+constexpr float kSureAccuracy = 1.5F;
+constexpr float kSurePresence = 4;
+constexpr float kOpenShare = 0.85F;
 
- private:
-  std::array<Candidate, kMaxLeads> items_;
-  std::size_t count_ = 0;
-};
+constexpr float kFarthestMove = 4;  // In radii, for the same pupil after a blink.
+// For this many frames, a rival in its old place shows that the scene is the same.
+constexpr int kLongestBlink = 60;
+constexpr float kLargestResize = 1.2F;
+constexpr double kLeastCorrelation = 0.6;
 
-// The best distinct seeds, as circles, with the darker ones preferred.
-Candidates choose_seeds(std::span<const Seed> found, const Settings& settings) {
-  std::array<Seed, MAX_SEEDS> copies{};
-  const std::span seeds(copies.begin(),
-                        std::ranges::copy_if(found, copies.begin(), [](const Seed& seed) {
-                          return seed.score > 0;
-                        }).out);
-  Candidates chosen;
-  if (seeds.empty()) return chosen;
-  const auto [darkest, lightest] = std::ranges::minmax(seeds, {}, &Seed::level);
-  for (Seed& seed : seeds) seed.score = weighted_score(seed, darkest.level, lightest.level);
-  std::ranges::sort(seeds, std::greater{}, &Seed::score);
+float distance(const Crop& one, const Crop& other) {
+  return std::hypot(one.x - other.x, one.y - other.y);
+}
 
-  const auto side = static_cast<float>(std::min(settings.input.width, settings.input.height));
-  const float ample_radius = std::max(kAmpleRadiusShare * side, kMinAmpleRadius);
-  int irises = 0;
-  for (const Seed& seed : seeds) {
-    const Ellipse circle = circle_of(seed);
-    const auto is_same = [&](const Candidate& other) {
-      return is_same_seed(circle, other.ellipse);
+bool shows_same_scene(const Detections& one, const Detections& other) {
+  const auto covariance = [](const auto& first, const auto& second) {
+    double products = 0;
+    for (std::size_t i = 0; i < std::size(first); ++i) products += 1.0 * first[i] * second[i];
+    const auto sum = [](const auto& all) {
+      return std::accumulate(std::begin(all), std::end(all), 0.0);
     };
-    if (std::ranges::any_of(chosen, is_same)) continue;
-    if (is_iris_seed(seed, settings.radius_max) && ++irises > IRIS_SEEDS) continue;
-    chosen.add(
-        {.ellipse = circle, .ample_radius = ample_radius, .seed = static_cast<int>(chosen.size())});
-    if (chosen.size() == kMaxLeads) break;
-  }
-  return chosen;
-}
-
-void take_sighting(Candidate& candidate, const StreamSample& seen, SearchStep step) {
-  if (kSearchSteps[step].on_level != 0) {
-    candidate.ellipse = seen.outline;
-    candidate.on_level = seen.evidence;
-    candidate.is_inner = step == kInner;
-    return;
-  }
-  if (seen.evidence.support > candidate.on_level.support - kFrameSupportSlack)
-    candidate.ellipse = seen.outline;
-  candidate.on_frame = seen.evidence;
-}
-
-// Takes a step with all candidates at once. Those that lose their outline, or that come to the same
-// one as a better candidate, are dropped.
-Candidates advance(FrameView& frame, Candidates candidates, SearchStep step) {
-  std::array<Lead, kMaxLeads> leads;
-  int count = 0;
-  for (const Candidate& one : candidates) {
-    if (!one.is_inner) leads[count++] = {one.seed, one.ellipse};
-  }
-  auto sighting = frame.follow(step, std::span(leads).first(count)).begin();
-  Candidates kept;
-  for (Candidate candidate : candidates) {
-    // No step leads on from kInner.
-    const StreamSample seen =
-        candidate.is_inner ? frame.look(candidate.ellipse, Reach::close) : *sighting++;
-    if (seen.found == 0) continue;
-    take_sighting(candidate, seen, step);
-    const auto is_same = [&](const Candidate& other) {
-      return candidate.ellipse.mismatch(other.ellipse) < kSameOutline;
-    };
-    if (std::ranges::none_of(kept, is_same)) kept.add(candidate);
-  }
-  return kept;
-}
-
-// From 0 to 1. A pupil lies near the middle of its iris, and is darker by about its own contrast.
-float nesting(const Candidate& pupil, const Candidate& iris) {
-  constexpr float kLargestShare = 0.9F;
-  constexpr float kFarthest = 0.75F;
-  constexpr float kFaintest = 0.1F;
-  if (pupil.ellipse.radius() > kLargestShare * iris.ellipse.radius() ||
-      pupil.ellipse.distance_to(iris.ellipse) > kFarthest * iris.ellipse.radius() ||
-      pupil.on_level.contrast <= 0 || iris.on_level.contrast <= 0) {
-    return 0;
-  }
-  // The levels of an iris that its pupil nearly fills are those of the pupil.
-  constexpr float kUnmistakableSupport = 0.85F;
-  const float darker = (iris.on_level.level - pupil.on_level.level) / pupil.on_level.contrast;
-  const bool unmistakable = pupil.on_level.support >= kUnmistakableSupport;
-  return (unmistakable ? 1 : std::clamp(2 * darker - 0.3F, 0.F, 1.F)) *
-         std::min(pupil.on_level.contrast / (kFaintest * iris.on_level.contrast), 1.F);
-}
-
-// Among bright things, a small one in a clear outline is a reflection on the pupil.
-Candidates without_glints(Candidates candidates) {
-  constexpr float kLargestInnerShare = 0.27F;
-  constexpr float kClearSupport = 0.7F;
-  Candidates kept;
-  for (const Candidate& inner : candidates) {
-    const auto holds_it = [&](const Candidate& outer) {
-      return outer.on_level.support >= kClearSupport &&
-             inner.ellipse.radius() < kLargestInnerShare * outer.ellipse.radius() &&
-             inner.ellipse.distance_to(outer.ellipse) < outer.ellipse.a;
-    };
-    if (std::ranges::none_of(candidates, holds_it)) kept.add(inner);
-  }
-  return kept;
-}
-
-// A pupil that nearly fills its iris shares that one's seed, and the rays prefer the stronger edge.
-// So the boldest outline is probed again from inside, where its own edge is out of reach.
-void look_within_boldest(FrameView& frame, Candidates& candidates) {
-  constexpr float kMinSupport = 0.7F;
-  constexpr float kClearGain = 0.1F;
-  if (candidates.size() == 0) return;
-  const auto boldness = [](const Candidate& one) {
-    return one.on_level.support >= kMinSupport ? one.on_level.support * one.on_level.contrast : 0;
+    return products - sum(first) * sum(second) / std::size(first);
   };
-  const Candidate outer = *std::ranges::max_element(candidates, {}, boldness);
-  Candidates inner;
-  inner.add(outer);
-  inner = advance(frame, inner, kInner);
-  if (inner.size() == 0 || inner.begin()->on_level.support < kMinSupport) return;
+  return covariance(one.thumbnail, other.thumbnail) >
+         kLeastCorrelation * std::sqrt(covariance(one.thumbnail, one.thumbnail) *
+                                       covariance(other.thumbnail, other.thumbnail));
+}
 
-  const auto is_same = [&](const Candidate& other) {
-    return inner.begin()->ellipse.mismatch(other.ellipse) < kSameOutline;
+bool is_plainly_open(const Candidate& candidate) {
+  return candidate.presence >= kSurePresence && candidate.visible >= kOpenShare;
+}
+
+bool is_credible(const Candidate& candidate, float score, const Settings& settings) {
+  // Inverted, a closed eye's lids and reflections look somewhat like a pupil.
+  if (candidate.inverted != 0 && settings.polarity == Polarity::automatic) {
+    return is_plainly_open(candidate) && candidate.accuracy >= kSureAccuracy;
+  }
+  return score >= kWeakScore || is_plainly_open(candidate);
+}
+
+// How a candidate stands to the remembered pupil, from the worst to the best.
+enum class Standing : std::uint8_t { refused, unrelated, remembered };
+
+Standing standing_of(const Candidate& candidate, const History& history, bool is_cut) {
+  if (!history.memory) return Standing::unrelated;
+  const Memory& memory = *history.memory;
+  const Crop circle = candidate.crop();
+  const float moved = distance(circle, memory.pupil);
+  const auto is_rival = [&](const Proposal& rival) {
+    if (is_cut) return memory.age < kLongestBlink && is_same_circle(circle, rival.crop);
+    return rival.score >= kRivalScore && distance(circle, rival.crop) < moved;
   };
-  if (Candidate* twin = std::ranges::find_if(candidates, is_same); twin != candidates.end()) {
-    if (inner.begin()->support() > twin->support() + kClearGain) *twin = *inner.begin();
-  } else if (candidates.size() < kMaxLeads) {
-    candidates.add(*inner.begin());
-  } else {
-    *std::ranges::min_element(candidates, {}, &Candidate::support) = *inner.begin();
+  if (std::ranges::any_of(history.view.proposals, is_rival)) return Standing::refused;
+  if (is_cut) return Standing::unrelated;
+  // Pupils change size slowly. What a nearly closed eye shows instead is mostly a part of the iris.
+  const bool may_differ = memory.age >= kLongestBlink || candidate.accuracy >= kSureAccuracy ||
+                          is_plainly_open(candidate);
+  const float ratio = circle.radius / memory.pupil.radius;
+  if (std::max(ratio, 1 / ratio) > kLargestResize && !may_differ) return Standing::refused;
+  if (moved <= kFarthestMove * memory.pupil.radius && candidate.bright == memory.bright) {
+    return Standing::remembered;
   }
+  return may_differ ? Standing::unrelated : Standing::refused;
 }
 
-Candidates only_allowed(Candidates candidates, const Settings& settings) {
-  Candidates allowed;
-  for (const Candidate& candidate : candidates) {
-    if (is_allowed(candidate.ellipse, settings)) allowed.add(candidate);
-  }
-  return allowed;
-}
-
-void relate_pupils_to_irises(Candidates& candidates) {
-  // A smaller thing in an iris is as likely to be a clump of lashes, so it gains nothing.
-  constexpr float kSmallestShare = 0.2F;
-  // What a fit to texture, or to the gap beside a reflection, can reach.
-  constexpr float kChanceSupport = 0.7F;
-  // Where the two edges run together, the outer one is a better answer than none.
-  constexpr float kFillingShare = 0.7F;
-  constexpr float kFillingWeight = 0.25F;
-  for (Candidate& inner : candidates) {
-    for (Candidate& outer : candidates) {
-      const float nested = nesting(inner, outer);
-      if (inner.ellipse.radius() >= kSmallestShare * outer.ellipse.a) {
-        inner.within_iris =
-            std::max(inner.within_iris, nested * outer.on_level.support * outer.on_level.closure);
-      }
-      const bool fills = inner.ellipse.radius() > kFillingShare * outer.ellipse.radius();
-      const float clarity =
-          (inner.on_level.support - kChanceSupport) * (fills ? kFillingWeight : 1);
-      outer.holds_pupil = std::max(outer.holds_pupil, nested * clarity);
+// Leaves the proposals that are something else, such as the other eye.
+Detections rivals_of(const Crop& pupil, Detections detections) {
+  for (Proposal& proposal : detections.proposals) {
+    if (distance(proposal.crop, pupil) <= kFarthestMove * pupil.radius) {
+      proposal = {{}, NO_SCORE};
     }
   }
+  return detections;
 }
 
-void compare_contrasts(Candidates& candidates) {
-  float strongest = 0;
-  for (const Candidate& one : candidates) strongest = std::max(strongest, one.on_level.contrast);
-  for (Candidate& one : candidates)
-    one.prominence = strongest > 0 ? one.on_level.contrast / strongest : 0;
+// The best candidate so far: the remembered pupil if it is among them, and else the likeliest.
+class Choice {
+ public:
+  Choice(const History& history, bool is_cut) : history_(history), is_cut_(is_cut) {}
+
+  const std::optional<Candidate>& best() const { return best_; }
+  bool is_remembered() const { return rank_.first == Standing::remembered; }
+
+  // `score` is the detector's.
+  void consider(const std::optional<Candidate>& candidate, float score) {
+    if (!candidate) return;
+    const std::pair rank{standing_of(*candidate, history_, is_cut_),
+                         candidate->presence + candidate->accuracy + score};
+    if (rank.first == Standing::refused || rank.second < kLeastEvidence) return;
+    if (best_ && rank <= rank_) return;
+    best_ = candidate;
+    rank_ = rank;
+  }
+
+  void consider(const Detections& detections, Networks& networks, const Settings& settings) {
+    for (const Proposal& proposal : detections.proposals) {
+      const bool is_settled = best_ && (is_remembered() || !history_.memory);
+      if (proposal.score < kLeastScore ||
+          (is_settled && proposal.score < detections.proposals[0].score - kScoreRange)) {
+        break;
+      }
+      const std::optional<Candidate> candidate = estimate(networks, proposal.crop, settings);
+      if (candidate && is_credible(*candidate, proposal.score, settings)) {
+        consider(candidate, proposal.score);
+      }
+    }
+  }
+
+ private:
+  const History& history_;
+  bool is_cut_;
+  std::optional<Candidate> best_;
+  std::pair<Standing, float> rank_;
+};
+
+float score_of(const Crop& circle, const Detections& detections) {
+  const auto is_same = [&](const Proposal& one) { return is_same_circle(circle, one.crop); };
+  const Proposal* match = std::ranges::find_if(detections.proposals, is_same);
+  return std::max(match != std::end(detections.proposals) ? match->score : NO_SCORE, kWeakScore);
+}
+
+// The networks know dark pupils best, so a bright one may be clearer in the inverted frame.
+bool is_worth_inverting(const Choice& choice, const Settings& settings, const History& history) {
+  const std::optional<Memory>& memory = history.memory;
+  const bool is_blinking = memory && memory->bright == 0 && memory->age < kLongestBlink;
+  const bool is_sure = choice.best() && choice.best()->accuracy >= kSureAccuracy;
+  return settings.polarity != Polarity::dark && !is_blinking && !is_sure;
 }
 
 }  // namespace
 
-// The log of the odds is a weighted sum. docs/tracking.md says how the weights were chosen.
-float Candidate::log_odds() const {
-  constexpr float kBias = 3.2F;
-  constexpr float kIrisWeight = 7.5F;
-  constexpr float kHeldPupilWeight = 40;
-  constexpr float kFullSharpness = 0.9F;
-  constexpr float kMinRoughness = 0.05F;
-  constexpr float kMinMeasure = 0.02F;
-  const std::initializer_list<std::pair<float, float>> weighted_measures{
-      {4, support()},
-      {4, on_frame.support},
-      {3.5F, on_frame.closure},
-      {1.5F, on_frame.evenness},
-      {3.5F, std::min(on_frame.sharpness, kFullSharpness)},
-      {-2.5F, on_level.roughness + kMinRoughness},
-      {4, ellipse.b / ellipse.a},
-      {4, std::min(ellipse.radius() / ample_radius, 1.F)},
-      {1, prominence}};
-  float sum = kBias + kIrisWeight * within_iris - kHeldPupilWeight * holds_pupil;
-  for (const auto& [weight, measure] : weighted_measures) {
-    sum += weight * std::log(std::max(measure, kMinMeasure));
+std::optional<Candidate> search(Networks& networks, const Settings& settings,
+                                const std::optional<Candidate>& nearby, History& history) {
+  Detections detections = networks.detect(false);
+  const bool is_cut = !shows_same_scene(detections, history.view);
+  Choice choice(history, is_cut);
+  choice.consider(detections, networks, settings);
+  if (nearby && !is_cut) choice.consider(nearby, score_of(nearby->crop(), detections));
+  if (is_worth_inverting(choice, settings, history)) {
+    const Detections inverted = networks.detect(true);
+    choice.consider(inverted, networks, settings);
+    if (choice.best() && choice.best()->inverted != 0)
+      std::ranges::copy(inverted.proposals, detections.proposals);
   }
-  return sum;
-}
 
-float Candidate::confidence() const {
-  constexpr float kHarmlessGap = 0.17F;
-  return presence() * std::min(support() + kHarmlessGap, 1.F);
-}
-
-bool is_allowed(const Ellipse& ellipse, const Settings& settings) {
-  const Region& region = settings.region;
-  const float x = ellipse.x - static_cast<float>(region.left) + 0.5F;
-  const float y = ellipse.y - static_cast<float>(region.top) + 0.5F;
-  return ellipse.radius() >= kRadiusMinSlack * settings.radius_min &&
-         ellipse.radius() <= kRadiusMaxSlack * settings.radius_max && x >= 0 && y >= 0 &&
-         x <= static_cast<float>(region.width) && y <= static_cast<float>(region.height);
-}
-
-std::optional<Candidate> search(FrameView& frame, const Settings& settings) {
-  Candidates candidates = choose_seeds(frame.find_seeds(), settings);
-  for (const SearchStep step : {kFirstWide, kSecondWide, kClose}) {
-    candidates = advance(frame, candidates, step);
-  }
-  look_within_boldest(frame, candidates);
-  if (settings.bright) candidates = without_glints(candidates);
-  relate_pupils_to_irises(candidates);
-
-  candidates = advance(frame, only_allowed(candidates, settings), kOnFrame);
-  Candidates allowed = only_allowed(candidates, settings);
-  compare_contrasts(allowed);
-  if (allowed.size() == 0) return std::nullopt;
-  return *std::ranges::max_element(allowed, {}, &Candidate::log_odds);
+  const std::optional<Candidate>& best = choice.best();
+  if (!best) return std::nullopt;
+  if (!choice.is_remembered()) history.memory.reset();
+  history.view = rivals_of(best->crop(), detections);
+  return best;
 }
 
 }  // namespace fovea::pupil

@@ -1,37 +1,28 @@
-// Finds the pupil in a frame that stands alone.
+// Finds the pupil anywhere in a frame.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 
-#include "kernels/pupil/frame_view.hpp"
+#include "kernels/pupil/candidate.hpp"
 
 namespace fovea::pupil {
 
-struct Candidate {
-  Ellipse ellipse;
-  Evidence on_level{};
-  Evidence on_frame{};
-  float within_iris = 0;  // From 0 to 1: how clearly it lies in a larger, lighter round thing.
-  float holds_pupil = 0;  // The reverse: how clearly it is the iris around another candidate.
-  float prominence = 1;   // Its contrast, as a share of the strongest among its rivals.
-  // Below this size, gaps among lashes and hairs are common, so it needs better evidence.
-  float ample_radius = 1;
-  int seed = 0;           // As in Lead.
-  bool is_inner = false;  // Whether it comes from kInner.
-
-  float support() const { return std::max(on_level.support, on_frame.support); }
-  // The estimated chance that this is the pupil.
-  float presence() const { return 1 / (1 + std::exp(-log_odds())); }
-  float log_odds() const;
-  // The presence, lowered when part of the outline is missing and so the ellipse is less certain.
-  float confidence() const;
+// A pupil that was seen for several frames, so that a search does not leave it for another eye.
+struct Memory {
+  Crop pupil{};
+  int bright = 0;
+  int age = 0;  // Frames since it was last seen.
 };
 
-// Whether the settings allow a pupil of this size at this place.
-bool is_allowed(const Ellipse& ellipse, const Settings& settings);
+// What a search knows of earlier frames.
+struct History {
+  std::optional<Memory> memory;
+  Detections view{};  // From the last search that found a pupil, without that pupil's proposals.
+};
 
-// The likeliest candidate, however unlikely it is.
-std::optional<Candidate> search(FrameView& frame, const Settings& settings);
+// The likeliest pupil, before the fit to its edges. `nearby` is one that is known already. After a
+// cut to another scene, it resets `history.memory`.
+std::optional<Candidate> search(Networks& networks, const Settings& settings,
+                                const std::optional<Candidate>& nearby, History& history);
 
 }  // namespace fovea::pupil

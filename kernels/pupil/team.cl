@@ -5,6 +5,7 @@
 //
 //   EACH(item, count)               at most TEAM_THREADS items
 //   EACH_BESIDE(item, count)        at most half as many, on threads that a short EACH leaves idle
+//   EACH_LAST(item, count)          at most SELECTION_THREADS, on the last threads
 //   EACH_PAIR(row, rows, column, columns)                    at most TEAM_THREADS in all
 //   EACH_ROW(row, rows, columns) { EACH_COLUMN(column, columns) ... }   any number of rows
 //   EACH_SAMPLE(ray, i, from, end)  those samples of every ray
@@ -24,6 +25,7 @@
   for (int item = (from), item##_end = (count); item < item##_end; ++item)
 #define EACH(item, count) EACH_FROM(item, 0, count)
 #define EACH_BESIDE EACH
+#define EACH_LAST EACH
 #define EACH_ROW(row, rows, columns) for (int row = 0; row < (rows); ++row)
 #define EACH_COLUMN EACH
 #define EACH_PAIR(row, rows, column, columns) EACH_ROW(row, rows, columns) EACH(column, columns)
@@ -43,6 +45,8 @@
 #define EACH(item, count) WITH(item, local_x(), item < (count))
 #define EACH_BESIDE(item, count) \
   WITH(item, local_x() - TEAM_THREADS / 2, (uint)item < (uint)(count))
+#define EACH_LAST(item, count) \
+  WITH(item, local_x() - (TEAM_THREADS - SELECTION_THREADS), (uint)item < (uint)(count))
 #define EACH_ROW(row, rows, columns) \
   NO_UNROLL for (int row = local_x() / (columns); row < (rows); row += TEAM_THREADS / (columns))
 #define EACH_COLUMN(column, columns) WITH(column, local_x() % (columns), 1)

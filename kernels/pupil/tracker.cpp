@@ -1,6 +1,7 @@
 #include "kernels/pupil/tracker.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "kernels/pupil/reflections.hpp"
@@ -8,145 +9,141 @@
 namespace fovea::pupil {
 namespace {
 
-constexpr float kMinPresence = 0.5F;
-constexpr float kSurePresence = 0.9F;
-// An outline with this much support is the whole pupil, whatever was seen before.
-constexpr float kClearSupport = 0.85F;
-// Following goes on while the outline has this much support, and an even inside.
+constexpr float kConfident = 0.8F;
+// There is a search after this many frames in any case, so that no mistake lasts.
+constexpr int kSearchInterval = 240;
+// Edges alone cannot tell when a lid uncovers the outline, so the refiner is asked this often.
+constexpr int kOccludedCheckInterval = 8;
+constexpr int kFramesToRemember = 3;
+
+// Edges alone follow a pupil while it stays this much like the one that the refiner last checked.
+// A lid, a change of light and a cut to another scene each end that.
 constexpr float kFollowSupport = 0.65F;
-constexpr float kFollowEvenness = 0.6F;
-// A probe's levels hold only if the outline was within this of where it expected.
+constexpr float kLargestSupportLoss = 0.1F;
+constexpr float kLargestMajorChange = 0.07F;
+constexpr float kLargestMinorChange = 0.1F;
+constexpr float kLargestLevelChange = 0.3F;  // In contrasts.
+constexpr float kSupportNoise = 0.04F;
+// A look's levels hold only if the outline was within this of where it expected.
 constexpr float kSettledMismatch = 0.1F;
 constexpr int kFollowAttempts = 3;
-// It is searched for again if it has become this much darker inside: it may be the iris.
-constexpr float kLargestDeepening = 0.15F;
-// And in any case after this many frames, so that no mistake lasts.
-constexpr int kLongestFollow = 240;
-// A pupil that has been followed for this long is in a video, and is remembered through a blink,
-// which takes under kMemoryFrames at 120 frames a second.
-constexpr int kFramesToRemember = 3;
-constexpr int kMemoryFrames = 60;
-// Limits on the ratio of minor axes. Pupils change size slowly, and one that has shrunk at once is
-// the sliver under a lid.
-constexpr float kLargestStep = 1.15F;
-constexpr float kLargestWaver = kLargestStep * kLargestStep;
-constexpr float kShrinkingPerFrame = 0.005F;
-constexpr float kLargestGrowth = 1.5F;
-// A pupil of another size is believed once it has kept that size for a few frames.
-constexpr float kSteadyStep = 1.04F;
-constexpr int kFramesToBelieve = 3;
-constexpr float kFarthestMove = 4;  // In radii, for a pupil of another size.
-// The fine fit is for a sharp edge, and is taken if it keeps this share of the support.
-constexpr float kFineSharpness = 0.6F;
-constexpr float kFineSupportShare = 0.75F;
 
-bool is_within(float ratio, const Ellipse& one, const Ellipse& other) {
-  return one.b <= ratio * other.b && other.b <= ratio * one.b;
+// The refiner alone follows it while that is this sure, as the log of the odds.
+constexpr float kFollowPresence = 4;
+constexpr float kFollowAccuracy = 0.5F;
+constexpr float kLargestSizeStep = 0.15F;
+
+bool is_within(float share, float value, float reference) {
+  return std::abs(value - reference) <= share * reference;
 }
 
-Ellipse sharpen(FrameView& frame, const Candidate& candidate) {
-  if (candidate.on_frame.sharpness < kFineSharpness) return candidate.ellipse;
-  const StreamSample fine = frame.look(candidate.ellipse, Reach::fine);
-  return fine.found != 0 && fine.evidence.support >= kFineSupportShare * candidate.support()
-             ? Ellipse(fine.outline)
-             : candidate.ellipse;
+bool is_unchanged(const Sighting& seen, const Candidate& checked) {
+  const Evidence& before = checked.evidence;
+  return seen.evidence.support >= before.support - kLargestSupportLoss &&
+         is_within(kLargestMajorChange, seen.outline.a, checked.ellipse.a) &&
+         is_within(kLargestMinorChange, seen.outline.b, checked.ellipse.b) &&
+         is_within(kLargestLevelChange, seen.evidence.contrast, before.contrast) &&
+         std::abs(seen.evidence.level - before.level) <= kLargestLevelChange * before.contrast;
+}
+
+bool continues(const Ellipse& now, const Ellipse& before) {
+  return is_within(kLargestSizeStep, now.radius(), before.radius()) &&
+         now.distance_to(before) < before.radius();
+}
+
+bool is_same_pupil(const Candidate& now, const Candidate& before) {
+  return now.presence >= kFollowPresence && now.accuracy >= kFollowAccuracy &&
+         now.bright == before.bright && continues(now.ellipse, before.ellipse);
 }
 
 }  // namespace
 
-void Tracker::process(FrameView& frame, Eye& eye) {
-  std::optional<Candidate> found = follow(frame);
-  followed_frames_ = found ? followed_frames_ + 1 : 0;
-  if (!found) found = search(frame, settings_);
-  if (found && found->presence() < kMinPresence) found.reset();
-  note_steadiness(found);
-  if (found && followed_frames_ == 0 && !is_credible(*found)) found.reset();
+void Tracker::process(FrameView& frame, Networks& networks, Eye& eye) {
+  bool is_lost = false;
+  std::optional<Candidate> found = follow_edges(frame, networks, is_lost);
+  if (!found) found = ask_networks(frame, networks, is_lost);
   eye.pupil.reset();
   eye.reflections.clear();
   if (found) {
-    const float confidence = found->confidence();
-    found->ellipse = sharpen(frame, *found);
+    found->ellipse = sharpened(frame, *found);
     const Ellipse& ellipse = found->ellipse;
     const double angle_deg = std::fmod(ellipse.angle() * 180 / std::numbers::pi + 180, 180);
-    eye.pupil = {ellipse.x, ellipse.y,  ellipse.a,       ellipse.b,
-                 angle_deg, confidence, found->support()};
-    find_reflections(frame, *found, settings_, eye.reflections);
+    eye.pupil = {ellipse.x, ellipse.y,           ellipse.a,     ellipse.b,
+                 angle_deg, found->confidence(), found->visible};
+    find_reflections(frame, ellipse, found->evidence, found->bright != 0, settings_,
+                     eye.reflections);
   }
-  if (settings_.track) remember(found);
+  remember(found);
 }
 
-// Rays alone, from the last outline. If that has moved far, a starburst catches up with it.
-std::optional<Candidate> Tracker::follow(FrameView& frame) const {
-  if (!previous_ || followed_frames_ >= kLongestFollow) return std::nullopt;
+// From the last outline. If that has moved far, a starburst catches up with it.
+std::optional<Candidate> Tracker::follow_edges(FrameView& frame, Networks& networks,
+                                               bool& is_lost) const {
+  const bool is_due = frames_since_search_ >= kSearchInterval ||
+                      (checked_.hidden != 0 && frames_since_check_ >= kOccludedCheckInterval);
+  if (!previous_ || is_due || !checked_.is_clear() || checked_.confidence() < kConfident) {
+    return std::nullopt;
+  }
   Ellipse around = previous_->ellipse;
   for (int attempt = 0; attempt < kFollowAttempts; ++attempt) {
-    StreamSample seen = frame.look(around, Reach::close);
+    Sighting seen = frame.look(around, checked_.step(REACH_CLOSE));
     const bool holds = seen.found != 0 && seen.evidence.support >= kFollowSupport;
     if (holds && Ellipse(seen.outline).mismatch(around) < kSettledMismatch) {
-      Candidate followed = *previous_;
+      if (!is_unchanged(seen, checked_) || !is_allowed(seen.outline, settings_)) break;
+      Candidate followed = checked_;
       followed.ellipse = seen.outline;
-      followed.on_level = followed.on_frame = seen.evidence;
-      const bool same = is_within(kLargestStep, followed.ellipse, previous_->ellipse) &&
-                        followed.on_frame.depth <= depth_when_found_ + kLargestDeepening &&
-                        followed.on_frame.evenness >= kFollowEvenness &&
-                        followed.presence() >= kSurePresence &&
-                        is_allowed(followed.ellipse, settings_);
-      return same ? std::optional(followed) : std::nullopt;
+      followed.evidence = seen.evidence;
+      followed.visible *=
+          std::min(seen.evidence.support / checked_.evidence.support + kSupportNoise, 1.F);
+      return followed;
     }
-    if (!holds) frame.expect_search();
-    if (!holds) seen = attempt == 0 ? frame.look(around, Reach::wide) : StreamSample{};
+    if (!holds) {
+      is_lost = true;
+      networks.expect_search();
+      seen = attempt == 0 ? frame.look(around, checked_.step(REACH_WIDE)) : Sighting{};
+    }
     if (seen.found == 0) break;
     around = seen.outline;
   }
   return std::nullopt;
 }
 
-void Tracker::note_steadiness(const std::optional<Candidate>& found) {
-  const bool steady = found && last_offer_ && is_within(kSteadyStep, found->ellipse, *last_offer_);
-  steady_frames_ = steady ? steady_frames_ + 1 : 1;
-  last_offer_ = found ? std::optional(found->ellipse) : std::nullopt;
-}
-
-bool Tracker::has_remembered_size(const Ellipse& ellipse) const {
-  const float shrinking = kLargestStep + kShrinkingPerFrame * static_cast<float>(memory_age_);
-  return ellipse.b * shrinking >= memory_->ellipse.b &&
-         ellipse.b <= kLargestGrowth * memory_->ellipse.b;
-}
-
-bool Tracker::is_near_memory(const Ellipse& ellipse) const {
-  return ellipse.distance_to(memory_->ellipse) <= kFarthestMove * memory_->ellipse.radius();
-}
-
-// Under a moving lid the fitted size wavers. One frame's grace keeps the pupil from flickering.
-bool Tracker::wavers_from_previous(const Ellipse& ellipse) const {
-  return previous_ && has_remembered_size(previous_->ellipse) &&
-         is_within(kLargestWaver, ellipse, previous_->ellipse) &&
-         ellipse.distance_to(previous_->ellipse) < previous_->ellipse.b;
-}
-
-bool Tracker::is_credible(const Candidate& candidate) const {
-  if (!memory_ || has_remembered_size(candidate.ellipse)) return true;
-  if (wavers_from_previous(candidate.ellipse)) return true;
-  const bool convincing =
-      candidate.on_frame.support >= kClearSupport || steady_frames_ >= kFramesToBelieve;
-  // Far away, it is a mole or a nostril unless it has as much of an iris as the pupil had.
-  return convincing &&
-         (is_near_memory(candidate.ellipse) || 2 * candidate.within_iris >= memory_->within_iris);
+// The refiner from the last outline, and unless that is plainly the same pupil, a search. Where the
+// edges have lost the outline, as in a saccade, the search comes first.
+std::optional<Candidate> Tracker::ask_networks(FrameView& frame, Networks& networks, bool is_lost) {
+  std::optional<Candidate> found;
+  if (is_lost) found = search(networks, settings_, std::nullopt, history_);
+  if (previous_ && !found) {
+    found = estimate(networks, previous_->crop(), settings_);
+    if (found && is_lost && !is_same_pupil(*found, *previous_)) found.reset();
+  }
+  const bool is_same = found && previous_ && is_same_pupil(*found, *previous_);
+  const bool searches = !is_lost && (!is_same || frames_since_search_ >= kSearchInterval);
+  if (searches) found = search(networks, settings_, found, history_);
+  if (searches || is_lost) frames_since_search_ = 0;
+  if (found) fit_edges(frame, *found);
+  checked_ = found.value_or(Candidate{});
+  frames_since_check_ = 0;
+  return found;
 }
 
 void Tracker::remember(const std::optional<Candidate>& found) {
-  // Something unlike the remembered pupil is not followed, so that each frame looks for that again.
-  const bool sure =
-      found && found->presence() >= kSurePresence &&
-      (!memory_ || has_remembered_size(found->ellipse) || is_near_memory(found->ellipse));
-  previous_ = sure ? found : std::nullopt;
-  if (sure && followed_frames_ == 0) depth_when_found_ = found->on_frame.depth;
-  const bool established = memory_ || followed_frames_ >= kFramesToRemember;
-  if (sure && established && found->on_frame.support >= kFollowSupport) {
-    memory_ = found;
-    memory_age_ = 0;
-  } else if (memory_ && ++memory_age_ > kMemoryFrames) {
-    memory_.reset();
+  if (!settings_.track) return;
+  static constexpr int kLongestCount = 1 << 20;
+  const auto count = [](int& frames) { frames = std::min(frames + 1, kLongestCount); };
+  count(frames_since_check_);
+  count(frames_since_search_);
+  count(steady_frames_);
+  const bool is_confident = found && found->confidence() >= kConfident;
+  if (!is_confident || !previous_ || !continues(found->ellipse, previous_->ellipse))
+    steady_frames_ = 0;
+  previous_ = found;
+
+  std::optional<Memory>& memory = history_.memory;
+  if (found && (memory ? is_confident : steady_frames_ >= kFramesToRemember)) {
+    memory = {found->crop(), found->bright};
+  } else if (memory) {
+    count(memory->age);
   }
 }
 

@@ -14,7 +14,7 @@ class Tracker {
   explicit Tracker(const Settings& settings) : settings_(settings) {}
 
   // Sets the pupil and the reflections, in the input's pixels.
-  void process(FrameView& frame, Eye& eye);
+  void process(FrameView& frame, Networks& networks, Eye& eye);
 
   void save_state(std::vector<double>& state) const;
   void load_state(StateReader state);
@@ -22,25 +22,17 @@ class Tracker {
  private:
   template <typename Visit>
   void visit_state(Visit visit);
-  std::optional<Candidate> follow(FrameView& frame) const;
-  void note_steadiness(const std::optional<Candidate>& found);
-  bool has_remembered_size(const Ellipse& ellipse) const;
-  bool is_near_memory(const Ellipse& ellipse) const;
-  bool wavers_from_previous(const Ellipse& ellipse) const;
-  bool is_credible(const Candidate& candidate) const;
+  std::optional<Candidate> follow_edges(FrameView& frame, Networks& networks, bool& is_lost) const;
+  std::optional<Candidate> ask_networks(FrameView& frame, Networks& networks, bool is_lost);
   void remember(const std::optional<Candidate>& found);
 
   Settings settings_;
-
-  std::optional<Candidate> previous_;  // In the frame before, if it is worth following.
-  int followed_frames_ = 0;            // Since the last search.
-  float depth_when_found_ = 0;
-
-  std::optional<Candidate> memory_;  // The whole pupil, as last seen.
-  int memory_age_ = 0;
-
-  std::optional<Ellipse> last_offer_;  // What the frame before had, credible or not.
-  int steady_frames_ = 0;              // For how long its size has held.
+  std::optional<Candidate> previous_;  // In the frame before.
+  Candidate checked_;                  // When the networks last ran.
+  int frames_since_check_ = 0;
+  int frames_since_search_ = 0;
+  int steady_frames_ = 0;  // For how long a confident pupil has stayed in about one place.
+  History history_;
 };
 
 }  // namespace fovea::pupil

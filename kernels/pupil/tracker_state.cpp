@@ -7,34 +7,42 @@
 namespace fovea::pupil {
 namespace {
 
-constexpr double kLayout = 1;
-constexpr double kLargestCount = std::numeric_limits<int>::max();
+constexpr int kLayout = 2;
+constexpr double kLargestCount = std::numeric_limits<int>::max() - 1;
 constexpr double kLargestFloat = std::numeric_limits<float>::max();
 constexpr double kFarthest = 4.0 * kMaxImageSide;
 constexpr double kThinnest = 1e-3;
-constexpr double kLargestTurn = 1.01;  // Rounding may take a cosine past 1.
+constexpr double kLargestShare = 1.01;  // Rounding may take a cosine or a sum of shares past 1.
 
 // `visit` gets each number and its limits, in the order of the layout.
 template <typename Visit>
-void visit_numbers(Ellipse& ellipse, Visit& visit) {
-  for (float* place : {&ellipse.x, &ellipse.y}) visit(*place, -kFarthest, kFarthest);
-  for (float* axis : {&ellipse.a, &ellipse.b}) visit(*axis, kThinnest, kFarthest);
-  for (float* turn : {&ellipse.cosine, &ellipse.sine}) visit(*turn, -kLargestTurn, kLargestTurn);
+void visit_numbers(Crop& circle, Visit& visit) {
+  for (float* length : {&circle.x, &circle.y, &circle.radius})
+    visit(*length, -kLargestFloat, kLargestFloat);
 }
 
 template <typename Visit>
 void visit_numbers(Candidate& candidate, Visit& visit) {
-  visit_numbers(candidate.ellipse, visit);
-  for (Evidence* on : {&candidate.on_level, &candidate.on_frame}) {
-    for (float* measure : {&on->support, &on->closure, &on->evenness, &on->sharpness,
-                           &on->roughness, &on->depth, &on->level, &on->contrast}) {
-      visit(*measure, -kLargestFloat, kLargestFloat);
-    }
-  }
-  for (float* measure : {&candidate.within_iris, &candidate.holds_pupil, &candidate.prominence,
-                         &candidate.ample_radius}) {
+  Ellipse& ellipse = candidate.ellipse;
+  for (float* place : {&ellipse.x, &ellipse.y}) visit(*place, -kFarthest, kFarthest);
+  for (float* axis : {&ellipse.a, &ellipse.b}) visit(*axis, kThinnest, kFarthest);
+  for (float* share : {&ellipse.cosine, &ellipse.sine, &candidate.visible})
+    visit(*share, -kLargestShare, kLargestShare);
+  for (int* flag : {&candidate.bright, &candidate.inverted}) visit(*flag, 0, 1);
+  visit(candidate.hidden, 0, (1 << SECTORS) - 1);
+  Evidence& evidence = candidate.evidence;
+  for (float* measure :
+       {&candidate.presence, &candidate.accuracy, &candidate.error, &evidence.support,
+        &evidence.sharpness, &evidence.level, &evidence.contrast}) {
     visit(*measure, -kLargestFloat, kLargestFloat);
   }
+}
+
+template <typename Visit>
+void visit_numbers(Memory& memory, Visit& visit) {
+  visit_numbers(memory.pupil, visit);
+  visit(memory.bright, 0, 1);
+  visit(memory.age, 0, kLargestCount);
 }
 
 template <typename Thing, typename Visit>
@@ -49,27 +57,33 @@ void visit_numbers(std::optional<Thing>& thing, Visit& visit) {
 
 template <typename Visit>
 void Tracker::visit_state(Visit visit) {
-  double layout = kLayout;
-  visit(layout, kLayout, kLayout);
-  for (int* count : {&followed_frames_, &memory_age_, &steady_frames_}) {
-    visit(*count, 0, kLargestCount - 1);
+  for (int* count : {&frames_since_check_, &frames_since_search_, &steady_frames_}) {
+    visit(*count, 0, kLargestCount);
   }
-  visit(depth_when_found_, -kLargestFloat, kLargestFloat);
   visit_numbers(previous_, visit);
-  visit_numbers(memory_, visit);
-  visit_numbers(last_offer_, visit);
+  if (previous_) visit_numbers(checked_, visit);
+  visit_numbers(history_.memory, visit);
+  for (dialect::Proposal& rival : history_.view.proposals) {
+    visit_numbers(rival.crop, visit);
+    visit(rival.score, -kLargestFloat, kLargestFloat);
+  }
+  for (int& total : history_.view.thumbnail) visit(total, 0, kLargestCount);
 }
 
 void Tracker::save_state(std::vector<double>& state) const {
+  state.push_back(kLayout);
   Tracker(*this).visit_state(
       [&](auto number, double /*min*/, double /*max*/) { state.push_back(number); });
 }
 
+// Layout 1 is from a method without networks. Nothing in it carries over.
 void Tracker::load_state(StateReader state) {
   Tracker loaded(settings_);
-  loaded.visit_state([&]<typename Number>(Number& number, double min, double max) {
-    number = state.take<Number>(min, max);
-  });
+  if (state.take<int>(1, kLayout) == kLayout) {
+    loaded.visit_state([&]<typename Number>(Number& number, double min, double max) {
+      number = state.take<Number>(min, max);
+    });
+  }
   *this = loaded;
 }
 

@@ -5,12 +5,14 @@
 #include <numbers>
 
 #include "eval/distortions.hpp"
+#include "eval/drawn_blink.hpp"
 #include "eval/figure.hpp"
 
 namespace fovea::eval {
 namespace {
 
 using testing::ElementsAre;
+using testing::FieldsAre;
 using testing::IsEmpty;
 using testing::IsNan;
 
@@ -51,13 +53,62 @@ TEST(RootMeanSquare, WeighsLargeErrorsMore) {
   EXPECT_DOUBLE_EQ(rms.value(), 5);
 }
 
-TEST(Hits, NeedAPupilWithinReach) {
-  const std::vector<Pupil> labels(5, at(0, 0));
-  const HitCounts counts =
-      count_hits({at(3, 4, 0.8), at(3, 4.1, 0.9), at(0, 0, 0.79), at(1, 0, 0.1), kNone}, labels, 5);
-  EXPECT_EQ(counts.hits, 3);
-  EXPECT_EQ(counts.confident, 2);
-  EXPECT_EQ(counts.confident_hits, 1);
+Pupil circle(double x, double radius, double confidence = 1) {
+  return {x, 0, radius, radius, 0, confidence};
+}
+
+TEST(Right, NeedsTheCentreWithinAQuarterOfTheRadiusOrTwoPixels) {
+  EXPECT_TRUE(is_right(circle(10, 40), circle(0, 40)));
+  EXPECT_FALSE(is_right(circle(10.1, 44), circle(0, 40)));
+  EXPECT_TRUE(is_right(circle(2, 4), circle(0, 4)));
+  EXPECT_FALSE(is_right(circle(2.1, 4), circle(0, 4)));
+}
+
+TEST(Right, NeedsTheGeometricMeanOfTheAxesWithinAFifth) {
+  EXPECT_TRUE(is_right(circle(0, 32.1), circle(0, 40)));
+  EXPECT_FALSE(is_right(circle(0, 31.9), circle(0, 40)));
+  EXPECT_FALSE(is_right(circle(0, 48.1), circle(0, 40)));
+  EXPECT_TRUE(is_right({0, 0, 80, 20}, circle(0, 40)));
+}
+
+TEST(Hits, CountNearRightAndConfidentApart) {
+  const std::vector<Pupil> labels(6, circle(0, 40));
+  const HitCounts counts = count_hits({circle(5, 40, 0.8), circle(5.1, 40, 0.9), circle(0, 60),
+                                       circle(6, 40, 0.79), circle(50, 40, 0.1), kNone},
+                                      labels, 5);
+  EXPECT_EQ(counts.frames, 6);
+  EXPECT_EQ(counts.found, 5);
+  EXPECT_EQ(counts.near, 2);
+  EXPECT_EQ(counts.right, 3);
+  EXPECT_EQ(counts.confident, 3);
+  EXPECT_EQ(counts.confident_right, 2);
+}
+
+TEST(Calibration, PutsEachResultInTheBinOfItsConfidence) {
+  std::vector<ConfidenceBin> bins{{.lowest = 0}, {.lowest = 0.5}, {.lowest = 0.8}};
+  const std::vector<Pupil> labels(4, circle(0, 40));
+  add_to_bins(bins, {circle(0, 40, 0.49), kNone, circle(0, 40, 0.8), circle(0, 9, 1)}, labels);
+  EXPECT_THAT(bins, ElementsAre(FieldsAre(0, 1, 1, 0.49), FieldsAre(0.5, 0, 0, 0),
+                                FieldsAre(0.8, 2, 1, testing::DoubleEq(1.8))));
+}
+
+TEST(Crossings, AreCountedAcrossGapsToo) {
+  EXPECT_EQ(count_crossings({kNone, at(1, 0), at(9, 0), kNone, at(4, 0), at(1, 0)}, 5), 2);
+  EXPECT_EQ(count_crossings({at(9, 0), kNone, at(6, 0)}, 5), 0);
+}
+
+TEST(DrawnBlink, HidesTwoFifthsOfThePupilOnTheWayDownAndUp) {
+  for (int seed = 1; seed <= 20; ++seed) {
+    SCOPED_TRACE(seed);
+    const DrawnBlink blink = draw_blink(seed, 64, 48);
+    EXPECT_GT(blink.truth.front().value().confidence, 0.95);
+    for (const int frame : blink.partly_hidden) {
+      EXPECT_NEAR(blink.truth.at(frame).value().confidence, 0.6, 0.02);
+    }
+    for (int frame = blink.hidden.first; frame <= blink.hidden.last; ++frame) {
+      EXPECT_FALSE(blink.truth.at(frame));
+    }
+  }
 }
 
 TEST(Gaps, AreRunsWithoutAPupil) {
@@ -156,8 +207,7 @@ Point centre_of_mark(const ConstImageView& image) {
 TEST(Distortions, KeepTheLabelOnThePupilAndScaleTheLimits) {
   Image image({PixelFormat::gray8, 60, 40});
   for (int y = 5; y < 15; ++y) std::fill_n(image.view().row(y) + 35, 10, 240);
-  LabelledEyes eyes{.labels = {at(39.5, 9.5)},
-                    .stage = {"pupil", {{"radius_min", 4.0}, {"radius_max", 8.0}}}};
+  LabelledEyes eyes{.labels = {at(39.5, 9.5)}};
   eyes.clip.push_back({{}, std::move(image)});
 
   for (const Distortion& distortion : distortions()) {
@@ -166,8 +216,8 @@ TEST(Distortions, KeepTheLabelOnThePupilAndScaleTheLimits) {
     const ConstImageView pixels = changed.clip.at(0).image.view();
     EXPECT_LT(centre_distance(centre_of_mark(pixels), changed.labels.at(0)), 0.15);
     const double factor = (pixels.spec.width + pixels.spec.height) / 100.0;
-    EXPECT_DOUBLE_EQ(changed.reach, 5 * factor);
-    EXPECT_DOUBLE_EQ(std::get<double>(changed.stage.params.at("radius_max")), 8 * factor);
+    EXPECT_DOUBLE_EQ(changed.max_distance_px, 5 * factor);
+    EXPECT_DOUBLE_EQ(changed.labels.at(0).a, 12 * factor);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <functional>
+#include <iterator>
 
 #include "base/error.hpp"
 #include "daemon/sources/synthetic/scene.hpp"
@@ -129,11 +130,16 @@ TEST_P(Pupils, FollowsTheEyeLosesItInABlinkAndHasItBackAtOnce) {
       const std::optional<Pupil>& truth = clip.truth[i].pupil;
       if (truth && truth->confidence > 0.999) expect_near(found[i].pupil, *truth, 0.3);
       if (truth) continue;
-      ++closed;
-      EXPECT_FALSE(found[i].pupil);
-      EXPECT_TRUE(found[i].reflections.empty());
+      // The truth ends where half of the pupil is hidden.
+      if (const std::optional<Pupil>& pupil = found[i].pupil) {
+        EXPECT_LT(pupil->visible, 0.6);
+        EXPECT_LT(pupil->confidence, 0.6);
+      } else {
+        ++closed;
+        EXPECT_TRUE(found[i].reflections.empty());
+      }
     }
-    EXPECT_GT(closed, 0);
+    EXPECT_GE(closed, 5);
     EXPECT_TRUE(found.back().pupil);
   }
 }
@@ -230,6 +236,48 @@ TEST_P(Pupils, AMoleIsNotTakenForThePupilInABlinkOrAfterIt) {
   for (std::size_t i = 0; i < open.size(); ++i)
     EXPECT_EQ(found.at(i).pupil.has_value(), open[i]) << i;
   expect_near(found.back().pupil, pupil.truth(), 0.3);
+}
+
+TEST_P(Pupils, FindsThePolarityUnlessItIsGiven) {
+  const Disc pupil{150.3, 121.6, 25, 200};
+  const auto with = [&](const ParamMap& params) {
+    return run_one(discs(120, {{150, 121, 70, 50}, pupil}), params).pupil;
+  };
+  expect_near(with({}), pupil.truth(), 0.3);
+  const std::optional<Pupil> dark = with({{"polarity", "dark"}});
+  EXPECT_TRUE(!dark || dark->b > 2 * pupil.radius);
+}
+
+// Past the periodic search, and while the eye that it follows is shut.
+TEST_P(Pupils, StaysWithOneOfTwoEyes) {
+  const auto eye = [](double x, double level) {
+    return std::vector<Disc>{{x, 120, 45, 100}, {x, 120, 16, level}};
+  };
+  const auto face = [&](double left_level, double right_level) {
+    std::vector<Disc> shapes = eye(80, left_level);
+    std::ranges::copy(eye(240, right_level), std::back_inserter(shapes));
+    return discs(180, shapes);
+  };
+  std::vector<Image> frames;
+  frames.push_back(discs(180, eye(80, 60)));
+  const Image both = face(60, 10);
+  for (int i = 0; i < 245; ++i) copy_pixels(both.view(), frames.emplace_back(both.spec()).view());
+  const std::size_t wink = frames.size();
+  frames.push_back(discs(180, eye(240, 10)));
+  frames.push_back(face(60, 10));
+  const std::vector<Eye> found = run(frames, {{"pupil"}});
+  EXPECT_FALSE(found.at(wink).pupil);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (i == wink) continue;
+    EXPECT_NEAR(found[i].pupil.value_or(Pupil{}).x, 80, 0.5) << i;
+  }
+}
+
+TEST_P(Pupils, ForgetsThePupilAtACutToAnotherScene) {
+  Clip clip = eye_clip(0, 6);
+  const Disc pupil{60.4, 190.2, 30, 20};
+  clip.frames.push_back(discs(200, {{60, 190, 48, 90}, pupil}));
+  expect_near(run(clip.frames, {{"pupil"}}).back().pupil, pupil.truth(), 0.3);
 }
 
 TEST_P(Pupils, LooksOnlyInTheRegionAndTheRangeOfRadii) {

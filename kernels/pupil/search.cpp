@@ -21,6 +21,9 @@ constexpr float kWeakScore = -3;
 constexpr float kScoreRange = 4;
 constexpr float kLeastEvidence = -1;
 constexpr float kRivalScore = -3;
+// Only a clear eye has this much evidence, and it has this much more than a plain dark spot.
+constexpr float kClearEyeEvidence = 20;
+constexpr float kClearEyeLead = 8;
 // Either overrules the memory of the place and the size; the second only in an open eye.
 constexpr float kSureAccuracy = 1.5F;
 constexpr float kSurePresence = 4;
@@ -72,7 +75,10 @@ Standing standing_of(const Candidate& candidate, const History& history, bool is
   const float moved = distance(circle, memory.pupil);
   const auto is_rival = [&](const Proposal& rival) {
     if (is_cut) return memory.age < kLongestBlink && is_same_circle(circle, rival.crop);
-    return rival.score >= kRivalScore && distance(circle, rival.crop) < moved;
+    // After a blink's time the head may have moved, and only the rival's own place is barred.
+    const float reach =
+        memory.age < kLongestBlink ? moved : std::min(moved, kFarthestMove * circle.radius);
+    return rival.score >= kRivalScore && distance(circle, rival.crop) < reach;
   };
   if (std::ranges::any_of(history.view.proposals, is_rival)) return Standing::refused;
   if (is_cut) return Standing::unrelated;
@@ -97,6 +103,15 @@ Detections rivals_of(const Crop& pupil, Detections detections) {
   return detections;
 }
 
+using Rank = std::pair<Standing, float>;  // With the evidence from both networks.
+
+// Whether an eye shows that `other` is no pupil, even if that was followed, as a mole may be until
+// the eye opens. A pupil under a lid has little evidence too, so `other` must be in full sight.
+bool exposes(const Rank& eye, const Candidate& other, const Rank& other_rank) {
+  return eye.second >= std::max(kClearEyeEvidence, other_rank.second + kClearEyeLead) &&
+         other.visible >= kOpenShare;
+}
+
 // The best candidate so far: the remembered pupil if it is among them, and else the likeliest.
 class Choice {
  public:
@@ -108,10 +123,11 @@ class Choice {
   // `score` is the detector's.
   void consider(const std::optional<Candidate>& candidate, float score) {
     if (!candidate) return;
-    const std::pair rank{standing_of(*candidate, history_, is_cut_),
-                         candidate->presence + candidate->accuracy + score};
+    const Rank rank{standing_of(*candidate, history_, is_cut_),
+                    candidate->presence + candidate->accuracy + score};
     if (rank.first == Standing::refused || rank.second < kLeastEvidence) return;
-    if (best_ && rank <= rank_) return;
+    if (best_ && exposes(rank_, *candidate, rank)) return;
+    if (best_ && rank <= rank_ && !exposes(rank, *best_, rank_)) return;
     best_ = candidate;
     rank_ = rank;
   }
@@ -134,7 +150,7 @@ class Choice {
   const History& history_;
   bool is_cut_;
   std::optional<Candidate> best_;
-  std::pair<Standing, float> rank_;
+  Rank rank_;
 };
 
 float score_of(const Crop& circle, const Detections& detections) {

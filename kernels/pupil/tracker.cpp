@@ -10,7 +10,7 @@ namespace fovea::pupil {
 namespace {
 
 constexpr float kConfident = 0.8F;
-// There is a search after this many frames in any case, so that no mistake lasts.
+// There is a search after this many frames in any case, which may correct a mistake.
 constexpr int kSearchInterval = 240;
 // Edges alone cannot tell when a lid uncovers the outline, so the refiner is asked this often.
 constexpr int kOccludedCheckInterval = 8;

@@ -238,6 +238,37 @@ TEST_P(Pupils, AMoleIsNotTakenForThePupilInABlinkOrAfterIt) {
   expect_near(found.back().pupil, pupil.truth(), 0.3);
 }
 
+// The light falls off towards the top, so that an eye that opens or moves is no cut.
+std::vector<Image> shaded_clip(const std::vector<std::pair<int, std::vector<Disc>>>& parts) {
+  std::vector<Image> frames;
+  for (const auto& [count, shapes] : parts) {
+    Image image = discs(180, shapes);
+    for (int y = 0; y < image.spec().height; ++y) {
+      for (int x = 0; x < image.spec().width; ++x)
+        image.view().row(y)[x] = image.view().row(y)[x] * (y + 80) / 320;
+    }
+    for (int i = 0; i < count; ++i)
+      copy_pixels(image.view(), frames.emplace_back(image.spec()).view());
+  }
+  return frames;
+}
+
+TEST_P(Pupils, LeavesAMoleThatWasTakenBeforeTheEyeOpened) {
+  const Disc mole{280, 60, 9, 50};
+  const Disc pupil{80, 120, 12, 25};
+  const auto frames =
+      shaded_clip({{6, {mole}}, {240, {mole, {80, 120, 29, 110}, pupil, {85, 124, 1.5, 250}}}});
+  expect_near(run(frames, {{"pupil"}}).back().pupil, pupil.truth(), 0.3);
+}
+
+TEST_P(Pupils, FindsAnEyeAgainThatJumpedTowardsAMole) {
+  const Disc mole{280, 60, 9, 50};
+  const Disc pupil{200, 150, 12, 25};
+  const auto frames = shaded_clip({{6, {mole, {60, 120, 29, 110}, {60, 120, 12, 25}}},
+                                   {62, {mole, {200, 150, 29, 110}, pupil}}});
+  expect_near(run(frames, {{"pupil"}}).back().pupil, pupil.truth(), 0.3);
+}
+
 TEST_P(Pupils, FindsThePolarityUnlessItIsGiven) {
   const Disc pupil{150.3, 121.6, 25, 200};
   const auto with = [&](const ParamMap& params) {

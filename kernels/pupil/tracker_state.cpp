@@ -76,14 +76,16 @@ void Tracker::save_state(std::vector<double>& state) const {
       [&](auto number, double /*min*/, double /*max*/) { state.push_back(number); });
 }
 
-// Layout 1 is from a method without networks. Nothing in it carries over.
 void Tracker::load_state(StateReader state) {
-  Tracker loaded(settings_);
-  if (state.take<int>(1, kLayout) == kLayout) {
-    loaded.visit_state([&]<typename Number>(Number& number, double min, double max) {
-      number = state.take<Number>(min, max);
-    });
+  // Layout 1 is from a method without networks. It begins with a count, and nothing in it applies.
+  if (state.take<int>(1, kLayout) == 1) {
+    state.take<int>(0, kLargestCount);
+    return;
   }
+  Tracker loaded(settings_);
+  loaded.visit_state([&]<typename Number>(Number& number, double min, double max) {
+    number = state.take<Number>(min, max);
+  });
   *this = loaded;
 }
 

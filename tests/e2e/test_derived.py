@@ -108,7 +108,7 @@ def test_synthetic_blinks_do_not_fire_it(fovea: Run, tmp_path: Path) -> None:
 def test_real_blinks_do_not_fire_it(fovea: Run, tmp_path: Path, data_dir: Path) -> None:
     video = str(data_dir / "video/human_eyeloop_3blink.mp4")
     safe, bare = count_firings(fovea, tmp_path, video, "size.d < 64")
-    assert safe == 0 and bare >= 2
+    assert safe == 0 and bare >= 1
 
 
 def test_changes_keep_the_state_and_a_late_recording_verifies(

@@ -1,4 +1,4 @@
-// What the evaluation measures. docs/accuracy.md gives the method.
+// What the evaluation measures. docs/internals/accuracy.md gives the method.
 #pragma once
 
 #include <functional>

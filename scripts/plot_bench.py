@@ -1,7 +1,7 @@
 #!/usr/bin/python3
-"""Draws the plot of docs/performance.md, as SVG, from what `fovea-bench --json` wrote.
+"""Draws the plot of docs/internals/performance.md, as SVG, from what `fovea-bench --json` wrote.
 
-scripts/plot_bench.py bench.json --backend cuda --filter 3840x2160 > docs/performance.svg
+scripts/plot_bench.py bench.json --backend cuda --filter 3840x2160 > docs/internals/performance.svg
 """
 
 import argparse

@@ -1,1 +1,1 @@
-"""Trains the networks that Fovea embeds. docs/tracking.md says how."""
+"""Trains the networks that Fovea embeds. docs/reference/tracking.md says how."""

@@ -1,4 +1,7 @@
-"""Measures how well ids follow objects, through `fovea run`. docs/accuracy.md gives the method."""
+"""Measures how well ids follow objects, through `fovea run`.
+
+docs/internals/accuracy.md gives the method.
+"""
 
 import os
 import sys

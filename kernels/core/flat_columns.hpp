@@ -23,7 +23,7 @@ struct FlatColumn {
 };
 
 // Of all the tables, or of one stage's without their prefix. No two have the same name, and none
-// has one that is `taken`. See docs/results.md.
+// has one that is `taken`. See docs/reference/results.md.
 std::vector<FlatColumn> flatten(const TableSpecs& tables, std::string_view only_stage = {},
                                 std::set<std::string> taken = {});
 

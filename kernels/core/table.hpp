@@ -1,4 +1,5 @@
-// What stages measure in a frame, as tables that they declare. docs/results.md describes them.
+// What stages measure in a frame, as tables that they declare. docs/reference/results.md describes
+// them.
 #pragma once
 
 #include <cassert>

@@ -1,5 +1,5 @@
-// The `gaze` stage. docs/gaze.md describes it. The calibration is a parameter, so each plan fits it
-// once. Only the target that is being collected is state.
+// The `gaze` stage. docs/reference/gaze.md describes it. The calibration is a parameter, so each
+// plan fits it once. Only the target that is being collected is state.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// The `pupil` stage. docs/tracking.md describes the method.
+// The `pupil` stage. docs/reference/tracking.md describes the method.
 
 #include <algorithm>
 

@@ -1,4 +1,5 @@
-// Regions as users write them, such as left_arm = "rect(10, 20, 100, 50)". See docs/arena.md.
+// Regions as users write them, such as left_arm = "rect(10, 20, 100, 50)". See
+// docs/reference/arena.md.
 #pragma once
 
 #include <string_view>

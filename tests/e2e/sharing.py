@@ -10,7 +10,7 @@ from process import TIMEOUT_S
 from protocol import ROOT
 from test_python_package import fovea, start_python
 
-PAGE = (ROOT / "docs/shared-memory.md").read_text()
+PAGE = (ROOT / "docs/reference/shared-memory.md").read_text()
 
 # `same` is a computed image with the source's own values.
 CONFIG = """

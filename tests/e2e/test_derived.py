@@ -13,7 +13,7 @@ import pictures
 from protocol import ROOT
 
 Run = Callable[..., Any]
-PAGE = (ROOT / "docs/triggers.md").read_text()
+PAGE = (ROOT / "docs/reference/triggers.md").read_text()
 EXAMPLE = re.findall(r"```toml\n(.*?)```", PAGE, re.S)[0]
 SIZE = "--stage=calc:name=size,d=2 * sqrt(pupil.a * pupil.b)"
 TWO_EYES = """

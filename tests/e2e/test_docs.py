@@ -5,11 +5,11 @@ import subprocess
 
 from protocol import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_page_of_parameters_is_current(binary):
-    page = (ROOT / "docs/parameters.md").read_text()
+    page = (ROOT / "docs/reference/parameters.md").read_text()
     for kind in "stages", "sinks":
         tables = subprocess.check_output([binary, kind, "--markdown"], text=True)
         assert tables in page, "run scripts/update-docs"

@@ -112,7 +112,8 @@ def test_a_snapshot_of_a_spectrum_is_neither_black_nor_white(serve):
 def test_the_examples_in_the_manual(fovea, tmp_path):
     frames = noise(120, 90, "uint8") // 4 + (64 * (np.arange(120) % 8 < 4)).astype("uint8")
     save_stack(tmp_path / "cells.tif", frames)
-    for line in re.findall(r"^    fovea (.*)", (ROOT / "docs/frequency.md").read_text(), re.M):
+    page = (ROOT / "docs/reference/frequency.md").read_text()
+    for line in re.findall(r"^    fovea (.*)", page, re.M):
         fovea(*shlex.split(line))
 
     flat = np.load(tmp_path / "flat.npy")

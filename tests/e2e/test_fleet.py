@@ -31,7 +31,7 @@ def fleet(binary, tmp_path, server):
 
 
 def test_the_manuals_fleet(fleet):
-    page = (ROOT / "docs/fleet.md").read_text()
+    page = (ROOT / "docs/operations/fleet.md").read_text()
     node, cameras = re.findall(r"```toml\n(.*?)```", page, re.S)[:2]
     # Nothing here may reach for the example's camera.
     fleet.add("gpu1", re.sub(r"(?m)^(addresses|read_paths|url) = .*", "", node))

@@ -44,14 +44,15 @@ def test_promtool_accepts_them_and_the_manual_lists_them(serve, backend, tool):
     assert ("(upload)" in stages(daemon)) == (backend != "cpu")
     text = Scrape(daemon).text
     promtool(tool, "check", "metrics", text=text)
-    manual = (ROOT / "docs/monitoring.md").read_text()
+    manual = (ROOT / "docs/operations/monitoring.md").read_text()
     of_gpus = {"fovea_device_up", "fovea_device_checks_total"} if backend == "cpu" else set()
     assert set(re.findall(r"^# TYPE (\w+)", text, re.M)) | of_gpus == set(
         re.findall(r"\b(?:fovea|process)_\w+(?=`)", manual))
 
 
 def test_promtool_accepts_the_manuals_alerts(tool):
-    rules = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/monitoring.md").read_text(), re.S)[1]
+    page = (ROOT / "docs/operations/monitoring.md").read_text()
+    rules = re.search(r"```yaml\n(.*?)```", page, re.S)[1]
     promtool(tool, "check", "rules", "/dev/stdin", text=rules)
 
 

@@ -12,7 +12,7 @@ from protocol import ROOT
 
 
 def test_the_opening_in_the_manual_leaves_only_the_cells(fovea, backend, tmp_path):
-    section = (ROOT / "docs/stages.md").read_text().split("## dilate and erode")[1]
+    section = (ROOT / "docs/reference/stages.md").read_text().split("## dilate and erode")[1]
     command = re.search(r"```sh\nfovea (.*?)```", section, re.S)[1].replace("\\\n", "")
     y, x = np.mgrid[:90, :160]
     from_centre = np.minimum(np.hypot(x - 40, y - 45), np.hypot(x - 110, y - 40))

@@ -114,7 +114,8 @@ def test_the_example_on_the_page(nats, admitted, refused, nkey, tmp_path):
     shutil.copy(own_key, tmp_path / "camera-host.key")
     server = nats(tls_config(certificate, key, f'ca_file: "{own}", verify: true')
                   + f"authorization {{ users: [{{nkey: {user.public}}}] }}")
-    example = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/nats.md").read_text(), re.S)[1]
+    page = (ROOT / "docs/operations/nats.md").read_text()
+    example = re.findall(r"```toml\n(.*?)```", page, re.S)[1]
     admitted(config=example.replace("4222", str(server.port)))
     refused("--tlscert", "--nats", f"tls://localhost:{server.port}", "--tlsca", certificate)
 

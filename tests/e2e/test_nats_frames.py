@@ -15,7 +15,7 @@ from monitoring import Scrape, eventually, problems
 from nats_client import NatsClient
 from protocol import ROOT, pb
 
-PAGE = (ROOT / "docs/edge.md").read_text()
+PAGE = (ROOT / "docs/operations/edge.md").read_text()
 SUBJECT = "fovea.frames.door"
 SENT = "fovea_nats_frames_sent_total"
 DROPPED = "fovea_nats_frames_dropped_total"

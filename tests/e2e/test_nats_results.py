@@ -81,7 +81,8 @@ def freeze(server):
 
 def test_the_example_on_the_page_stores_results_from_frame_0(nats, serve):
     server = nats()
-    example = re.search(r"```toml\n(.*?)```", (ROOT / "docs/nats.md").read_text(), re.S)[1]
+    page = (ROOT / "docs/operations/nats.md").read_text()
+    example = re.search(r"```toml\n(.*?)```", page, re.S)[1]
     with NatsClient(server.port) as client:
         results = client.subscribe("fovea.results.eye")
         daemon = serve(config=example.replace("nats://127.0.0.1:4222", server.url))

@@ -33,7 +33,7 @@ def root(package):
 
 def test_it_holds_what_a_service_needs(package, root):
     for path in ("usr/lib/systemd/system/fovea.socket", "usr/share/man/man1/fovea.1.gz",
-                 "usr/share/doc/fovea/docs/service.md", "etc/fovea/fovea.toml",
+                 "usr/share/doc/fovea/docs/operations/service.md", "etc/fovea/fovea.toml",
                  "usr/lib/udev/rules.d/60-fovea.rules", "usr/lib/sysctl.d/30-fovea.conf"):
         assert (root / path).is_file()
     assert (root / "DEBIAN/conffiles").read_text().split() == ["/etc/fovea/fovea.toml"]

@@ -17,7 +17,7 @@ from process import TIMEOUT_S, Process
 from protocol import ROOT
 
 CLIENT = ROOT / "clients/python"
-MANUAL = (ROOT / "docs/python.md").read_text()
+MANUAL = (ROOT / "docs/reference/python.md").read_text()
 DEFAULT_PORT = "8750"
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 from protocol import ROOT
 from test_python_package import DEFAULT_PORT, fovea as client_library, run_python
 
-MANUAL = (ROOT / "docs/focus.md").read_text()
+MANUAL = (ROOT / "docs/reference/focus.md").read_text()
 SIZE = (75, 141)
 
 

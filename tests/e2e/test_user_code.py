@@ -11,7 +11,7 @@ from changes import call, change, streams
 from monitoring import eventually
 from protocol import ROOT, pb
 
-PAGE = (ROOT / "docs/user-code.md").read_text()
+PAGE = (ROOT / "docs/reference/user-code.md").read_text()
 EMBOSS = re.search(r"```c\n(.*?)```", PAGE, re.S)[1]
 FORMULAS, RELIEF, ALLOW_CODE = re.findall(r"```toml\n(.*?)```", PAGE, re.S)
 

@@ -167,7 +167,7 @@ def test_a_large_fleet_stays_usable_and_a_lone_daemon_is_asked_once(serve, tmp_p
 
 def test_links_lead_to_the_owners_of_real_streams(serve, nats, fovea, tmp_path):
     url = nats().url
-    page = (ROOT / "docs/viewer.md").read_text()
+    page = (ROOT / "docs/reference/viewer.md").read_text()
     (tmp_path / "fleet.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.S)[1])
     west = serve("--nats", url, "--node", "west")
     with viewer(west.url, tmp_path) as browser:

@@ -1,4 +1,4 @@
-"""Remakes docs/viewer.jpg from the demo: /usr/bin/python3 tests/e2e/viewer_screenshot.py"""
+"""Remakes docs/reference/viewer.jpg from the demo. Run it with /usr/bin/python3."""
 
 import time
 
@@ -15,4 +15,5 @@ if __name__ == "__main__":
         browser.visit(f"{daemon.url}/#stream=eye&beside=sobel&quality=full")
         time.sleep(PLOTTED_S)
         browser.text("figcaption", "confidence (1|0.9)")
-        (ROOT / "docs/viewer.jpg").write_bytes(browser.screenshot(format="jpeg", quality=92))
+        picture = browser.screenshot(format="jpeg", quality=92)
+        (ROOT / "docs/reference/viewer.jpg").write_bytes(picture)

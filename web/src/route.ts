@@ -3,7 +3,7 @@ const FIELDS = [
   "filter",
 ] as const;
 
-/** What is on show, kept in the URL's fragment. docs/viewer.md explains each field. */
+/** What is on show, kept in the URL's fragment. docs/reference/viewer.md explains each field. */
 export type Route = Partial<Record<(typeof FIELDS)[number], string>>;
 
 export function currentRoute(): Route {

@@ -1,5 +1,5 @@
 // Writes frames into a Fovea daemon, and reads its stages' images, through shared memory. It needs
-// Linux and C++17, and no library. The manual is docs/shared-memory.md.
+// Linux and C++17, and no library. The manual is docs/reference/shared-memory.md.
 #pragma once
 
 #include <poll.h>

@@ -1,5 +1,5 @@
 // What a daemon and a local program say to each other about shared frames, and the calls that carry
-// it. Programs include shm.hpp. The session is described in docs/shared-memory.md.
+// it. Programs include shm.hpp. The session is described in docs/reference/shared-memory.md.
 #pragma once
 
 #include <sys/socket.h>

@@ -4,7 +4,7 @@
         for result in client.results("main"):
             print(result.frame_id, result.pupil.x)
 
-The manual is docs/python.md in Fovea's repository.
+The manual is docs/reference/python.md in Fovea's repository.
 """
 
 from fovea._client import Client

@@ -1,4 +1,4 @@
-"""Reads the columns of one Result's tables. See "Reading a table" in docs/results.md."""
+"""Reads the columns of one Result's tables. See "Reading a table" in docs/reference/results.md."""
 
 from __future__ import annotations
 

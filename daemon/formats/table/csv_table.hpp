@@ -17,7 +17,8 @@ namespace fovea {
 using ExtraCell = std::variant<std::monostate, std::string_view, std::uint64_t>;
 
 // Results as CSV, with one line for each frame, or for each item if a stage lists items. The
-// columns never change, and a value that a frame lacks is an empty cell. See docs/results.md.
+// columns never change, and a value that a frame lacks is an empty cell. See
+// docs/reference/results.md.
 class CsvTable {
  public:
   // The columns are those of the resolved `stages`, and of what the source adds to its `first`

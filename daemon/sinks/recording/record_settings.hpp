@@ -8,7 +8,7 @@
 
 namespace fovea {
 
-// How a stream is recorded. docs/recording.md describes each key.
+// How a stream is recorded. docs/reference/recording.md describes each key.
 struct RecordSettings {
   std::filesystem::path path;  // A .mcap file, or a folder.
   bool start = true;           // With the stream. Otherwise it waits for a client's command.

@@ -1,4 +1,4 @@
-// The daemon's CSV, byte for byte, from the layout that it declares. See docs/results.md.
+// The daemon's CSV, byte for byte, from the layout that it declares. See docs/reference/results.md.
 import { create } from "@bufbuild/protobuf";
 import type { StreamInfo } from "fovea/v1/catalog_pb";
 import { type Marker, type Result, ResultSchema } from "fovea/v1/result_pb";

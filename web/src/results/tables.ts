@@ -1,4 +1,4 @@
-// A result's tables, read as their declarations say. See docs/results.md.
+// A result's tables, read as their declarations say. See docs/reference/results.md.
 import type { StreamInfo } from "fovea/v1/catalog_pb";
 import type { Result } from "fovea/v1/result_pb";
 import {

@@ -1,3 +1,4 @@
+import { setViewOnly } from "./controls/control_only";
 import { button, element, setText, Slot } from "./dom";
 import { FailoverLinks } from "./fleet/failover_links";
 import { Access } from "./link/access";
@@ -67,6 +68,7 @@ function render(): void {
   const asksForToken = access.role === "none" || route.access !== undefined;
   daemon.pacer.unlimited = route.quality === "full";
   home.href = linkToPage();
+  setViewOnly(access.role === "view");
   document.body.classList.toggle("offline", !daemon.connected && !asksForToken);
   const trouble = access.role === "none" ? "A token is needed" : "No connection. Trying again…";
   setText(link, daemon.connected ? `v${daemon.version}` : trouble);

@@ -6,7 +6,9 @@ import { stageListKey } from "../streams/kinds";
 import { runsUserCode, takesModel } from "../streams/user_code";
 import { setStages, withAdded } from "../streams/stage_edits";
 import { toToml } from "../streams/toml";
+import { controlOnly } from "./control_only";
 import { type EditStages, StagePanel } from "./stage_panel";
+import type { MakeStageTool } from "./stage_tool";
 
 const VIEW_ONLY = "Your token may only view. Changes need one with the control role.";
 
@@ -34,6 +36,7 @@ export class StageList {
   constructor(
     private readonly daemon: Daemon,
     private stream: StreamInfo,
+    private readonly tools: MakeStageTool[] = [],
   ) {
     const add = button("Add", () => this.add(), { title: "Add this stage at the end" });
     const copy = button("Copy as TOML", () => void this.copy(), { icon: "copy" });
@@ -42,7 +45,7 @@ export class StageList {
     footer.append(element("div", { className: "row" }, this.types, add), this.modelRow);
     footer.append(this.help, this.refusal);
     footer.append(element("div", { className: "row" }, copy), this.copied, this.toml);
-    this.root = element("div", {}, this.viewOnly, this.list, footer);
+    this.root = element("div", {}, this.viewOnly, controlOnly(this.list), footer);
   }
 
   update(stream: StreamInfo): void {
@@ -51,7 +54,7 @@ export class StageList {
     const key = `${this.daemon.connectionCount}/${stageListKey(stream)}`;
     if (key !== this.key) this.rebuild();
     this.key = key;
-    for (const stage of stream.stages) this.panels.get(stage.name)?.update(stage);
+    for (const stage of stream.stages) this.panels.get(stage.name)?.update(stream, stage);
 
     const toml = toToml(stream, this.daemon.stageTypes);
     if (toml === this.toml.value) return;
@@ -71,7 +74,10 @@ export class StageList {
     const focused = this.list.contains(document.activeElement) ? document.activeElement : null;
     const focusedStage = focused?.closest("section")?.ariaLabel;
     this.panels = new Map(
-      stages.map((stage) => [stage.name, new StagePanel(daemon, name, stage, stages, this.edit)]),
+      stages.map((stage) => [
+        stage.name,
+        new StagePanel(daemon, name, stage, stages, this.edit, this.tools),
+      ]),
     );
     this.list.replaceChildren(...[...this.panels.values()].map((panel) => panel.root));
     const options = [...daemon.stageTypes.values()]

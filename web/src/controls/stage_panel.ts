@@ -1,4 +1,4 @@
-import type { Param, Stage, Value } from "fovea/v1/catalog_pb";
+import type { Param, Stage, StreamInfo, Value } from "fovea/v1/catalog_pb";
 
 import { button, element, refusalLine } from "../dom";
 import type { IconName } from "../icons";
@@ -7,6 +7,7 @@ import { comesFromFile, comesFromModel, hasFile } from "../streams/user_code";
 import { inputOf, SOURCE, withInput, withMoved, withRemoved } from "../streams/stage_edits";
 import { CodeControl } from "./code_control";
 import { ParamControl } from "./param_control";
+import type { MakeStageTool, StageTool } from "./stage_tool";
 
 /** Changes the list of stages, and shows a refusal in `refusal`. */
 export type EditStages = (edit: (stages: Stage[]) => Stage[], refusal: HTMLElement) => void;
@@ -21,6 +22,7 @@ export class StagePanel {
   private readonly rows = element("div");
   private readonly refusal = refusalLine();
   private readonly input = element("select", { ariaLabel: "input" });
+  private readonly tools: StageTool[];
   private inputInForce = "";
 
   constructor(
@@ -29,6 +31,7 @@ export class StagePanel {
     private readonly stage: Stage,
     stages: Stage[],
     private readonly edit: EditStages,
+    tools: MakeStageTool[],
   ) {
     const type = daemon.stageTypes.get(stage.type);
     const title = element("h3", { title: type?.help ?? "" }, stage.name, " ");
@@ -37,10 +40,12 @@ export class StagePanel {
     this.root = element("section", { className: "stage", ariaLabel: stage.name });
     this.root.append(header, this.refusal);
     if (stage !== stages[0]) this.root.append(this.inputRow(stages));
-    this.root.append(this.rows);
+    this.tools = type ? tools.flatMap((make) => make(stage, type) ?? []) : [];
+    this.root.append(...this.tools.map(({ root }) => root), this.rows);
   }
 
-  update(stage: Stage): void {
+  update(stream: StreamInfo, stage: Stage): void {
+    for (const tool of this.tools) tool.update(stream, stage);
     if (this.refusal.textContent) this.input.value = this.inputInForce;
     const { stageTypes, acceptsCode, access } = this.daemon;
     const type = stageTypes.get(stage.type);

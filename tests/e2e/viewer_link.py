@@ -55,7 +55,15 @@ class SlowLink:
         return self
 
     def __exit__(self, *exception):
-        for each in self._sockets:
+        self._close(self._sockets)
+
+    def cut(self):
+        """Breaks the present connections. New ones are still accepted."""
+        self._close(self._sockets[1:])
+
+    @staticmethod
+    def _close(sockets):
+        for each in sockets:
             with each, contextlib.suppress(OSError):
                 each.shutdown(socket.SHUT_RDWR)
 

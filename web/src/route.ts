@@ -1,6 +1,6 @@
 const FIELDS = [
   "stream", "output", "beside", "map", "contrast", "marks", "zoom", "span", "quality", "access",
-  "filter",
+  "filter", "plots", "hide",
 ] as const;
 
 /** What is on show, kept in the URL's fragment. docs/reference/viewer.md explains each field. */

@@ -82,6 +82,11 @@ export class Pacer {
     return this.meter.delayMs();
   }
 
+  /** The quickest so far, and Infinity until the link has been timed. */
+  roundTripMs(): number {
+    return this.meter.minRoundTripMs;
+  }
+
   /** What the link is known to carry. */
   bytesPerSecond(): number {
     const roundMs = this.meter.minRoundTripMs + TARGET_WAIT_MS;
@@ -89,7 +94,8 @@ export class Pacer {
   }
 
   private tick(): void {
-    if (document.hidden) return;
+    // A hidden tab still gets results, so its link is timed once.
+    if (document.hidden && this.roundTripMs() < Infinity) return;
     if (!this.unlimited && this.meter.delayMs() > DEAD_LINK_MS) {
       this.connection.reopen();
       return;

@@ -52,7 +52,7 @@ export class StreamPage implements Page, Actions {
     this.toolbar = new Toolbar(daemon, stream, this);
     this.panes = new Panes(daemon, stream.name, this.state);
     this.strip = new OutputStrip(daemon);
-    this.plots = new PlotPanel(daemon, stream.name);
+    this.plots = new PlotPanel(daemon, stream);
     this.stages = new StageList(daemon, stream);
     this.camera = new CameraPanel(daemon, stream.name, (problem) => {
       this.toolbar.showMessage(problem, true);

@@ -1,93 +1,79 @@
-// What each plot shows, as the tables' declarations say.
+// What each plot shows, as the tables' declarations and the user's choice say.
 import type { StreamInfo } from "fovea/v1/catalog_pb";
 import { type ColumnInfo, ColumnRole, ColumnType, Shape, type TableInfo } from "fovea/v1/table_pb";
 
-import { columnWith, declaredTables, findRows, type Rows, shortName } from "../results/tables";
+import { columnWith, findRows, type Rows, shortName } from "../results/tables";
 import { SOURCE } from "../streams/stage_edits";
+import { type Band, bandOf, type Chart, hueOf, type Line } from "./chart";
+import { addedPlots, asWord, hiddenPlots } from "./choice";
+import { addedChart, columnChart, type Group, groupName, groupsOf, plottables } from "./columns";
 import type { HistogramChart } from "./histogram_plot";
-import { columnKey, type History, since, type StatsSample } from "./history";
-import type { Chart, Line } from "./plot";
+import { columnKey, type History, type StatsSample } from "./history";
+import type { Span } from "./span";
 
-/** The line of stats enters from beyond the left edge. */
-const STATS_LEAD_MS = 2000;
 const PARTS_PER_MILLION = 1e6;
-const MIN_COUNT_RANGE = 4;
 const MIN_PIXEL_RANGE = 4;
-/** As many as a plot has colours. */
-const MAX_POLYGON_LINES = 6;
+const MISS_COLOR = "#b79cf2";
 /** An ellipse's semi-axes are plotted doubled, since its size is usually given as a diameter. */
 const DIAMETERS = new Map([["a", "diameter"], ["b", "minor"]]);
 
 export type AnyChart = Chart | HistogramChart;
-/** One table's rows over time. They are absent in frames from before its stage was added. */
-type Series = { time: number; rows?: Rows }[];
-type Group = [TableInfo, ...TableInfo[]];
+/** One table's rows in each frame. They are absent in frames from before its stage was added. */
+type Series = (Rows | undefined)[];
 
-/** The charts that suit a stream, from `start` on. No two have the same title. */
-export function chartsOf(stream: StreamInfo, history: History, start: number): AnyChart[] {
-  const results = since(history.results, start);
-  const seriesOf = (table: TableInfo) =>
-    results.map(({ time, tables }) => ({ time, rows: findRows(tables, table) }));
-  const owned = groupPolygons(declaredTables(stream)).flatMap((group) => {
-    const [table] = group;
-    if (table.shape === Shape.POLYGONS) {
-      return polygonCharts(group, seriesOf).map((chart) => ({ name: table.stage, chart }));
-    }
-    const charts = tableCharts(table, seriesOf(table), history);
-    return charts.map((chart) => ({ name: nameOf(table), chart }));
+/** The charts that the user added, and then those that suit the stream. */
+export function chartsOf(stream: StreamInfo, history: History, span: Span): AnyChart[] {
+  const groups = groupsOf(stream);
+  const owned = groups.flatMap((group) => {
+    const name = groupName(group);
+    return groupCharts(group, span, history).map((chart) => {
+      return { name, chart: { ...chart, id: `${name}-${asWord(chart.title)}` } };
+    });
   });
-  const stats = statsCharts(since(history.stats, start - STATS_LEAD_MS));
+  const stats = statsCharts(span);
   const titles = [...owned.map(({ chart }) => chart), ...stats].map(({ title }) => title);
   const named = owned.map(({ name, chart }) => {
     const isShared = titles.filter((title) => title === chart.title).length > 1;
     return isShared ? { ...chart, title: `${name}: ${chart.title}` } : chart;
   });
-  return [...named, ...stats];
+  const all = plottables(stream);
+  const added = addedPlots().map((id) => addedChart(id, all, span));
+  const states = stateBands(groups.flat(), span);
+  const annotate = (chart: AnyChart) => "lines" in chart
+    ? { ...chart, markers: span.markers, bands: [...(chart.bands ?? []), ...states] }
+    : chart;
+  const gone = [...hiddenPlots(), ...addedPlots()];
+  const isShown = ({ id }: AnyChart) => !gone.includes(id);
+  return [...[...added, ...named.filter(isShown)].map(annotate), ...stats.filter(isShown)];
 }
 
-function nameOf({ stage, name }: TableInfo): string {
-  return name ? `${stage}.${name}` : stage;
+function seriesOf(table: TableInfo, { frames }: Span): Series {
+  return frames.map(({ tables }) => findRows(tables, table));
 }
 
-/** A stage's polygons form one group, and any other table is alone. */
-function groupPolygons(tables: TableInfo[]): Group[] {
-  const groups: Group[] = [];
-  for (const table of tables) {
-    const last = groups.at(-1);
-    const isAlike = last?.[0].stage === table.stage && last[0].shape === table.shape;
-    if (isAlike && table.shape === Shape.POLYGONS) last.push(table);
-    else groups.push([table]);
+function groupCharts(group: Group, span: Span, history: History): AnyChart[] {
+  const [table] = group;
+  if (table.shape === Shape.POLYGONS) return polygonCharts(group, span);
+  const isMain = table.stage !== SOURCE && table.name === "";
+  if (table.many) return isMain ? [columnChart({ name: table.stage, group }, span)] : [];
+  const charts: AnyChart[] = [];
+  if (columnWith(table, ColumnRole.HISTOGRAM)) {
+    charts.push({ id: "", title: "Histogram", rows: findRows(span.newest?.tables ?? [], table) });
   }
-  return groups;
+  for (const [title, columns] of plottedColumns(table, isMain)) {
+    const { axis, times } = span;
+    const unit = columns[0]?.unit ?? "";
+    charts.push({ id: "", title, unit, axis, times, ...linesOf(table, columns, span, history) });
+  }
+  return charts;
 }
 
 /** A chart for each column that has values, with a line for each polygon. */
-function polygonCharts(group: Group, seriesOf: (table: TableInfo) => Series): Chart[] {
-  const shown = group.slice(0, MAX_POLYGON_LINES).map((table) => [table, seriesOf(table)] as const);
-  const note = shown.length < group.length ? ` (first ${shown.length} of ${group.length})` : "";
-  return group[0].columns.flatMap(({ name, plot, unit, type }) => {
-    if (!plot) return [];
-    const lines = shown.map(([table, series]) => {
-      return lineOf(table.name || table.stage, series, (rows) => rows.value(name));
-    });
-    if (lines.every(({ points }) => points.every(({ value }) => Number.isNaN(value)))) return [];
-    const scale = type === ColumnType.INTEGER ? { minRange: MIN_COUNT_RANGE, fromZero: true } : {};
-    return { title: plot + note, unit, lines, ...scale };
-  });
-}
-
-function tableCharts(table: TableInfo, series: Series, history: History): AnyChart[] {
-  const isMain = table.stage !== SOURCE && table.name === "";
-  if (table.many) return isMain ? [countChart(table, series)] : [];
-  const charts: AnyChart[] = [];
-  if (columnWith(table, ColumnRole.HISTOGRAM)) {
-    const newest = history.results.at(-1);
-    charts.push({ title: "Histogram", rows: newest && findRows(newest.tables, table) });
-  }
-  for (const [title, columns] of plottedColumns(table, isMain)) {
-    charts.push(columnsChart(title, table, columns, series, history));
-  }
-  return charts;
+function polygonCharts(group: Group, span: Span): Chart[] {
+  return group[0].columns
+    .filter(({ plot }) => plot)
+    .map((column) => columnChart({ name: column.plot, group, column }, span))
+    .filter(({ lines }) => lines.some(({ values }) => values.some(Number.isFinite)));
 }
 
 /** By title. A main table that declares no plots gets one for each unit of its numbers. */
@@ -104,8 +90,7 @@ function plottedColumns({ stage, columns }: TableInfo, isMain: boolean) {
 }
 
 function lineOf(name: string, series: Series, valueOf: (rows: Rows) => number): Line {
-  const points = series.map(({ time, rows }) => ({ time, value: rows ? valueOf(rows) : NaN }));
-  return { name, points };
+  return { name, values: series.map((rows) => (rows ? valueOf(rows) : NaN)) };
 }
 
 function columnLine({ shape }: TableInfo, column: string, series: Series): Line {
@@ -114,59 +99,53 @@ function columnLine({ shape }: TableInfo, column: string, series: Series): Line 
   return lineOf(name, series, (rows) => (diameter ? 2 : 1) * rows.value(column));
 }
 
-function countChart({ stage }: TableInfo, series: Series): Chart {
-  const lines = [lineOf("found", series, ({ count }) => count)];
-  return { title: stage, unit: "", lines, minRange: MIN_COUNT_RANGE, fromZero: true };
-}
-
-function columnsChart(
-  title: string,
+/** The lines of some columns of a table of one row, with the scale that suits them. */
+function linesOf(
   table: TableInfo,
   columns: ColumnInfo[],
-  series: Series,
+  span: Span,
   { firstValues, peaks }: History,
-): Chart {
+): Partial<Chart> & Pick<Chart, "lines"> {
+  const series = seriesOf(table, span);
   const { name = "", unit = "", role } = columns[0] ?? {};
   const key = columnKey(table, name);
   if (role === ColumnRole.CONSERVED && columns.length === 1) {
     const first = firstValues.get(key) ?? NaN;
     const scale = PARTS_PER_MILLION / Math.abs(first);
     const drift = (rows: Rows) => scale * (rows.value(name) - first);
-    return { title, unit: "ppm", lines: [lineOf("since opened", series, drift)], minRange: 1 };
+    return { unit: "ppm", lines: [lineOf("since opened", series, drift)], minRange: 1 };
   }
   const lines = columns.map((column) => columnLine(table, column.name, series));
   if (role === ColumnRole.FOCUS) {
     const peak = { value: peaks.get(key) ?? NaN, reset: () => peaks.delete(key) };
-    return { title, unit, lines, minRange: peak.value || 1, fromZero: true, peak };
+    return { lines, minRange: peak.value || 1, fromZero: true, peak };
   }
-  if (table.shape === Shape.VALUES) return { title, unit, lines };
+  if (role === ColumnRole.STATE) return { lines, minRange: 1, fromZero: true };
+  if (table.shape === Shape.VALUES) return { lines };
   const minRange = unit === "px" ? MIN_PIXEL_RANGE : undefined;
-  return { title, unit, lines, minRange, bands: misses(series) };
+  const misses = series.map((rows) => rows?.count === 0);
+  return { lines, minRange, bands: [bandOf("not found", MISS_COLOR, span.times, misses)] };
 }
 
-/** The times in which the stage found nothing, such as blinks. */
-function misses(series: Series): [number, number][] {
-  const bands: [number, number][] = [];
-  series.forEach(({ time, rows }, index) => {
-    if (rows?.count !== 0) return;
-    const end = series[index + 1]?.time ?? time;
-    const last = bands.at(-1);
-    if (last?.[1] === time) last[1] = end;
-    else bands.push([time, end]);
+/** When each trigger was on. */
+function stateBands(tables: TableInfo[], span: Span): Band[] {
+  return tables.filter((table) => columnWith(table, ColumnRole.STATE)).map((table, index) => {
+    const isOn = seriesOf(table, span).map((rows) => rows?.value(ColumnRole.STATE) === 1);
+    return bandOf(`${table.stage} on`, hueOf(index + 1), span.times, isOn);
   });
-  return bands;
 }
 
-function statsCharts(stats: StatsSample[]): Chart[] {
+function statsCharts({ stats, statsAxis: axis }: Span): Chart[] {
   const line = (name: string, of: (sample: StatsSample) => number | undefined): Line => ({
     name,
-    points: stats.map((sample) => ({ time: sample.time, value: of(sample) ?? NaN })),
+    values: stats.map((sample) => of(sample) ?? NaN),
   });
   const names = [...new Set(stats.flatMap(({ stepMs }) => [...stepMs.keys()]))];
   const steps = names.map((name) => line(name, ({ stepMs }) => stepMs.get(name)));
   const losses = (["dropped", "failed"] as const).map((name) => line(name, (each) => each[name]));
+  const shared = { axis, times: stats.map(({ time }) => time), fromZero: true };
   return [
-    { title: "Time per stage", unit: "ms", lines: steps, minRange: 0.1, fromZero: true },
-    { title: "Drops", unit: "per second", lines: losses, minRange: 2, fromZero: true },
+    { ...shared, id: "times", title: "Time per stage", unit: "ms", lines: steps, minRange: 0.1 },
+    { ...shared, id: "drops", title: "Drops", unit: "per second", lines: losses, minRange: 2 },
   ];
 }

@@ -7,6 +7,7 @@ import { figureText, GRID_COLOR, LABEL_COLOR, LABEL_FONT } from "./axes";
 import { Legend } from "./legend";
 
 export interface HistogramChart {
+  id: string;
   title: string;
   /** Of the newest frame, once there is one. */
   rows: Rows | undefined;
@@ -34,12 +35,13 @@ export class HistogramPlot implements Component {
   private readonly surface: Surface;
   private rows?: Rows;
 
-  constructor({ title }: HistogramChart) {
+  constructor({ title }: HistogramChart, remove: HTMLElement) {
     this.surface = new Surface(title, (context, size) => this.paint(context, size));
     const heading = element("h3", { title }, title, " ", element("small", {}, "log"));
     const frame = element("div", {}, this.surface.canvas);
     const properties = { className: "plot wide", ariaLabel: title };
-    this.root = element("section", properties, heading, frame, this.legend.root);
+    const header = element("header", {}, heading, remove);
+    this.root = element("section", properties, header, frame, this.legend.root);
   }
 
   show({ rows }: HistogramChart): void {

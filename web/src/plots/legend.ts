@@ -13,8 +13,9 @@ export class Legend {
 
   show(entries: LegendEntry[]): void {
     while (this.root.children.length > entries.length) this.root.lastChild?.remove();
+    const items = this.root.querySelectorAll("li");
     entries.forEach(({ text, color, isAlarm = false }, index) => {
-      const item = this.root.querySelectorAll("li")[index] ?? element("li");
+      const item = items[index] ?? element("li");
       if (!item.parentNode) this.root.append(item);
       item.style.setProperty("--key", color);
       item.classList.toggle("alarm", isAlarm);

@@ -1,145 +1,136 @@
 import { button, type Component, element } from "../dom";
-import { type Size, Surface } from "../views/surface";
-import { figureText, GRID_COLOR, LABEL_COLOR, LABEL_FONT, tickText } from "./axes";
-import { Legend } from "./legend";
+import { Surface } from "../views/surface";
+import { figureText, LABEL_COLOR } from "./axes";
+import { type Chart, colorOf } from "./chart";
+import { AXIS_WIDTH, ChartPainter, MARKER_COLOR, PEAK_COLOR } from "./chart_painter";
+import { Legend, type LegendEntry } from "./legend";
+import { axisName, nearestIndex, timeText } from "./time_axis";
 
-export interface Line {
-  name: string;
-  /** NaN breaks the line. */
-  points: { time: number; value: number }[];
-}
-
-export interface Chart {
-  title: string;
-  unit: string;
-  lines: Line[];
-  /** The axis spans at least this, so that noise is not blown up. By default, 2% of its ends. */
-  minRange?: number;
-  fromZero?: boolean;
-  /** The starts and ends of the times in which nothing was found. */
-  bands?: [number, number][];
-  /** The highest value that the first line has had, also before the plot's span. */
-  peak?: { value: number; reset: () => void };
-}
-
-const COLORS = ["#6cc5d9", "#e8b964", "#b79cf2", "#6fcf97", "#f08a80", "#9aa7b8"];
-const PEAK_COLOR = "#e8b964";
-const PEAK_DASHES = [4, 4];
-const BAND_COLOR = "rgba(183, 156, 242, 0.2)";
-const AXIS_WIDTH = 34;
-const MARGIN = 7;
-const MIN_RANGE_SHARE = 0.02;
-/** A line is not drawn across a longer silence. */
-const MAX_STEP_MS = 3000;
+/** A marker this near the cursor, in pixels, has its whole text in the legend. */
+const MARKER_REACH = 5;
+/** By how many frames a key moves the cursor. */
+const KEY_STEPS = new Map([
+  ["ArrowLeft", -1], ["ArrowRight", 1], ["PageUp", -10], ["PageDown", 10],
+  ["Home", -Infinity], ["End", Infinity],
+]);
 
 const percents = new Intl.NumberFormat("en", { style: "percent" });
+const readings = new Intl.NumberFormat("en", { maximumSignificantDigits: 6 });
 
-/** A scrolling plot, whose legend has each line's newest value. */
+/** Where all plots are read: a pointer stays at its share of the axis, and keys pick a time. */
+export type Cursor = { share: number } | { time: number } | undefined;
+
+/** A plot over time. Its legend has each line's value at the cursor, or else its newest. */
 export class Plot implements Component {
   readonly root: HTMLElement;
   private readonly legend = new Legend();
   private readonly surface: Surface;
-  private shown?: { chart: Chart; start: number; end: number };
+  /** Of the frame under the cursor. */
+  private index?: number;
 
-  constructor({ title, unit, peak }: Chart) {
-    this.surface = new Surface(title, (context, size) => this.paint(context, size));
+  constructor(
+    private chart: Chart,
+    remove: HTMLElement,
+    private readonly onCursor: (cursor: Cursor) => void,
+  ) {
+    const { title, unit, peak } = chart;
+    this.surface = new Surface(title, (context, size) => {
+      new ChartPainter(context, size, this.chart).paint(this.chart.times[this.index ?? -1]);
+    });
     const heading = element("h3", { title }, title, " ", element("small", {}, unit));
-    if (peak) heading.append(button("Reset peak", peak.reset));
+    const header = element("header", {}, heading);
+    if (peak) header.append(button("Reset peak", peak.reset));
+    header.append(remove);
     const frame = element("div", {}, this.surface.canvas);
     const properties = { className: peak ? "plot wide" : "plot", ariaLabel: title };
-    this.root = element("section", properties, heading, frame, this.legend.root);
+    this.root = element("section", properties, header, frame, this.legend.root);
+    this.listen(this.surface.canvas);
   }
 
-  show(chart: Chart, start: number, end: number): void {
-    this.shown = { chart, start, end };
+  show(chart: Chart, cursor: Cursor): void {
+    this.chart = chart;
+    const { start, end } = chart.axis;
+    const time = cursor && ("time" in cursor ? cursor.time : start + cursor.share * (end - start));
+    const isOnAxis = time !== undefined && time >= start && time <= end && chart.times.length > 0;
+    this.index = isOnAxis ? nearestIndex(chart.times, time) : undefined;
     if (this.surface.isVisible) this.surface.repaint();
-    const entries = chart.lines.map(({ name, points }, index) => {
-      return { text: `${name} ${figureText(points.at(-1)?.value ?? NaN)}`, color: colorOf(index) };
-    });
-    if (chart.bands?.length) entries.push({ text: "not found", color: BAND_COLOR });
-    if (chart.peak) entries.push({ text: peakText(chart, chart.peak.value), color: PEAK_COLOR });
-    this.legend.show(entries);
+    this.legend.show(this.index === undefined ? this.newest() : this.readout(this.index));
+    const description = `${axisName(chart.axis)}, ${timeText(chart.axis, start)} to `;
+    this.surface.canvas.setAttribute("aria-description", description + timeText(chart.axis, end));
   }
 
   dispose(): void {
     this.surface.dispose();
   }
 
-  private paint(context: CanvasRenderingContext2D, { width, height }: Size): void {
-    if (!this.shown) return;
-    const { chart, start, end } = this.shown;
-    const [low, high] = axisOf(chart);
-    const xOf = (time: number) =>
-      AXIS_WIDTH + ((time - start) / (end - start)) * (width - AXIS_WIDTH);
-    const yOf = (value: number) => MARGIN + ((high - value) / (high - low)) * (height - 2 * MARGIN);
+  private listen(canvas: HTMLCanvasElement): void {
+    canvas.tabIndex = 0;
+    canvas.onpointerdown = canvas.onpointermove = ({ offsetX }) => {
+      const share = (offsetX - AXIS_WIDTH) / (canvas.clientWidth - AXIS_WIDTH - 1);
+      this.onCursor({ share: Math.min(Math.max(share, 0), 1) });
+    };
+    // A finger's reading stays after it is lifted.
+    canvas.onpointerleave = ({ pointerType }) => {
+      if (pointerType !== "touch") this.onCursor(undefined);
+    };
+    canvas.onblur = canvas.onpointercancel = () => this.onCursor(undefined);
+    canvas.onkeydown = (event) => {
+      const { times, axis } = this.chart;
+      const step = KEY_STEPS.get(event.key);
+      if (step === undefined && (event.key !== "Escape" || this.index === undefined)) return;
+      event.preventDefault();
+      event.stopPropagation();
+      const index = (this.index ?? nearestIndex(times, axis.now)) + (step ?? 0);
+      const time = times[Math.min(Math.max(index, 0), times.length - 1)];
+      this.onCursor(step === undefined || time === undefined ? undefined : { time });
+    };
+  }
 
-    context.font = LABEL_FONT;
-    context.textAlign = "right";
-    context.textBaseline = "middle";
-    for (const value of [low, (low + high) / 2, high]) {
-      context.fillStyle = GRID_COLOR;
-      context.fillRect(AXIS_WIDTH, Math.round(yOf(value)), width, 1);
-      context.fillStyle = LABEL_COLOR;
-      context.fillText(tickText(value), AXIS_WIDTH - 5, yOf(value));
-    }
-    context.rect(AXIS_WIDTH, 0, width, height);
-    context.clip();
-    context.fillStyle = BAND_COLOR;
-    for (const [from, to] of chart.bands ?? []) {
-      context.fillRect(xOf(from), MARGIN, Math.max(xOf(to) - xOf(from), 2), height - 2 * MARGIN);
-    }
-    if (chart.peak) paintPeak(context, yOf(chart.peak.value), width);
-    context.lineWidth = 1.5;
-    context.lineJoin = context.lineCap = "round";
-    // The first line goes on top.
-    for (const [index, { points }] of [...chart.lines.entries()].reverse()) {
-      context.beginPath();
-      let lastTime = -Infinity;
-      for (const { time, value } of points) {
-        if (time - lastTime > MAX_STEP_MS) context.moveTo(xOf(time), yOf(value));
-        context.lineTo(xOf(time), yOf(value));
-        lastTime = Number.isFinite(value) ? time : -Infinity;
-      }
-      context.strokeStyle = colorOf(index);
-      context.stroke();
-    }
-    context.beginPath();
+  private newest(): LegendEntry[] {
+    const { lines, bands = [], peak, note, times, axis } = this.chart;
+    const index = nearestIndex(times, axis.now);
+    const entries = this.values(index, figureText);
+    entries.push(...bands.filter((band) => band.times.length > 0).map(bandEntry));
+    if (peak) entries.push(peakEntry(lines[0]?.values[index] ?? NaN, peak.value));
+    if (note) entries.push({ text: note, color: LABEL_COLOR });
+    return entries;
+  }
+
+  private readout(index: number): LegendEntry[] {
+    const { times, axis, bands = [], markers = [] } = this.chart;
+    const time = times[index] ?? 0;
+    const isLast = index === times.length - 1;
+    const holds = ([from, to]: [number, number]) =>
+      from <= time && (time < to || (isLast && time === to));
+    const reach = (MARKER_REACH * (axis.end - axis.start)) / this.surface.size.width;
+    const near = markers.filter((marker) => Math.abs(marker.time - time) <= reach);
+    return [
+      { text: `at ${timeText(axis, time)}`, color: "transparent", isAlarm: true },
+      ...this.values(index, readingText),
+      ...bands.filter((band) => band.times.some(holds)).map(bandEntry),
+      ...near.map(({ text }) => ({ text, color: MARKER_COLOR })),
+    ];
+  }
+
+  private values(index: number, format: (value: number) => string): LegendEntry[] {
+    return this.chart.lines.map(({ name, values, color }, line) => {
+      return { text: `${name} ${format(values[index] ?? NaN)}`, color: color ?? colorOf(line) };
+    });
   }
 }
 
-function peakText({ lines }: Chart, peak: number): string {
-  const share = (lines[0]?.points.at(-1)?.value ?? NaN) / peak;
+/** With more digits than the newest value has, since it holds still. */
+function readingText(value: number): string {
+  const rough = figureText(value);
+  return Number.isFinite(value) && !rough.includes("e") ? readings.format(value) : rough;
+}
+
+function bandEntry({ name, color }: { name: string; color: string }): LegendEntry {
+  return { text: name, color: `color-mix(in srgb, ${color} 45%, transparent)` };
+}
+
+function peakEntry(value: number, peak: number): LegendEntry {
+  const share = value / peak;
   const now = Number.isFinite(share) ? `, now at ${percents.format(share)}` : "";
-  return `peak ${figureText(peak)}${now}`;
-}
-
-function paintPeak(context: CanvasRenderingContext2D, y: number, width: number): void {
-  context.beginPath();
-  context.moveTo(AXIS_WIDTH, y);
-  context.lineTo(width, y);
-  context.strokeStyle = PEAK_COLOR;
-  context.setLineDash(PEAK_DASHES);
-  context.stroke();
-  context.setLineDash([]);
-}
-
-function colorOf(index: number): string {
-  return COLORS[index % COLORS.length] ?? LABEL_COLOR;
-}
-
-/** Round ends, which stay put while the values wander a little. */
-function axisOf({ lines, minRange, fromZero }: Chart): [number, number] {
-  let [low, high] = fromZero ? [0, 0] : [Infinity, -Infinity];
-  for (const { points } of lines) {
-    for (const { value } of points) {
-      if (!Number.isFinite(value)) continue;
-      low = Math.min(low, value);
-      high = Math.max(high, value);
-    }
-  }
-  if (low > high) return [0, minRange ?? 1];
-  high = Math.max(high, low + (minRange ?? (MIN_RANGE_SHARE * Math.max(high, -low) || 1)));
-  const decade = 10 ** Math.floor(Math.log10((high - low) / 2));
-  const step = decade * (high - low > 10 * decade ? 4 : 2);
-  return [step * Math.floor(low / step), step * Math.ceil(high / step)];
+  return { text: `peak ${figureText(peak)}${now}`, color: PEAK_COLOR };
 }

@@ -1,111 +1,161 @@
-import type { StreamInfo } from "fovea/v1/catalog_pb";
-import type { Result } from "fovea/v1/result_pb";
+import { type StreamInfo, StreamState } from "fovea/v1/catalog_pb";
 
-import { button, type Component, download, element, picker, setText } from "../dom";
+import { button, type Component, element, picker, setText } from "../dom";
 import type { Daemon } from "../link/daemon";
 import { ResultFeed } from "../link/result_feed";
-import type { Received } from "../link/wire";
-import { toCsv } from "../results/csv";
-import { changeRoute, currentRoute, oneOf } from "../route";
-import { hasMeasurements, isSimulation } from "../streams/kinds";
+import type { Loss } from "../results/missing";
+import { changeRoute, currentRoute } from "../route";
+import { hasMeasurements, isSimulation, playsFile } from "../streams/kinds";
+import { AddPlotForm } from "./add_plot_form";
 import { chartsOf } from "./charts";
-import { HistogramPlot } from "./histogram_plot";
-import { History, since, SPANS } from "./history";
-import { Plot } from "./plot";
+import { addedPlots, hiddenPlots, resetPlots } from "./choice";
+import { CsvDownload, type Download } from "./csv_download";
+import { History, type Samples } from "./history";
+import { PlotRow } from "./plot_row";
+import { type Span, spanOf, SPANS } from "./span";
+import { timeText } from "./time_axis";
 
 const REFRESH_MS = 66;
-/** Results start slowly on any link, so a short thinning is no news. */
-const SETTLING_MS = 4000;
+/** Long spans of fast streams are drawn less often, to take no more of the page's time. */
+const MAX_SHARE_OF_TIME = 0.1;
+const LISTED_MARKERS = 5;
 
 /** A stream's plots, and the download of the results that they show. */
 export class PlotPanel implements Component {
   readonly root: HTMLElement;
   private readonly history = new History();
   private readonly feed: ResultFeed;
-  private readonly plots = new Map<string, Plot | HistogramPlot>();
-  private readonly row = element("div", { className: "plots" });
-  private readonly note = element("small");
-  private readonly span = picker("Last", SPANS, (span) => changeRoute({ span }), " s");
-  private readonly save = button("Download CSV", () => this.download(), { icon: "download" });
-  private readonly timer = setInterval(() => this.draw(), REFRESH_MS);
-  private readonly listener = (message: Received) => this.receive(message);
+  private readonly row = new PlotRow();
+  private readonly spans = picker("Last", SPANS, (span) => changeRoute({ span }), " s");
+  private readonly form = new AddPlotForm(() => this.span?.newest);
+  private readonly reset = button("Reset plots", resetPlots);
+  private readonly markers = element("p", { className: "markers", ariaLabel: "Markers" });
+  private readonly csv = new CsvDownload(() => this.download(this.currentSpan()));
+  private readonly timer = setInterval(() => this.tick(), REFRESH_MS);
+  private span?: Span;
+  /** What is on show instead of the history, while the plots are held. */
+  private held?: Samples;
   private run = "";
-  private seen?: StreamInfo;
-  private thinnedSince = performance.now();
+  private choice = "";
+  private isDirty = false;
+  private restUntil = 0;
 
   constructor(
     private readonly daemon: Daemon,
-    private readonly name: string,
+    private stream: StreamInfo,
   ) {
-    this.feed = new ResultFeed(daemon, name, (result) => this.add(result));
-    daemon.listeners.add(this.listener);
-    const header = element("header", {}, this.span.root, this.note, this.save);
-    this.root = element("section", { className: "trends", ariaLabel: "Plots" }, header, this.row);
+    const { name } = stream;
+    this.feed = new ResultFeed(daemon, name, {
+      wantsResults,
+      onResult: (result, cause) => {
+        const stream = daemon.streams.get(name);
+        if (!stream || !wantsResults(stream)) return;
+        this.history.addResult(result, stream, cause);
+        this.isDirty ||= !this.held;
+      },
+    });
+    const { spans, form, reset, csv, row, markers } = this;
+    spans.select.options[SPANS.indexOf("all")]?.replaceChildren("all");
+    const header = element("header", {}, spans.root, form.opener, reset, csv.size, csv.button);
+    const parts = [header, form.root, row.root, markers, csv.warning, csv.report];
+    this.root = element("section", { className: "trends", ariaLabel: "Plots" }, ...parts);
+    // A button such as "Reset peak" changes what is shown, also while no results come.
+    this.root.onclick = () => (this.isDirty = true);
   }
 
   update(stream: StreamInfo): void {
-    this.span.select.value = oneOf(SPANS, currentRoute().span);
+    const { span, plots, hide } = currentRoute();
+    const usual = playsFile(stream) ? "all" : SPANS[0];
+    this.spans.select.value = SPANS.find((each) => each === span) ?? usual;
+    this.history.keepsAll = span === "all";
+    this.reset.hidden = addedPlots().length + hiddenPlots().length === 0;
+    this.csv.button.hidden = !wantsResults(stream);
     // News of other streams comes here too, and old counts would read as a time without drops.
-    if (stream === this.seen) return;
-    this.seen = stream;
-    const run = `${this.daemon.connectionCount}/${stream.restarts}`;
-    if (run !== this.run) this.history.restart();
-    this.run = run;
-    this.history.addStats(stream);
-    this.save.hidden = !hasMeasurements(stream) && !isSimulation(stream);
+    if (stream !== this.stream || !this.run) this.follow(stream);
+    this.feed.plan();
+    const choice = JSON.stringify([span, plots, hide, stream.revision.toString()]);
     // At once, or the picture above would jump when the plots appear.
-    this.draw();
+    if (choice !== this.choice) this.draw();
+    this.choice = choice;
+  }
+
+  /** Keeps the plots and the CSV as they are now, while results are still collected. */
+  hold(isHeld: boolean): void {
+    if (isHeld === (this.held !== undefined)) return;
+    const { results, stats } = this.history;
+    this.held = isHeld ? { results: [...results], stats: [...stats] } : undefined;
+    this.isDirty = true;
   }
 
   dispose(): void {
     clearInterval(this.timer);
-    this.daemon.listeners.delete(this.listener);
     this.feed.dispose();
-    for (const plot of this.plots.values()) plot.dispose();
+    this.row.dispose();
   }
 
-  private receive({ kind }: Received): void {
-    const result = kind.case === "image" ? kind.value.result : undefined;
-    if (result?.bodies && result.stream === this.name) this.add(result);
+  private follow(stream: StreamInfo): void {
+    this.stream = stream;
+    const run = `${this.daemon.connectionCount}/${stream.restarts}`;
+    if (run !== this.run) this.history.restartCounts();
+    this.run = run;
+    if (!isOver(stream)) this.history.addStats(stream);
+    this.form.update(stream);
+    this.isDirty = true;
   }
 
-  private add(result: Result): void {
-    const stream = this.daemon.streams.get(this.name);
-    if (stream) this.history.addResult(result, stream);
+  private tick(): void {
+    if (document.hidden || performance.now() < this.restUntil) return;
+    if (this.isDirty || !this.daemon.connected) this.draw();
+    else this.row.refresh();
   }
 
-  private start(): number {
-    return performance.now() - 1000 * Number(this.span.select.value);
+  private spanMs(): number {
+    return 1000 * (Number(this.spans.select.value) || Infinity);
+  }
+
+  private currentSpan(): Span {
+    const isFile = playsFile(this.stream);
+    return spanOf(this.held ?? this.history, this.spanMs(), isFile, this.span?.axis);
   }
 
   private draw(): void {
-    const stream = this.daemon.streams.get(this.name);
-    if (!stream || document.hidden) return;
-    const start = this.start();
-    const charts = chartsOf(stream, this.history, start);
-    if (charts.map(({ title }) => title).join() !== [...this.plots.keys()].join()) {
-      for (const plot of this.plots.values()) plot.dispose();
-      this.plots.clear();
-      for (const chart of charts) {
-        this.plots.set(chart.title, "lines" in chart ? new Plot(chart) : new HistogramPlot(chart));
-      }
-      this.row.replaceChildren(...[...this.plots.values()].map(({ root }) => root));
-    }
-    for (const chart of charts) {
-      const plot = this.plots.get(chart.title);
-      if (plot instanceof Plot && "lines" in chart) plot.show(chart, start, performance.now());
-      if (plot instanceof HistogramPlot && "rows" in chart) plot.show(chart);
-    }
-    const { thinnedTo } = this.feed;
-    if (thinnedTo === undefined) this.thinnedSince = performance.now();
-    const isThin = performance.now() - this.thinnedSince > SETTLING_MS;
-    setText(this.note, isThin ? `Thinned to ${thinnedTo ?? 0} results a second` : "");
-    this.save.disabled = (this.history.results.at(-1)?.time ?? -Infinity) < start;
+    const startedAt = performance.now();
+    const span = (this.span = this.currentSpan());
+    this.isDirty = false;
+    this.row.show(chartsOf(this.stream, this.history, span));
+    const listed = span.markers.slice(-LISTED_MARKERS).reverse();
+    const texts = listed.map(({ time, text }) => `${timeText(span.axis, time)} ${text}`);
+    setText(this.markers, texts.length > 0 ? `Markers: ${texts.join(" · ")}` : "");
+    this.csv.update(this.download(span));
+    this.restUntil = startedAt + (performance.now() - startedAt) / MAX_SHARE_OF_TIME;
   }
 
-  private download(): void {
-    if (!this.seen) return;
-    const lines = toCsv(since(this.history.results, this.start()), this.seen);
-    download(new Blob(lines, { type: "text/csv" }), `${this.name}-results.csv`);
+  private download({ results }: Span): Download {
+    const all = (this.held ?? this.history).results;
+    return { stream: this.stream, results, lossAtEnd: this.lossAtEnd(all) };
   }
+
+  /** While a stream runs and the link is up, its next result will show what is missing. */
+  private lossAtEnd(results: Samples["results"]): Loss | undefined {
+    const { stream, daemon, feed } = this;
+    if (this.held || !wantsResults(stream)) return undefined;
+    const last = results.at(-1);
+    const first = last ? last.frameId + (last.markersOnly ? 0n : 1n) : 0n;
+    const { frames = 0n, dropped = 0n, failed = 0n } = stream.stats ?? {};
+    const total = frames + dropped + failed;
+    if (!isOver(stream)) {
+      if (!daemon.connected) return { cause: "offline", first };
+      return total > 0n && feed.isStarved() ? { cause: "thinned", first } : undefined;
+    }
+    if (total === first || !feed.cause) return undefined;
+    return { cause: feed.cause, first, last: total > first ? total - 1n : undefined };
+  }
+}
+
+function wantsResults(stream: StreamInfo): boolean {
+  return hasMeasurements(stream) || isSimulation(stream) || addedPlots().length > 0;
+}
+
+function isOver({ state }: StreamInfo): boolean {
+  return state === StreamState.ENDED || state === StreamState.FAILED;
 }

@@ -39,14 +39,14 @@ export function toRecord(result: Result, stream: StreamInfo): FrameRecord {
 }
 
 /** The header, and then each frame's lines, under the stream's present declarations. */
-export function toCsv(records: FrameRecord[], stream: StreamInfo): string[] {
+export function* toCsv(records: FrameRecord[], stream: StreamInfo): Generator<string> {
   const columns = [...(stream.declarations?.csv[0]?.columns ?? [])];
   if (records[0] && frameCell(records[0], "camera_time_ns") !== "") {
     const stamps = CAMERA_COLUMNS.map((name) => create(CsvColumnSchema, { name }));
     columns.splice(-LAST_COLUMN_COUNT, 0, ...stamps);
   }
-  const header = `${columns.map(({ name }) => textCell(name)).join(",")}\n`;
-  return [header, ...records.map((record) => linesOf(record, columns, declaredTables(stream)))];
+  yield `${columns.map(({ name }) => textCell(name)).join(",")}\n`;
+  for (const record of records) yield linesOf(record, columns, declaredTables(stream));
 }
 
 function linesOf(record: FrameRecord, columns: CsvColumn[], infos: TableInfo[]): string {

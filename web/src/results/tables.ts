@@ -16,6 +16,9 @@ export type Cell = number | string | number[];
 type TableId = Pick<TableInfo, "stage" | "name">;
 type Fields = Record<string, unknown>;
 
+/** More numbers than this go into a typed array, which lies outside the script's limited heap. */
+const MAX_UNPACKED = 256;
+
 export function declaredTables({ declarations }: StreamInfo): TableInfo[] {
   return declarations?.tables ?? [];
 }
@@ -38,7 +41,7 @@ export class Rows {
   readonly count: number;
   readonly truncated: boolean;
   /** Row after row. */
-  readonly cells: Cell[] = [];
+  readonly cells: Cell[] | Float64Array;
 
   constructor(
     readonly info: TableInfo | Table,
@@ -52,9 +55,17 @@ export class Rows {
       const column = table.columns.find((each) => each.name === name);
       return column ? columnReader(column) : fieldReader(messages, name);
     });
+    const cells: Cell[] = [];
     for (let row = 0; row < this.count; row++) {
-      for (const read of readers) this.cells.push(read(row));
+      for (const read of readers) cells.push(read(row));
     }
+    const isPacked = cells.length > MAX_UNPACKED && cells.every((cell) => typeof cell === "number");
+    this.cells = isPacked ? new Float64Array(cells as number[]) : cells;
+  }
+
+  /** A copy that knows only how many rows there were. */
+  withoutCells(): Rows {
+    return Object.assign(Object.create(Rows.prototype) as Rows, this, { cells: [] });
   }
 
   /** A column's index, by its name or its role; or -1. */
@@ -78,12 +89,14 @@ export class Rows {
   }
 }
 
-/**
- * A table whose declaration has yet to arrive describes itself. A source's lists, such as the true
- * spots, are left out: they are neither drawn, plotted nor in the CSV.
- */
+/** A source's lists, such as the true spots, are neither drawn, plotted nor in the CSV. */
+export function isRead({ stage, many }: TableInfo | Table): boolean {
+  return stage !== SOURCE || !many;
+}
+
+/** A table whose declaration has yet to arrive describes itself. */
 export function readTables(result: Result, stream: StreamInfo): Rows[] {
-  const tables = result.tables.filter(({ stage, many }) => stage !== SOURCE || !many);
+  const tables = result.tables.filter(isRead);
   const keyOf = ({ stage, name }: TableId) => `${stage}.${name}`;
   const declared = new Map(declaredTables(stream).map((info) => [keyOf(info), info]));
   return tables.map((table) => new Rows(declared.get(keyOf(table)) ?? table, table, result));

@@ -24,6 +24,11 @@ export function takesPushes({ source }: StreamInfo): boolean {
   return source.startsWith("push:");
 }
 
+/** Whether its source is a path and no device, so that its frames have a time of their own. */
+export function playsFile({ source }: StreamInfo): boolean {
+  return source.startsWith("file:") || !/^([a-z][a-z0-9+]*:|\/dev\/)/.test(source);
+}
+
 /** The tables of its stages, without the source's. */
 export function stageTables(stream: StreamInfo): TableInfo[] {
   return declaredTables(stream).filter(({ stage }) => stage !== SOURCE);

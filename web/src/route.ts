@@ -1,6 +1,7 @@
 const FIELDS = [
   "stream", "output", "beside", "map", "contrast", "marks", "zoom", "span", "quality", "access",
   "filter", "plots", "hide",
+  "ids", "labels", "trails", "orbit",
 ] as const;
 
 /** What is on show, kept in the URL's fragment. docs/reference/viewer.md explains each field. */

@@ -58,8 +58,8 @@ export class Panes implements Component {
     });
   }
 
-  focus(): void {
-    this.views()[0]?.surface.canvas.focus();
+  focus(index = 0): void {
+    this.views()[index]?.surface.canvas.focus();
   }
 
   /** Saves what is on show, marks included, as a PNG. */

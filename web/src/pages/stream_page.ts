@@ -7,19 +7,23 @@ import type { Daemon } from "../link/daemon";
 import { COLOR_MAPS, CONTRASTS } from "../pixels/tone";
 import { PlotPanel } from "../plots/plot_panel";
 import { changeRoute, currentRoute, linkToPage, oneOf } from "../route";
+import { RouteField } from "../route_field";
 import { outputNames, takesPushes, tracksEllipse } from "../streams/kinds";
 import type { Point } from "../streams/mapping";
 import { canClearRegion, setRegion } from "../streams/region";
+import { ColorPicker } from "../tools/color_picker";
+import { ToolHolder } from "../tools/picture_tool";
+import { RegionControls } from "../tools/region_controls";
+import { toolMaker } from "../tools/stage_tools";
 import { defaultDisplay } from "../views/frame_view";
 import type { InspectorState } from "../views/inspector";
+import { detailsInRoute } from "./mark_buttons";
 import { OutputStrip } from "./output_strip";
 import type { Page } from "./page";
 import { Panes } from "./panes";
 import { StreamStatus } from "./stream_status";
 import { type Actions, Toolbar } from "./toolbar";
 
-/** Browsers limit how often a page may change its URL. */
-const ZOOM_SAVING_MS = 300;
 const REGION_ADVICE = "Drag over the picture, or zoom in and press Enter to take what is in view.";
 
 /** One stream up close: its pictures and plots, beside the controls of its stages. */
@@ -28,6 +32,11 @@ export class StreamPage implements Page, Actions {
   private readonly state: InspectorState = {
     ...defaultDisplay(),
     isPickingRegion: false,
+    tools: new ToolHolder({
+      shown: () => this.shown,
+      focusPicture: (output) => this.panes.focus(this.shown.indexOf(output)),
+      update: () => this.update(),
+    }),
     showsGuide: false,
     onRegion: (output, region) => void this.setRegion(output, region),
   };
@@ -41,8 +50,7 @@ export class StreamPage implements Page, Actions {
   private readonly cameraButton: HTMLElement;
   /** The outputs that are on show: none, one or two. */
   private shown: string[] = [];
-  private zoomInUrl?: string;
-  private zoomTimer?: number;
+  private readonly zoom = new RouteField("zoom", this.state.viewport);
   private disposed = false;
 
   constructor(
@@ -53,7 +61,10 @@ export class StreamPage implements Page, Actions {
     this.panes = new Panes(daemon, stream.name, this.state);
     this.strip = new OutputStrip(daemon);
     this.plots = new PlotPanel(daemon, stream);
-    this.stages = new StageList(daemon, stream);
+    const tools = [RegionControls, ColorPicker].map((kind) =>
+      toolMaker(kind, daemon, stream.name, this.state.tools),
+    );
+    this.stages = new StageList(daemon, stream, tools);
     this.camera = new CameraPanel(daemon, stream.name, (problem) => {
       this.toolbar.showMessage(problem, true);
       this.update();
@@ -61,7 +72,7 @@ export class StreamPage implements Page, Actions {
     this.cameraButton = this.camera.startButton();
     this.panes.addToNotice(this.cameraButton);
     this.panes.root.append(this.toolbar.message);
-    this.state.viewport.listeners.add(() => this.saveZoom());
+    this.state.viewport.listeners.add(() => this.zoom.saveSoon());
     this.root = element(
       "div",
       { className: "close-up" },
@@ -78,11 +89,14 @@ export class StreamPage implements Page, Actions {
     const stream = (this.stream = this.daemon.streams.get(this.stream.name) ?? this.stream);
     const { isOn } = this.camera.camera;
     this.followRoute();
+    this.state.tools.check();
+    if (this.state.tools.active) this.state.isPickingRegion = false;
     this.state.showsGuide = isOn && tracksEllipse(stream);
     const mayPush = takesPushes(stream) && this.daemon.access.role !== "view";
     this.camera.root.hidden = !isOn && (!mayPush || this.shown.length === 0);
     this.cameraButton.hidden = isOn || !mayPush;
     this.panes.root.classList.toggle("picking", this.state.isPickingRegion);
+    this.panes.root.classList.toggle("with-tool", this.state.tools.active !== undefined);
     this.toolbar.update(stream, this.shown, this.state);
     this.panes.update(stream, this.shown);
     this.strip.update(stream, ...this.shown);
@@ -93,7 +107,7 @@ export class StreamPage implements Page, Actions {
 
   dispose(): void {
     this.disposed = true;
-    clearTimeout(this.zoomTimer);
+    this.zoom.dispose();
     for (const part of [this.panes, this.strip, this.plots, this.camera]) part.dispose();
   }
 
@@ -105,6 +119,7 @@ export class StreamPage implements Page, Actions {
     else if (key === "r") this.pickRegion();
     else if (key === "s") this.snapshot();
     else if (key === "p") this.panes.focus();
+    else if (key === "Escape" && this.state.tools.active) this.state.tools.putDown();
     else if (key === "Escape" && this.state.isPickingRegion) this.pickRegion();
     else if (key === "Escape") location.hash = linkToPage();
   }
@@ -119,6 +134,7 @@ export class StreamPage implements Page, Actions {
   }
 
   pickRegion(): void {
+    this.state.tools.putDown();
     const isPicking = (this.state.isPickingRegion = !this.state.isPickingRegion);
     this.toolbar.showMessage(isPicking ? REGION_ADVICE : "");
     if (isPicking) this.panes.focus();
@@ -153,18 +169,11 @@ export class StreamPage implements Page, Actions {
     const shown = [known(route.output) ?? names[0], known(route.beside)];
     this.shown = shown.flatMap((name) => name ?? []);
     this.state.marks = route.marks !== "off";
+    this.state.details = detailsInRoute();
     this.state.toning = {
       map: oneOf(COLOR_MAPS, route.map),
       contrast: oneOf(CONTRASTS, route.contrast),
     };
-    if (route.zoom !== this.zoomInUrl) this.state.viewport.setText((this.zoomInUrl = route.zoom));
-  }
-
-  private saveZoom(): void {
-    clearTimeout(this.zoomTimer);
-    this.zoomTimer = setTimeout(() => {
-      this.zoomInUrl = this.state.viewport.toText();
-      changeRoute({ zoom: this.zoomInUrl });
-    }, ZOOM_SAVING_MS);
+    this.zoom.follow();
   }
 }

@@ -3,13 +3,13 @@ import type { StreamInfo } from "fovea/v1/catalog_pb";
 import { RecordButton, type ShowMessage } from "../controls/record_button";
 import { button, element, picker, setText } from "../dom";
 import type { Daemon } from "../link/daemon";
-import { isGray } from "../pixels/formats";
 import { COLOR_MAPS, CONTRASTS } from "../pixels/tone";
 import { changeRoute } from "../route";
-import { outputNames } from "../streams/kinds";
+import { BODIES, outputNames } from "../streams/kinds";
 import { canClearRegion, canSetRegion } from "../streams/region";
 import type { InspectorState } from "../views/inspector";
 import { hasMarksOn } from "../views/marks";
+import { MarkButtons } from "./mark_buttons";
 
 export interface Actions {
   compare(): void;
@@ -27,6 +27,7 @@ export class Toolbar {
   private readonly map = picker("Colours", COLOR_MAPS, (map) => changeRoute({ map }));
   private readonly contrast = picker("Contrast", CONTRASTS, (to) => changeRoute({ contrast: to }));
   private readonly buttons: Record<"compare" | "marks" | "region" | "clear", HTMLElement>;
+  private readonly details = new MarkButtons();
   private readonly snapshot: HTMLButtonElement;
   private readonly record: RecordButton;
 
@@ -60,6 +61,7 @@ export class Toolbar {
       this.snapshot,
       this.record.root,
     );
+    this.buttons.marks.after(this.details.root);
     const dismiss = button("Dismiss", () => this.showMessage(""), {
       icon: "close",
       className: "bare",
@@ -82,13 +84,12 @@ export class Toolbar {
     compare.ariaPressed = String(shown.length > 1);
     marks.hidden = !anyShown(hasMarksOn);
     marks.ariaPressed = String(state.marks);
+    this.details.update(stream, shown, state.marks);
     region.hidden = !anyShown(canSetRegion);
     region.ariaPressed = String(state.isPickingRegion);
     clear.hidden = !anyShown(canClearRegion);
     this.snapshot.disabled = shown.length === 0;
-    this.map.root.hidden = this.contrast.root.hidden = !stream.outputs.some(
-      ({ name, format }) => shown.includes(name) && isGray(format),
-    );
+    this.map.root.hidden = this.contrast.root.hidden = shown.every((name) => name === BODIES);
     this.map.select.value = state.toning.map;
     this.contrast.select.value = state.toning.contrast;
     this.record.update(stream);

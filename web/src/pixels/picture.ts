@@ -1,9 +1,13 @@
-import { Encoding, type Image } from "fovea/v1/image_pb";
+import { Encoding, type Image, PixelFormat } from "fovea/v1/image_pb";
 
 import { element } from "../dom";
 import { isDeep, isFloat, isGray, rowSamples, sampleBytes } from "./formats";
-import { colorToRgba, readColor } from "./raw_color";
-import { applyTone, chooseTone, isPlain, type ToneOptions, type Samples, type Tone } from "./tone";
+import { grayLevels, isMonochrome, stretch } from "./rgba";
+import { colorToRgba, readColor, rgbReader } from "./raw_color";
+import { applyTone, chooseTone, isPlain, robustRange } from "./tone";
+import type { Samples, Tone, ToneOptions } from "./tone";
+
+type Layout = Pick<Image, "format" | "width">;
 
 const scratch = element("canvas").getContext("2d", { willReadFrequently: true });
 
@@ -50,18 +54,31 @@ export class Picture {
     return [name, ...values.map(text)].join(" ").trim();
   }
 
+  /** Reads a pixel's grey level, or its red, green and blue, as a stage would see them. */
+  levelReader(image: Image): (x: number, y: number) => number[] {
+    const { width, height, format } = image;
+    if (isGray(format)) return (x, y) => [this.samplesOf(image)[y * width + x] ?? NaN];
+    if (!this.jpeg) return rgbReader(image, this.samplesOf(image));
+    const { data } = read(this.jpeg, new DOMRect(0, 0, width, height));
+    const startOf = (x: number, y: number) => 4 * (y * width + x);
+    return (x, y) => Array.from(data.subarray(startOf(x, y), startOf(x, y) + 3), valueOf(image));
+  }
+
+  /** Of a grey or deep image, without its outliers. */
+  rangeOf(image: Image): { low: number; high: number } {
+    const [low, high] = robustRange(this.samplesOf(image));
+    return { low, high };
+  }
+
   private color(image: Image, toning: ToneOptions): CanvasImageSource {
     const { format, width, height } = image;
+    const last = this.tone;
+    this.tone = undefined;
     // A JPEG of deep colour has been stretched already.
-    const isToned = isGray(format)
-      ? isDeep(format) || !isPlain(toning)
-      : isDeep(format) && !this.jpeg;
-    const wanted: ToneOptions = isGray(format) ? toning : { ...toning, map: "gray" };
-    this.tone = isToned ? chooseTone(this.samplesOf(image), format, wanted, this.tone) : undefined;
-    if (this.jpeg && !isToned) return this.jpeg;
+    if (this.jpeg && isPlain(toning) && !(isGray(format) && isDeep(format))) return this.jpeg;
     const pixels = isGray(format)
-      ? applyTone(this.samplesOf(image), width, this.tone ?? { map: "gray", low: 0, high: 255 })
-      : colorToRgba(image, this.samplesOf(image), this.tone?.low, this.tone?.high);
+      ? this.toneGray(this.samplesOf(image), image, toning, last)
+      : this.toneColor(image, toning, last);
     if (this.canvas.width !== width || this.canvas.height !== height) {
       Object.assign(this.canvas, { width, height });
     }
@@ -69,16 +86,42 @@ export class Picture {
     return this.canvas;
   }
 
+  private toneGray(samples: Samples, layout: Layout, toning: ToneOptions, last?: Tone): ImageData {
+    const tone = chooseTone(samples, layout.format, toning, last);
+    if (isDeep(layout.format) || !isPlain(toning)) this.tone = tone;
+    return applyTone(samples, layout.width, tone);
+  }
+
+  /** Decoders give monochrome video as YUV or RGB, which is then shown as a grey image is. */
+  private toneColor(image: Image, toning: ToneOptions, last?: Tone): ImageData {
+    const { format, width, height } = image;
+    const uncolored: ToneOptions = { ...toning, map: "gray" };
+    if (isDeep(format) && !this.jpeg) {
+      const samples = this.samplesOf(image);
+      const tone = (this.tone = chooseTone(samples, format, uncolored, last));
+      return colorToRgba(image, samples, tone.low, tone.high);
+    }
+    const pixels = this.jpeg
+      ? read(this.jpeg, new DOMRect(0, 0, width, height))
+      : colorToRgba(image, this.samplesOf(image));
+    if (isPlain(toning) || isDeep(format)) return pixels;
+    if (isMonochrome(pixels)) {
+      return this.toneGray(grayLevels(pixels), { format: PixelFormat.GRAY8, width }, toning, last);
+    }
+    if (toning.contrast === "stretch") this.tone = stretch(pixels, last);
+    return pixels;
+  }
+
   private samplesOf(image: Image): Samples {
     return (this.samples ??= this.jpeg ? jpegSamples(image, this.jpeg) : rawSamples(image));
   }
 }
 
-function read(jpeg: ImageBitmap, { x, y, width, height }: DOMRect): Uint8ClampedArray {
-  if (!scratch) return new Uint8ClampedArray(4 * width * height);
+function read(jpeg: ImageBitmap, { x, y, width, height }: DOMRect): ImageData {
+  if (!scratch) return new ImageData(width, height);
   Object.assign(scratch.canvas, { width, height });
   scratch.drawImage(jpeg, -x, -y);
-  return scratch.getImageData(0, 0, width, height).data;
+  return scratch.getImageData(0, 0, width, height);
 }
 
 /** The value that a level in the image's JPEG stands for. */
@@ -88,11 +131,11 @@ function valueOf({ format, displayMin, displayMax }: Image): (level: number) => 
 }
 
 function jpegColor(image: Image, jpeg: ImageBitmap, x: number, y: number): number[] {
-  return Array.from(read(jpeg, new DOMRect(x, y, 1, 1)).slice(0, 3), valueOf(image));
+  return Array.from(read(jpeg, new DOMRect(x, y, 1, 1)).data.slice(0, 3), valueOf(image));
 }
 
 function jpegSamples(image: Image, jpeg: ImageBitmap): Samples {
-  const rgba = read(jpeg, new DOMRect(0, 0, image.width, image.height));
+  const rgba = read(jpeg, new DOMRect(0, 0, image.width, image.height)).data;
   const value = valueOf(image);
   const samples = new Float32Array(rgba.length / 4);
   for (let at = 0; at < samples.length; at++) {

@@ -89,6 +89,20 @@ export function readColor(image: Image, data: Samples, x: number, y: number): [s
   return [name, Array.from(places, (place) => data[place] ?? 0)];
 }
 
+/** Reads red, green and blue in the samples' own units. */
+export function rgbReader(image: Image, data: Samples): (x: number, y: number) => number[] {
+  const locate = locator(image);
+  const places = new Int32Array(3);
+  return (x, y) => {
+    locate(x, y, places);
+    const samples = Array.from(places, (place) => data[place] ?? 0);
+    if (!YUV.includes(image.format)) return samples;
+    const pixel = Uint8ClampedArray.from(samples);
+    convertYuv(pixel, image);
+    return Array.from(pixel);
+  };
+}
+
 /** `low` and `high` become black and white. */
 export function colorToRgba(image: Image, data: Samples, low = 0, high = 255): ImageData {
   const { width, height } = image;

@@ -72,7 +72,7 @@ function fullRange(samples: Samples): [number, number] {
   return low <= high ? [low, high] : [0, 0];
 }
 
-function robustRange(samples: Samples): [number, number] {
+export function robustRange(samples: Samples): [number, number] {
   // A step that 2 and 3 do not divide does not stay in the same few columns, or in one channel.
   const odd = Math.floor(samples.length / RANGE_SAMPLES) | 1;
   const step = odd % 3 === 0 ? odd + 2 : odd;

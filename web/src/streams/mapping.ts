@@ -31,8 +31,8 @@ export class Mapping {
 
   /** NaN behind the horizon, and beyond all that the lens reaches. */
   fromSource(point: Point): Point {
+    if (!this.lens) return project(this.inverse, point);
     let { x, y } = project(this.inverse, point);
-    if (!this.lens) return { x, y };
     for (let step = 0; step < NEWTON_STEPS; step++) {
       const at = this.toSource({ x, y });
       const miss = between(at, point);
@@ -45,6 +45,11 @@ export class Mapping {
     }
     return NOWHERE;
   }
+}
+
+export function rectBetween(a: Point, b: Point): DOMRect {
+  const [width, height] = [Math.abs(a.x - b.x), Math.abs(a.y - b.y)];
+  return new DOMRect(Math.min(a.x, b.x), Math.min(a.y, b.y), width, height);
 }
 
 /** In order round the rectangle. */

@@ -3,6 +3,7 @@ import type { Result } from "fovea/v1/result_pb";
 import { setText } from "../dom";
 import type { Delivery } from "../link/image_feed";
 import type { WantedImage } from "../link/quality_levels";
+import { RouteField } from "../route_field";
 import { SOURCE } from "../streams/stage_edits";
 import { defaultDisplay } from "./frame_view";
 import { attachGestures } from "./gestures";
@@ -19,7 +20,11 @@ const FRAMING_EASE = 0.02;
 
 /** An n-body simulation, drawn from its positions, or else as the daemon's flat picture. */
 export class BodiesView extends LiveView {
-  private readonly orbit = new Orbit(() => this.surface.repaint());
+  private readonly orbit = new Orbit(() => {
+    this.surface.repaint();
+    this.orbitField.saveSoon();
+  });
+  private readonly orbitField: RouteField = new RouteField("orbit", this.orbit);
   private readonly flat = defaultDisplay();
   private radius?: number;
 
@@ -28,6 +33,11 @@ export class BodiesView extends LiveView {
     if (target.use !== "main") return;
     attachGestures(this.surface.canvas, this.orbit);
     this.surface.canvas.classList.add("rotatable");
+  }
+
+  override dispose(): void {
+    this.orbitField.dispose();
+    super.dispose();
   }
 
   protected wanted({ width, height }: Size): WantedImage {
@@ -48,6 +58,7 @@ export class BodiesView extends LiveView {
   }
 
   protected paint(context: CanvasRenderingContext2D, size: Size, shown: Delivery): void {
+    if (this.target.use === "main") this.orbitField.follow();
     const { image, positions } = shown;
     const { radius, orbit, flat } = this;
     const renderer = StarRenderer.get();

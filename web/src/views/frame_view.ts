@@ -7,10 +7,12 @@ import type { ToneOptions } from "../pixels/tone";
 import { summarize } from "../results/summary";
 import { readTables, type Rows } from "../results/tables";
 import { isSimulation } from "../streams/kinds";
+import { rectBetween } from "../streams/mapping";
 import { LiveView, type ViewTarget } from "./live_view";
-import { drawMarks, hasMarksOn, isDrawnOn } from "./marks";
-import { Placement, rectBetween } from "./placement";
+import { type Details, hasMarksOn, isDrawnOn, MarkPainter } from "./marks";
+import { Placement } from "./placement";
 import type { Size } from "./surface";
+import { Trails } from "./trails";
 import { Viewport } from "./viewport";
 
 /** From this magnification on, pixels are shown as squares. */
@@ -20,17 +22,26 @@ const BLOCKY_SCALE = 4;
 export interface Display {
   toning: ToneOptions;
   marks: boolean;
+  details: Details;
   readonly viewport: Viewport;
 }
 
 export function defaultDisplay(): Display {
-  return { toning: { map: "auto", contrast: "auto" }, marks: true, viewport: new Viewport() };
+  return {
+    toning: { map: "auto", contrast: "auto" },
+    marks: true,
+    details: { ids: false, labels: true, trails: false },
+    viewport: new Viewport(),
+  };
 }
 
 /** One stage's live image, with the marks of that very frame drawn over it. */
 export class FrameView extends LiveView {
   protected placement?: Placement;
+  /** A stage whose marks are left off. */
+  protected unmarkedStage?: string;
   private tables: Rows[] = [];
+  private readonly trails = new Trails();
 
   constructor(
     target: ViewTarget,
@@ -60,6 +71,8 @@ export class FrameView extends LiveView {
   protected onShown({ image, result }: Delivery): void {
     const stream = this.info();
     this.tables = result && stream ? readTables(result, stream) : [];
+    if (!this.display.details.trails) this.trails.clear();
+    else if (result) this.trails.add(result, this.tables);
     const parts = [`frame ${image.frameId}`];
     if (result?.frameName) parts.push(result.frameName);
     parts.push(...summarize(this.tables));
@@ -68,7 +81,7 @@ export class FrameView extends LiveView {
 
   protected paint(context: CanvasRenderingContext2D, size: Size, shown: Delivery): void {
     const { image } = shown;
-    const { viewport, toning, marks } = this.display;
+    const { viewport, toning, marks, details } = this.display;
     // Rounding gives a small image a slightly different shape, which would make the picture jump.
     const whole = this.output() ?? image;
     const box = viewport.boxOf(whole, size);
@@ -77,7 +90,9 @@ export class FrameView extends LiveView {
     context.imageSmoothingEnabled = !isBlocky;
     context.drawImage(this.picture.render(image, toning), box.x, box.y, box.width, box.height);
     if (!marks || this.output()?.hasMarks) return;
-    const drawn = this.tables.filter(({ info }) => isDrawnOn(info, image.space));
-    drawMarks(context, drawn, this.placement);
+    const drawn = this.tables.filter(
+      ({ info }) => isDrawnOn(info, image.space) && info.stage !== this.unmarkedStage,
+    );
+    new MarkPainter(context, this.placement, this.area(), details).draw(drawn, this.trails);
   }
 }

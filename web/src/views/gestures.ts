@@ -5,11 +5,11 @@ const PIXELS_PER_WHEEL_LINE = 30;
 const KEY_STEP_PIXELS = 24;
 const KEY_ZOOM = 1.25;
 
-const ARROWS: Record<string, readonly [number, number] | undefined> = {
-  ArrowLeft: [1, 0],
-  ArrowRight: [-1, 0],
-  ArrowUp: [0, 1],
-  ArrowDown: [0, -1],
+export const ARROWS: Record<string, Point | undefined> = {
+  ArrowLeft: { x: -1, y: 0 },
+  ArrowRight: { x: 1, y: 0 },
+  ArrowUp: { x: 0, y: -1 },
+  ArrowDown: { x: 0, y: 1 },
 };
 const ZOOMS: Record<string, number | undefined> = {
   "+": KEY_ZOOM,
@@ -42,7 +42,7 @@ export function attachGestures(target: HTMLElement, movable: Movable): void {
   target.onkeydown = (event) => {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     const [arrow, factor] = [ARROWS[event.key], ZOOMS[event.key]];
-    if (arrow) movable.move(arrow[0] * KEY_STEP_PIXELS, arrow[1] * KEY_STEP_PIXELS);
+    if (arrow) movable.move(-arrow.x * KEY_STEP_PIXELS, -arrow.y * KEY_STEP_PIXELS);
     else if (factor) movable.magnify(factor);
     else if (event.key === "0") movable.reset();
     else return;

@@ -9,6 +9,7 @@ import { gradientOf, type Tone } from "../pixels/tone";
 import { hasMeasurements, isSimulation } from "../streams/kinds";
 import { cornersOf } from "../streams/mapping";
 import { regionsOn } from "../streams/region";
+import { attachTool, type ToolHolder } from "../tools/picture_tool";
 import { type Display, FrameView } from "./frame_view";
 import { attachGestures, pointOf } from "./gestures";
 import type { ViewTarget } from "./live_view";
@@ -27,6 +28,7 @@ const STILLS_PER_SECOND = 2;
 /** What the large pictures of a page share. */
 export interface InspectorState extends Display {
   isPickingRegion: boolean;
+  readonly tools: ToolHolder;
   /** Whether to draw the ring in which to hold an eye. */
   showsGuide: boolean;
   /** In source pixels, counted from their corners. */
@@ -51,8 +53,10 @@ export class Inspector extends FrameView {
     super(target, stage, state);
     this.legend.append(this.ends[0], this.ramp, this.ends[1]);
     this.root.append(this.readout, this.legend);
+    attachTool(this.surface, () => this.toolInUse());
     this.picker = new RegionPicker(this.surface, () => state.isPickingRegion, (rect) => {
-      if (this.placement) state.onRegion(stage, this.placement.cornersInSource(rect));
+      const { placement } = this;
+      if (placement) state.onRegion(stage, cornersOf(rect).map((at) => placement.toSource(at)));
     });
     this.followCursor();
     attachGestures(this.surface.canvas, {
@@ -72,18 +76,23 @@ export class Inspector extends FrameView {
     const { zoom } = this.state.viewport;
     const output = this.output();
     const showsStills = (stream.stats?.framesPerSecond ?? 0) < STILLS_PER_SECOND;
-    const wantsValues = showsStills || this.probedPoint() !== undefined;
+    const tool = this.state.tools.active;
+    const isSampled = tool?.readsPixels === true && tool.worksOn(this.stage);
+    const wantsValues = showsStills || isSampled || this.probedPoint() !== undefined;
     const least = wantsValues && output ? output : { width: 0, height: 0 };
+    // Stretching would bring out the flaws of a JPEG.
+    const isStretched = this.state.toning.contrast === "stretch";
     return {
       width: Math.max(zoom * width, least.width),
       height: Math.max(zoom * height, least.height),
-      raw: wantsValues || zoom > 1 || (output !== undefined && isDeep(output.format)),
+      raw: wantsValues || zoom > 1 || isStretched || (output !== undefined && isDeep(output.format)),
       bodies: false,
       result: isSimulation(stream) && !hasMeasurements(stream) ? "none" : "needed",
     };
   }
 
   protected override paint(context: CanvasRenderingContext2D, size: Size, shown: Delivery): void {
+    this.unmarkedStage = this.state.tools.active?.drawsStage;
     super.paint(context, size, shown);
     const { placement, state } = this;
     const stream = this.info();
@@ -95,9 +104,18 @@ export class Inspector extends FrameView {
       : regions.map((corners) => corners.map((corner) => placement.fromSource(corner)));
     if (outlines.length > 0) drawRegions(context, outlines, placement.box);
     if (state.showsGuide) drawGuide(context, placement.box);
+    const used = this.toolInUse();
+    used?.tool.paint(context, used.view);
     this.surface.canvas.classList.toggle("zoomed", state.viewport.zoom > 1);
     setText(this.readout, this.describePixel(shown.image, placement.box));
     this.showLegend();
+  }
+
+  private toolInUse() {
+    const { placement, picture, shown, stage: output } = this;
+    const tool = this.state.tools.active;
+    if (!tool?.worksOn(output) || !placement || !shown) return undefined;
+    return { tool, view: { output, placement, area: this.area(), picture, image: shown.image } };
   }
 
   private middle(): Point {

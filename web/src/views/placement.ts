@@ -1,13 +1,11 @@
 import type { Image } from "fovea/v1/image_pb";
 
-import { cornersOf, Mapping, type Point } from "../streams/mapping";
+import { Mapping, type Point } from "../streams/mapping";
 
 export type { Point };
 
-export function rectBetween(a: Point, b: Point): DOMRect {
-  const [width, height] = [Math.abs(a.x - b.x), Math.abs(a.y - b.y)];
-  return new DOMRect(Math.min(a.x, b.x), Math.min(a.y, b.y), width, height);
-}
+/** An ellipse's semi-axes, and the tilt of the first in radians. */
+export type Axes = [number, number, number];
 
 /** Maps between source pixels and a canvas on which an image fills `box`. */
 export class Placement {
@@ -30,16 +28,14 @@ export class Placement {
     return { x: box.x + (x + 0.5) * scale.x, y: box.y + (y + 0.5) * scale.y };
   }
 
-  /** The corners of a rectangle on the canvas, in source pixels. */
-  cornersInSource(rect: DOMRect): Point[] {
+  toSource({ x, y }: Point): Point {
     const { box, scale } = this;
-    return cornersOf(rect).map(({ x, y }) =>
-      this.mapping.toSource({ x: (x - box.x) / scale.x - 0.5, y: (y - box.y) / scale.y - 0.5 }),
-    );
+    const inImage = { x: (x - box.x) / scale.x - 0.5, y: (y - box.y) / scale.y - 0.5 };
+    return this.mapping.toSource(inImage);
   }
 
-  /** Adds to a path the outline of an ellipse in source pixels, with semi-axes `a` and `b`. */
-  traceEllipse(path: CanvasPath, centre: Point, a: number, b: number, angleDeg: number): void {
+  /** The axes on the canvas of an ellipse in source pixels, with semi-axes `a` and `b`. */
+  axes(centre: Point, a: number, b: number, angleDeg: number): Axes {
     const angle = (angleDeg * Math.PI) / 180;
     const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
     const { x, y } = this.fromSource(centre);
@@ -50,6 +46,6 @@ export class Placement {
     const [ax, ay, bx, by] = [endA.x - x, endA.y - y, endB.x - x, endB.y - y];
     const [turn, flip] = [Math.hypot(ax + by, ay - bx) / 2, Math.hypot(ax - by, ay + bx) / 2];
     const tilt = (Math.atan2(ay - bx, ax + by) + Math.atan2(ay + bx, ax - by)) / 2;
-    path.ellipse(x, y, turn + flip, Math.abs(turn - flip), tilt, 0, 2 * Math.PI);
+    return [turn + flip, Math.abs(turn - flip), tilt];
   }
 }

@@ -1,29 +1,31 @@
-// Where the polygon of a table, and its name, lie on the screen.
-import type { Rows } from "../results/tables";
+// Where a polygon, and its name, lie on the screen.
 import type { Placement, Point } from "./placement";
 
 export const MANY_POLYGONS = 32;
-/** In the table's pixels. A lens bends an edge, so it is cut into pieces of about this length. */
+/** In the polygon's pixels. A lens bends an edge, so it is cut into pieces of about this length. */
 const PIECE_LENGTH = 24;
 const MAX_PIECES = 64;
 const LABEL_MARGIN = 4;
 const LABEL_GAP = 9;
 
-export function polygonOnScreen(rows: Rows, placement: Placement): Point[] {
-  const list = rows.cell(rows.indexOf("vertices"));
-  if (!Array.isArray(list)) return [];
-  const at = (index: number) => list[index % list.length] ?? NaN;
-  const vertices: Point[] = [];
-  for (let index = 0; index < list.length; index += 2) {
-    const [x, y] = [at(index), at(index + 1)];
-    const [right, down] = [at(index + 2) - x, at(index + 3) - y];
+export function polygonOnScreen(vertices: Point[], toScreen: (point: Point) => Point): Point[] {
+  const points: Point[] = [];
+  vertices.forEach(({ x, y }, index) => {
+    const next = vertices[(index + 1) % vertices.length] ?? { x, y };
+    const [right, down] = [next.x - x, next.y - y];
     const pieces = Math.min(Math.ceil(Math.hypot(right, down) / PIECE_LENGTH), MAX_PIECES);
     for (let piece = 0; piece < pieces; piece++) {
       const share = piece / pieces;
-      vertices.push(placement.fromSource({ x: x + share * right, y: y + share * down }));
+      points.push(toScreen({ x: x + share * right, y: y + share * down }));
     }
-  }
-  return vertices.filter(({ x, y }) => Number.isFinite(x + y));
+  });
+  return points.filter(({ x, y }) => Number.isFinite(x + y));
+}
+
+export function tracePolygon(path: CanvasPath, vertices: Point[]): void {
+  vertices.forEach(({ x, y }, index) => (index === 0 ? path.moveTo(x, y) : path.lineTo(x, y)));
+  // Unlike closePath(), this takes no longer as the path grows.
+  for (const { x, y } of vertices.slice(0, 2)) path.lineTo(x, y);
 }
 
 /** The middle of a label: below the top vertex, or above it if it is wider than the polygon. */

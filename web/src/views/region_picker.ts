@@ -1,12 +1,11 @@
-import { cornersOf } from "../streams/mapping";
+import { cornersOf, type Point, rectBetween } from "../streams/mapping";
 import { pointOf } from "./gestures";
-import { type Point, rectBetween } from "./placement";
+import { ACCENT, LINE_WIDTH } from "./pen";
 import type { Surface } from "./surface";
 
 /** Anything smaller was a click. */
 const MIN_SIDE = 6;
 const SHADE = "rgba(6, 8, 10, 0.55)";
-const OUTLINE = "#6cc5d9";
 
 /** Shades what lies in `box` but outside all regions. */
 export function drawRegions(context: CanvasRenderingContext2D, regions: Point[][], box: DOMRect) {
@@ -26,8 +25,8 @@ export function drawRegions(context: CanvasRenderingContext2D, regions: Point[][
   context.fillStyle = SHADE;
   context.fill(pathOf(whole));
   context.restore();
-  context.strokeStyle = OUTLINE;
-  context.lineWidth = 1.5;
+  context.strokeStyle = ACCENT;
+  context.lineWidth = LINE_WIDTH;
   context.setLineDash([6, 4]);
   context.stroke(pathOf(...regions));
   context.restore();
@@ -47,7 +46,7 @@ export class RegionPicker {
       surface.repaint();
     };
     canvas.addEventListener("pointerdown", (event) => {
-      if (event.button !== 0 || !(event.shiftKey || isArmed())) return;
+      if (event.button !== 0 || event.defaultPrevented || !(event.shiftKey || isArmed())) return;
       event.preventDefault();
       canvas.setPointerCapture(event.pointerId);
       this.start = pointOf(event);

@@ -1,24 +1,17 @@
 // `fovea stages`, `sources` and `sinks`: the registries, for a terminal or as Markdown.
-#include <algorithm>
 #include <sstream>
-#include <utility>
+#include <type_traits>
+#include <vector>
 
 #include "base/error.hpp"
 #include "base/standard_output.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/registry_markdown.hpp"
 #include "daemon/sources/source.hpp"
 #include "kernels/core/stage.hpp"
 
 namespace fovea {
 namespace {
-
-// A registry's entry, as far as help is concerned.
-struct Topic {
-  std::string_view name;
-  std::string_view help;
-  std::span<const ParamSpec> params;
-  std::span<const std::string> live_params;
-};
 
 void print_wrapped(std::size_t indent, std::string_view text) {
   constexpr std::size_t kColumns = 80;
@@ -34,33 +27,13 @@ void print_wrapped(std::size_t indent, std::string_view text) {
   if (!line.empty()) print_line(line);
 }
 
-void print_plain(const Topic& topic) {
+void print_plain(const HelpTopic& topic) {
   print_line(topic.name);
   print_wrapped(2, topic.help);
   for (const ParamSpec& param : topic.params) {
     print_wrapped(4, fmt::format("{} = {} ({})", param.name, to_string(param.default_value),
                                  param.allowed()));
-    const bool is_live = std::ranges::count(topic.live_params, param.name) > 0;
-    print_wrapped(8, param.help + (is_live ? " It changes without a restart." : ""));
-  }
-}
-
-std::string table_cell(std::string_view text) {
-  std::string cell;
-  for (const char c : text) {
-    if (c == '|') cell += '\\';
-    cell += c;
-  }
-  return cell;
-}
-
-void print_markdown(const Topic& topic) {
-  print_line(fmt::format("### `{}`\n\n{}", topic.name, topic.help));
-  if (topic.params.empty()) return;
-  print_line("\n| parameter | default | allowed | meaning |\n|---|---|---|---|");
-  for (const ParamSpec& param : topic.params) {
-    print_line(fmt::format("| `{}` | `{}` | {} | {} |", param.name, to_string(param.default_value),
-                           param.allowed(), table_cell(param.help)));
+    print_wrapped(8, topic.help_for(param));
   }
 }
 
@@ -68,18 +41,29 @@ template <typename Type>
 void print_registry(std::string_view what, std::span<const Type> types,
                     const HelpArguments& arguments) {
   std::vector<std::string> names;
-  bool printed = false;
+  std::vector<HelpTopic> topics;
   for (const Type& type : types) {
     names.push_back(type.name);
     if (arguments.name && *arguments.name != type.name && *arguments.name + ":" != type.name)
       continue;
-    if (std::exchange(printed, true)) print_line("");
-    Topic topic{type.name, type.help, type.params};
-    if constexpr (requires { type.live_params; }) topic.live_params = type.live_params;
-    (arguments.markdown ? print_markdown : print_plain)(topic);
+    HelpTopic topic{type.name, type.help, type.params};
+    if constexpr (std::is_same_v<Type, StageType>) topic.stage = &type;
+    if constexpr (std::is_same_v<Type, SourceType>) {
+      topic.live_params = type.live_params;
+      topic.table_params = type.table_params;
+    }
+    topics.push_back(topic);
   }
-  if (arguments.name && !printed) {
+  if (arguments.name && topics.empty()) {
     throw UsageError("{}", unknown_name_message(what, *arguments.name, names));
+  }
+  if (arguments.markdown) {
+    print_markdown(what, topics);
+    return;
+  }
+  for (const HelpTopic& topic : topics) {
+    if (&topic != &topics.front()) print_line("");
+    print_plain(topic);
   }
 }
 

@@ -70,7 +70,7 @@ FileDescriptor connect_datagram_socket(const std::string& peer, std::string_view
 }  // namespace
 
 ParamSpec DatagramSink::address_param() {
-  return ParamSpec::text("address", "", "The receiver's HOST:PORT, such as 127.0.0.1:9000");
+  return ParamSpec::text("address", "", "The receiver's HOST:PORT, such as 127.0.0.1:9000.");
 }
 
 std::vector<Resource> DatagramSink::resources(const SinkRequest& request) {

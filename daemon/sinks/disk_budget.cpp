@@ -19,13 +19,14 @@ constexpr std::uint64_t kFilesInBudget = 8;
 std::vector<ParamSpec> FileLimits::params_after(std::vector<ParamSpec> own) {
   own.insert(
       own.end(),
-      {ParamSpec::flag("overwrite", false, "Replace a file that exists"),
-       ParamSpec::number("rotate_s", 0, 0, 1e8, "Begin a new file at this age; 0 for never"),
-       ParamSpec::number("rotate_mib", 0, 0, kMaxMib, "Begin a new file at this size; 0 for never"),
+      {ParamSpec::flag("overwrite", false, "Replace a file that exists."),
+       ParamSpec::number("rotate_s", 0, 0, 1e8, "Begin a new file at this age; 0 for never."),
+       ParamSpec::number("rotate_mib", 0, 0, kMaxMib,
+                         "Begin a new file at this size; 0 for never."),
        ParamSpec::number("budget_mib", 0, 0, kMaxMib,
-                         "Delete this sink's oldest files to stay within this; 0 for no limit"),
+                         "Delete this sink's oldest files to stay within this; 0 for no limit."),
        ParamSpec::number("buffer_mib", static_cast<double>(FileLimits().buffer_bytes) / kMib, 1,
-                         1e6, "What may wait for the disk")});
+                         1e6, "How much data may wait in memory for the disk.")});
   return own;
 }
 

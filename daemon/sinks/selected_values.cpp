@@ -50,7 +50,7 @@ SelectedValues select_values(const std::vector<std::string>& names, const TableS
 ParamSpec values_param() {
   return name_list_param(
       "values", kMaxValues,
-      R"(What to send of each frame, such as ["left.x", "wide.active"]; by default, all values)");
+      R"(The values to send, such as ["left.x", "wide.active"]; by default all.)");
 }
 
 std::vector<std::string> value_names(const SinkRequest& request) {

@@ -153,8 +153,7 @@ GpuRecipe Background::gpu_recipe(const GpuTarget& target) {
 
 ParamSpec reset_param() {
   ParamSpec spec = ParamSpec::integer(
-      "reset", 0, 0, kMaxResets,
-      "Starts the model again from the next frame. It counts the resets: a client sends true.");
+      "reset", 0, 0, kMaxResets, "Set it to true to learn the scene again from the next frame.");
   spec.is_action = true;
   return spec;
 }
@@ -170,9 +169,8 @@ StageType background_stage() {
               ParamSpec::number(
                   "threshold", 3, 0, 100,
                   "Foreground differs by this many standard deviations of the noise."),
-              ParamSpec::number(
-                  "min_contrast", 0.08, 0, 1,
-                  "And by this share of the level, or of the scene's mean if that is more."),
+              ParamSpec::number("min_contrast", 0.08, 0, 1,
+                                "Foreground also differs by this share of the background's level."),
               ParamSpec::integer("frames", 64, 2, MAX_AGE,
                                  "How many frames a pixel takes to learn a change, rounded down "
                                  "to a power of two. Foreground is not learnt."),

@@ -117,7 +117,7 @@ StageType fft_filter_stage() {
               ParamSpec::number("sigma", 2, kSmallestSigma, kLargestSigma,
                                 "The blur's standard deviation, in pixels."),
               ParamSpec::number("outer_sigma", 0, 0, kDefaultOuterRatio * kLargestSigma,
-                                "That of a bandpass's wider blur, in pixels; 0 is twice sigma."),
+                                "The sigma of a bandpass's wider blur; 0 is twice sigma."),
           },
       .tolerance = {.relative = 5e-6},
       .reads = [](const Params&) { return Reads::gray; },

@@ -196,8 +196,7 @@ class Gaze final : public DerivedOperation {
 
 std::vector<ParamSpec> gaze_params() {
   const auto action = [](const char* name, const std::string& help) {
-    ParamSpec spec = ParamSpec::integer(
-        name, 0, 0, kMaxActions, help + " A client sends true, and it is 0 again when done.");
+    ParamSpec spec = ParamSpec::integer(name, 0, 0, kMaxActions, help + " Set it to true.");
     spec.is_action = true;
     return spec;
   };
@@ -217,8 +216,9 @@ std::vector<ParamSpec> gaze_params() {
                         "A pupil with less confidence gives no gaze and no sample."),
       ParamSpec::number("settle_ms", 500, 0, kMaxTimeMs,
                         "How long the eye is given to reach a target."),
-      ParamSpec::number("sample_ms", 400, 1, kMaxTimeMs, "How long it must then rest there."),
-      ParamSpec::number("timeout_ms", 5000, 1, kMaxTimeMs, "When a target is given up."),
+      ParamSpec::number("sample_ms", 400, 1, kMaxTimeMs, "How long the eye must rest on a target."),
+      ParamSpec::number("timeout_ms", 5000, 1, kMaxTimeMs,
+                        "How long to wait before giving up on a target."),
       ParamSpec::number(
           "max_jitter_px", 0, 0, 1000,
           "How far a resting pupil may move. 0 is 8% of its radius, or 1 px if more."),

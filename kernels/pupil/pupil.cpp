@@ -158,9 +158,9 @@ StageType pupil_stage() {
               ParamSpec::integer("roi_y", 0, 0, kMaxImageSide - 1,
                                  "The top edge of the region of interest."),
               ParamSpec::integer("roi_width", 0, 0, kMaxImageSide,
-                                 "Its width; 0 goes to the right edge."),
+                                 "The region's width; 0 goes to the right edge."),
               ParamSpec::integer("roi_height", 0, 0, kMaxImageSide,
-                                 "Its height; 0 goes to the bottom edge."),
+                                 "The region's height; 0 goes to the bottom edge."),
           },
       .tables =
           [](const Params&) {

@@ -166,16 +166,17 @@ StageType trigger_stage() {
       .params =
           {
               ParamSpec::text("when", "", "The condition that switches it on. It must be given."),
-              ParamSpec::text("until", "",
-                              "The condition that switches it off. By default, `when` is false."),
+              ParamSpec::text(
+                  "until", "",
+                  "The condition that switches it off; by default, that `when` is false."),
               time_ms("hold_ms", 0, "How long `when` must hold without a break."),
               time_ms("release_ms", 0, "How long `until` must hold without a break."),
               time_ms("refractory_ms", 0, "The least time from one switching on to the next."),
               ParamSpec::number("min_confidence", 0.8, 0, 1,
                                 "A measurement with less confidence counts as missing."),
-              time_ms("blink_ms", 100,
-                      "For this long after a dip in confidence, as under a moving lid, a "
-                      "condition must also hold for this long."),
+              time_ms(
+                  "blink_ms", 100,
+                  "How long a condition must hold just after a dip in confidence, as in a blink."),
           },
       .derived_tables = trigger_tables,
       .make = [](const StageInput& input, const Params& params) -> std::unique_ptr<Operation> {

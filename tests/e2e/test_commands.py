@@ -72,8 +72,11 @@ def test_version_help_and_listings(fovea):
     assert "--results" in fovea("run", "--help")[0]
     assert re.search(r"^gaussian$.*^sobel$|^sobel$.*^gaussian$", fovea("stages")[0], re.M | re.S)
     table = fovea("stages", "yuv420", "--markdown")[0]
-    assert '| `layout` | `"i420"` | one of i420, nv12 |' in table
+    assert '| `layout="i420"` | i420, nv12 |' in table
     assert "sigma" not in table
+    columns = fovea("stages", "--markdown")[0].split("## Result columns")[1]
+    for text in "`x` (px), `y` (px), `a` (px)", "`extrapolated`", "`edge`", "`keypoint`":
+        assert text in columns
     assert "softening" in fovea("sources", "nbody")[0]
 
 

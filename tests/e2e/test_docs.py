@@ -3,16 +3,30 @@
 import re
 import subprocess
 
+import pytest
 from protocol import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def test_the_page_of_parameters_is_current(binary):
-    page = (ROOT / "docs/reference/parameters.md").read_text()
-    for kind in "stages", "sinks":
-        tables = subprocess.check_output([binary, kind, "--markdown"], text=True)
-        assert tables in page, "run scripts/update-docs"
+@pytest.mark.parametrize("kind", ["stage", "source", "sink"])
+def test_the_generated_page_is_current_and_has_every_name(binary, kind):
+    page = (ROOT / f"docs/reference/{kind}-parameters.md").read_text()
+    tables = subprocess.check_output([binary, f"{kind}s", "--markdown"], text=True)
+    assert page.endswith(tables), "run scripts/update-docs"
+    listing = subprocess.check_output([binary, f"{kind}s"], text=True)
+    for name in re.findall(r"^\S+", listing, re.M):
+        assert f"## `{name}`" in page or f'<a id="{name.replace(":", "")}">' in page
+    for parameter in re.findall(r"^    (\w+) = ", listing, re.M):
+        assert re.search(rf"`{parameter}[=`]", page)
+
+
+@pytest.mark.parametrize("kind", ["stages", "sources", "sinks"])
+def test_every_help_text_is_a_sentence(binary, kind):
+    tables = subprocess.check_output([binary, kind, "--markdown"], text=True)
+    rows = re.findall(r"^\| [`[<].* \| (.*) \|$", tables.split("## Result columns")[0], re.M)
+    assert rows
+    assert [text for text in rows if not text.endswith(".") or text.startswith("Of ")] == []
 
 
 def test_links_lead_somewhere():

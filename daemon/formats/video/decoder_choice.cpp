@@ -11,7 +11,7 @@ namespace fovea {
 
 ParamSpec DecoderChoice::param() {
   return ParamSpec::choice("decoder", {"auto", "cpu", "nvdec"},
-                           "What decodes video; auto takes NVDEC on the CUDA back end, if it can");
+                           "The video decoder; auto prefers NVDEC on the CUDA back end.");
 }
 
 DecoderChoice::DecoderChoice(Decoder asked, std::shared_ptr<Device> device, std::string source)

@@ -192,14 +192,16 @@ SinkType lsl_sink() {
       .params =
           {
               values_param(),
-              ParamSpec::text("name", "", "The LSL stream's name; by default fovea-STREAM"),
-              ParamSpec::text("content_type", "Tracking", "Its LSL type, such as Gaze or MoCap"),
+              ParamSpec::text("name", "", "The LSL stream's name; by default fovea-STREAM."),
+              ParamSpec::text("content_type", "Tracking",
+                              "The LSL stream's type, such as Gaze or MoCap."),
               ParamSpec::text("source_id", "",
-                              "By which inlets find it again; by default NAME@HOST/STREAM"),
-              ParamSpec::number("rate_hz", 0, 0, 100'000, "Its nominal rate; 0 for irregular"),
-              ParamSpec::flag("frame_id", false, "Add a last channel with the frame's id"),
+                              "The id by which LSL inlets reconnect; by default NAME@HOST/STREAM."),
+              ParamSpec::number("rate_hz", 0, 0, 100'000,
+                                "The LSL stream's nominal rate; 0 for irregular."),
+              ParamSpec::flag("frame_id", false, "Add a last channel with the frame's id."),
               ParamSpec::number("wait_s", 0, 0, 60,
-                                "In run and replay, wait up to this long for an inlet"),
+                                "In run and replay, wait up to this long for an inlet."),
           },
       .resources = [](const SinkRequest& request) -> std::vector<Resource> {
         const std::string name = outlet_name(request);

@@ -121,7 +121,8 @@ SinkType osc_sink() {
       .help =
           "Sends each frame's values, triggers' events and markers as Open Sound Control over UDP.",
       .params = {DatagramSink::address_param(), values_param(),
-                 ParamSpec::text("prefix", "/fovea/{stream}", "What each OSC address begins with")},
+                 ParamSpec::text("prefix", "/fovea/{stream}",
+                                 "What each OSC address begins with.")},
       .resources = DatagramSink::resources,
       .check =
           [](const SinkRequest& request) {

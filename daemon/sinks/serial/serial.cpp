@@ -210,16 +210,19 @@ SinkType serial_sink() {
           "Writes bytes to a serial port on a trigger's edges, for a microcontroller's TTL line.",
       .params =
           {
-              ParamSpec::text("path", "", "The port, such as /dev/ttyACM0"),
-              ParamSpec::text("trigger", "", "The name of a trigger stage"),
-              ParamSpec::text("on", "1", "What is written when it becomes active"),
-              ParamSpec::text("off", "0", "What is written when it ends, or the stream does"),
-              ParamSpec::flag("hex", false, R"(on and off are hexadecimal bytes, such as "ff 01")"),
-              ParamSpec::integer("baud", 115200, 50, 4'000'000, "The baud rate, with 8N1"),
+              ParamSpec::text("path", "", "The serial port, such as /dev/ttyACM0."),
+              ParamSpec::text("trigger", "", "The trigger stage to follow."),
+              ParamSpec::text("on", "1", "What is written when the trigger switches on."),
+              ParamSpec::text("off", "0",
+                              "What is written when the trigger switches off or the stream ends."),
+              ParamSpec::flag("hex", false,
+                              R"(Read `on` and `off` as hexadecimal bytes, such as "ff 01".)"),
+              ParamSpec::integer("baud", 115200, 50, 4'000'000,
+                                 "The baud rate. The framing is 8N1."),
               ParamSpec::number("timeout_s", 2, 0, 3600,
-                                "Write off after this long without a frame; 0 for never"),
+                                "Write `off` after this long without a frame; 0 for never."),
               ParamSpec::number("repeat_s", 0, 0, 3600,
-                                "Write the present state again this often; 0 for never"),
+                                "Write the present state again this often; 0 for never."),
           },
       // Nothing in a port is replaced, so several sinks may write to one.
       .resources = [](const SinkRequest& request) -> std::vector<Resource> {

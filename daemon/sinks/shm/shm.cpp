@@ -306,9 +306,10 @@ class ShmSink final : public Sink {
 
 SinkType shm_sink() {
   std::vector<ParamSpec> params = socket_params();
-  params.insert(params.begin(), ParamSpec::text("path", "", "Of the socket"));
+  params.insert(params.begin(),
+                ParamSpec::text("path", "", "The path of the socket that readers connect to."));
   params.push_back(ParamSpec::number("stall_s", 2, 0.01, 3600,
-                                     "How long a reader that asks for no frames keeps its slots"));
+                                     "How long a stalled reader may hold its frames."));
   return {
       .name = "shm",
       .help = "Lets local programs read the stream's images in shared memory.",

@@ -203,7 +203,7 @@ SinkType table_sink() {
       .name = "table",
       .help = "Writes the results as CSV or JSON Lines, and their settings beside them.",
       .params = FileLimits::params_after({ParamSpec::text(
-          "path", "", "A .csv or .jsonl file, or - for JSON Lines on standard output")}),
+          "path", "", "A .csv or .jsonl file, or - for JSON Lines on standard output.")}),
       .failure = "is not being saved in full",
       .combines_inputs = true,
       .resources = table_resources,

@@ -128,15 +128,17 @@ SinkType video_sink() {
       .name = "video",
       .help = "Writes one of the stream's images as a video, a stack or stills, or publishes it.",
       .params = FileLimits::params_after(
-          {ParamSpec::text(
-               "path", "",
-               "A .mp4, .mkv (lossless), .y4m, .yuv, .npy or .tif file, a pattern such as "
-               "out/%06d.png, or an rtsp:// address"),
-           ParamSpec::text("input", "", "A stage's name, or source; empty for the last stage"),
-           ParamSpec::choice("compression", {"auto", "fast", "small"},
-                             "Of H.264; auto is small in a served stream, and otherwise fast"),
+          {ParamSpec::text("path", "",
+                           "A .mp4, .mkv (lossless), .y4m, .yuv, .npy or .tif file, a pattern such "
+                           "as out/%06d.png, or an rtsp:// address."),
+           ParamSpec::text(
+               "input", "",
+               "The stage whose image is written, or source; by default the last stage."),
+           ParamSpec::choice(
+               "compression", {"auto", "fast", "small"},
+               "What H.264 encoding favours; auto is small when served, and otherwise fast."),
            ParamSpec::number("max_rate", 0, 0, 1e5,
-                             "Frames per second to an rtsp:// address; 0 for all")}),
+                             "The most frames per second sent over RTSP; 0 for all.")}),
       .failure = "is not being saved in full",
       .resources = video_resources,
       .check = check_video,

@@ -302,26 +302,28 @@ ParamSpec decoder_param() {
 
 std::vector<ParamSpec> file_params() {
   return {
-      ParamSpec::flag("loop", true, "When served, start again at the end"),
+      ParamSpec::flag("loop", true, "When served, start again at the end."),
       ParamSpec::number("fps", 0, 0, 100000,
-                        "Frames per second; 0 for the file's own timing, or 30 if it has none"),
+                        "Frames per second; 0 for the file's own timing, or 30 if it has none."),
       ParamSpec::number("speed", 1, 0, 10000,
-                        "When served, a multiple of its own pace; 0 for as fast as possible"),
-      ParamSpec::flag("wait_for_client", false, "When served, begin with the first subscription"),
-      ParamSpec::text("topic", "", "Of a recording's images; empty for the first that has any"),
+                        "The playback speed when served; 0 for as fast as possible."),
+      ParamSpec::flag("wait_for_client", false,
+                      "When served, wait to play until a client subscribes."),
+      ParamSpec::text("topic", "",
+                      "The recording's topic to read; by default the first with images."),
       ParamSpec::integer("channel", -1, -1, kMaxPlaneIndex,
-                         "Of a TIFF, from 0; -1 if it has only one"),
+                         "A TIFF's channel, from 0; -1 if it has only one."),
       ParamSpec::integer("z", -1, -1, kMaxPlaneIndex,
-                         "A TIFF's z plane, from 0; -1 if it has only one"),
+                         "A TIFF's z plane, from 0; -1 if it has only one."),
       ParamSpec::integer("position", -1, -1, kMaxPlaneIndex,
-                         "A TIFF's stage position, from 0; -1 if it has only one"),
+                         "A TIFF's stage position, from 0; -1 if it has only one."),
       ParamSpec::choice("bayer", {"none", "rggb", "bggr", "grbg", "gbrg"},
-                        "Take grey frames as a Bayer mosaic in this order"),
-      ParamSpec::choice("matrix", {"auto", "bt601", "bt709"}, "The colour matrix of YUV frames"),
-      ParamSpec::choice("range", {"auto", "limited", "full"}, "The range of YUV frames"),
+                        "Take grey frames as a Bayer mosaic in this order."),
+      ParamSpec::choice("matrix", {"auto", "bt601", "bt709"}, "The colour matrix of YUV frames."),
+      ParamSpec::choice("range", {"auto", "limited", "full"}, "The range of YUV frames."),
       decoder_param(),
       ParamSpec::integer("decoders", 0, 0, kMaxDecoders,
-                         "In a batch, how many decoders share a video; 0 to suit the machine")};
+                         "In a batch, how many decoders share a video; 0 to suit the machine.")};
 }
 
 }  // namespace
@@ -330,7 +332,7 @@ std::vector<SourceKind> file_sources() {
   return {
       {.type =
            {"file",
-            "The path of a video, a recording, a Y4M file or pipe, a still, or a folder of stills",
+            "The path of a video, a recording, a Y4M file or pipe, a still, or a folder of stills.",
             file_params()},
        .form = UriForm::path,
        .open = open_file,

@@ -180,21 +180,21 @@ std::vector<Resource> nats_resources(const SourceSpec& /*spec*/, const std::stri
 
 // "nats:SUBJECT": each message on the subject is a v1::Image.
 std::vector<SourceKind> nats_sources() {
-  return {
-      {.type = {"nats:",
-                "Raw or JPEG frames on a subject of NATS, as in nats:fovea.frames.door",
-                {ParamSpec::number("timeout_s", 5, 0.1, 86400,
-                                   "How long the sender may be silent before it counts as offline"),
-                 ParamSpec::integer("backlog_frames", 4, 1, 4096,
-                                    "How many messages may wait before the oldest is dropped"),
-                 // The library counts a subscription's bytes in an int.
-                 ParamSpec::integer(
-                     "backlog_mib", 128, 1, 1024,
-                     "How much memory they may hold, and the most that a JPEG may decode to")}},
-       .form = UriForm::named,
-       .open = open_nats_source,
-       .check = check_nats_source,
-       .resources = nats_resources}};
+  return {{.type = {"nats:",
+                    "Raw or JPEG frames on a NATS subject, as in nats:fovea.frames.door.",
+                    {ParamSpec::number(
+                         "timeout_s", 5, 0.1, 86400,
+                         "How long the sender may be silent before it counts as offline."),
+                     ParamSpec::integer("backlog_frames", 4, 1, 4096,
+                                        "How many messages may wait before the oldest is dropped."),
+                     // The library counts a subscription's bytes in an int.
+                     ParamSpec::integer(
+                         "backlog_mib", 128, 1, 1024,
+                         "The memory limit for waiting frames, and for one decoded JPEG.")}},
+           .form = UriForm::named,
+           .open = open_nats_source,
+           .check = check_nats_source,
+           .resources = nats_resources}};
 }
 
 }  // namespace fovea

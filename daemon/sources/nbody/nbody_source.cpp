@@ -127,11 +127,12 @@ std::vector<SourceKind> nbody_sources() {
       ParamSpec::integer("steps", defaults.steps, 1, 100000, "Time steps per frame."),
       ParamSpec::number("softening", defaults.softening, 0, kLargestBodyValue,
                         "The distance below which gravity stops growing."),
-      ParamSpec::number("extent", 0, 0, kLargestBodyValue,
-                        "The distance from the picture's centre to its nearer edge. 0: automatic."),
+      ParamSpec::number(
+          "extent", 0, 0, kLargestBodyValue,
+          "The distance from the picture's centre to its nearer edge; 0 is automatic."),
       ParamSpec::number("spot_sigma", defaults.spot_sigma, 0.5, kMaxSpotSigma,
                         "A body's standard deviation in the picture, in pixels."),
-      ParamSpec::number("spot_peak", 0, 0, 255, "The level at a body's centre. 0: automatic."),
+      ParamSpec::number("spot_peak", 0, 0, 255, "The level at a body's centre; 0 is automatic."),
   };
   return {
       {.type =

@@ -49,21 +49,23 @@ std::unique_ptr<Source> open_camera(const SourceRequest& request) {
 }
 
 std::vector<ParamSpec> mjpeg_params() {
-  return {ParamSpec::number("timeout_s", kDefaultTimeoutS, 0.1, 3600,
-                            "How long the camera may be silent before a new connection is tried"),
-          ParamSpec::number("max_megapixels", 64, 0.01, 268, "The largest picture that is decoded"),
-          ParamSpec::text(
-              "certificate_sha256", "",
-              "With TLS, the fingerprint of the one certificate to trust; empty for the system's")};
+  return {
+      ParamSpec::number("timeout_s", kDefaultTimeoutS, 0.1, 3600,
+                        "How long the camera may be silent before a new connection is tried."),
+      ParamSpec::number("max_megapixels", 64, 0.01, 268, "The largest picture that is decoded."),
+      ParamSpec::text(
+          "certificate_sha256", "",
+          "The fingerprint of the only TLS certificate to trust; by default the system decides.")};
 }
 
 std::vector<ParamSpec> rtsp_params() {
   std::vector<ParamSpec> params = mjpeg_params();
-  params.insert(params.begin(),
-                ParamSpec::choice("transport", {"tcp", "udp"}, "What carries the video"));
+  params.insert(params.begin(), ParamSpec::choice("transport", {"tcp", "udp"},
+                                                  "The protocol that carries the video."));
   params.push_back(DecoderChoice::param());
-  params.push_back(ParamSpec::integer("decoder_threads", 1, 1, 16,
-                                      "On the CPU; each one more adds a frame's delay"));
+  params.push_back(
+      ParamSpec::integer("decoder_threads", 1, 1, 16,
+                         "The CPU decoder's threads. Each extra one adds a frame of delay."));
   return params;
 }
 
@@ -83,11 +85,11 @@ SourceKind camera_kind(SourceType type) {
 }  // namespace
 
 std::vector<SourceKind> network_sources() {
-  return {camera_kind({"rtsp:", "An RTSP camera with H.264 or H.265; parameters follow a '#'",
+  return {camera_kind({"rtsp:", "An RTSP camera with H.264 or H.265; parameters follow a '#'.",
                        rtsp_params()}),
-          camera_kind({"rtsps:", "An RTSP camera over TLS", rtsp_params()}),
-          camera_kind({"http:", "An MJPEG camera; parameters follow a '#'", mjpeg_params()}),
-          camera_kind({"https:", "An MJPEG camera over TLS", mjpeg_params()})};
+          camera_kind({"rtsps:", "An RTSP camera over TLS.", rtsp_params()}),
+          camera_kind({"http:", "An MJPEG camera; parameters follow a '#'.", mjpeg_params()}),
+          camera_kind({"https:", "An MJPEG camera over TLS.", mjpeg_params()})};
 }
 
 }  // namespace fovea

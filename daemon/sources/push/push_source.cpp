@@ -135,12 +135,12 @@ std::unique_ptr<Source> open_push(const SourceRequest& request) {
 
 std::vector<SourceKind> push_sources() {
   return {{.type = {"push:",
-                    "Raw or JPEG frames that WebSocket clients send",
+                    "Raw or JPEG frames that WebSocket clients send.",
                     {ParamSpec::integer("backlog_frames", 64, 1, 4096,
-                                        "How many frames may wait before the oldest is dropped"),
+                                        "How many frames may wait before the oldest is dropped."),
                      ParamSpec::integer(
                          "backlog_mib", 128, 1, 16384,
-                         "How much memory they may hold, and the most that a JPEG may decode to")}},
+                         "The memory limit for waiting frames, and for one decoded JPEG.")}},
            .open = open_push}};
 }
 

@@ -184,10 +184,10 @@ std::vector<Resource> shm_resources(const SourceSpec& spec, const std::string& p
 std::vector<SourceKind> shm_sources() {
   std::vector<ParamSpec> params = socket_params();
   params.push_back(ParamSpec::choice("when_full", {"drop", "wait"},
-                                     "Drop the oldest waiting frame, or make the writer wait"));
+                                     "Drop the oldest waiting frame, or make the writer wait."));
   return {
       {.type = {kShmScheme,
-                "Frames that a local program writes into shared memory; a socket's path follows",
+                "Frames that a local program writes into shared memory; a socket's path follows.",
                 std::move(params)},
        .form = UriForm::named,
        .open = open_shm,

@@ -32,7 +32,7 @@ std::vector<ParamSpec> with_clocked_params(const std::vector<ParamSpec>& own) {
       ParamSpec::integer("height", 480, 1, kMaxSide, "The frame's height in pixels."),
       ParamSpec::number("fps", 30, 0.01, 100000, "Frames per second."),
       ParamSpec::integer("frames", 0, 0, kMaxCount,
-                         "How many frames to make. 0: endless when served, and 100 in a batch."),
+                         "How many frames to make; 0 is endless when served, and otherwise 100."),
       ParamSpec::integer("seed", 1, 0, kMaxCount, "The same seed gives the same frames."),
   };
   params.insert(params.end(), own.begin(), own.end());

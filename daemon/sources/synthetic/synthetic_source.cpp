@@ -149,9 +149,9 @@ SourceKind eye_kind() {
       ParamSpec::number("pupil_size", defaults.pupil_size, 0.05, 0.7,
                         "The pupil's mean radius, as a share of the iris's."),
       ParamSpec::number("blink_interval", defaults.blink_interval_s, 0, 3600,
-                        "Seconds from one blink to the next. 0: no blinks."),
+                        "Seconds from one blink to the next; 0 for no blinks."),
       ParamSpec::integer("reflections", defaults.reflections, 0, 4,
-                         "Lamps that the cornea reflects."),
+                         "How many lamps the cornea reflects."),
       ParamSpec::number("blur", defaults.blur, 0.5, 10, "The sigma of an edge's blur, in pixels."),
       ParamSpec::number("noise", defaults.noise, 0, 255,
                         "The noise's standard deviation, in levels."),
@@ -197,15 +197,16 @@ SourceKind spots_kind() {
   const SpotsSettings defaults;
   const auto optional = [](std::string name, double max, const std::string& help) {
     return ParamSpec::number(std::move(name), kAutomatic, kAutomatic, max,
-                             help + " -1: automatic.");
+                             help + " -1 is automatic.");
   };
   const std::vector<ParamSpec> params{
       ParamSpec::choice("format", {"gray8", "gray16"}, "The pixel format."),
-      ParamSpec::integer("count", defaults.count, 0, 1000000, "How many spots."),
-      ParamSpec::choice("polarity", {"bright", "dark"}, "The spots, against the background."),
+      ParamSpec::integer("count", defaults.count, 0, 1000000, "The number of spots."),
+      ParamSpec::choice("polarity", {"bright", "dark"},
+                        "Whether spots are brighter or darker than the background."),
       ParamSpec::number("speed", defaults.speed, 0, 10000, "The top speed, in pixels per second."),
       optional("sigma", 1000, "A spot's standard deviation, in pixels."),
-      optional("radius", 1000, "Instead of sigma: sigma times the square root of 2."),
+      optional("radius", 1000, "The radius, as an alternative to sigma: 1.41 times that."),
       optional("peak", 65535, "Levels from the background to a spot's centre."),
       optional("background", 65535, "The background's level."),
       optional("noise", 65535, "The noise's standard deviation, in levels."),
@@ -230,10 +231,11 @@ ArenaSettings arena_settings(const Params& params) {
 SourceKind arena_kind() {
   const ArenaSettings defaults;
   const std::vector<ParamSpec> params{
-      ParamSpec::integer("animals", defaults.animals, 0, 1000, "How many animals."),
-      ParamSpec::choice("polarity", {"dark", "bright"}, "The animals, against the floor."),
+      ParamSpec::integer("animals", defaults.animals, 0, 1000, "The number of animals."),
+      ParamSpec::choice("polarity", {"dark", "bright"},
+                        "Whether animals are darker or brighter than the floor."),
       ParamSpec::number("length", defaults.length, 0, 1000,
-                        "An animal's length in pixels, give or take 10%. 0: to suit the frame."),
+                        "An animal's length in pixels, within 10%; 0 suits the frame."),
       ParamSpec::number("speed", defaults.speed, 0, 100,
                         "The mean speed, in body lengths per second."),
       ParamSpec::number("drift", defaults.drift, 0, 0.9,
@@ -264,7 +266,8 @@ SourceKind bars_kind() {
       format,
       ParamSpec::choice("matrix", {"bt601", "bt709"}, "The colour matrix of YUV and grey formats."),
       ParamSpec::choice("range", {"limited", "full"}, "The range of YUV formats."),
-      ParamSpec::integer("speed", defaults.speed, 0, 10000, "Pixels per frame, to the left."),
+      ParamSpec::integer("speed", defaults.speed, 0, 10000,
+                         "How many pixels the bars move left in each frame."),
   };
   return {.type = {"synthetic:bars", "Moving colour bars above a grey ramp, in any pixel format.",
                    with_clocked_params(params)},

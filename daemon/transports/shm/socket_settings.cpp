@@ -25,8 +25,8 @@ unsigned parse_socket_mode(const std::string& text) {
 }  // namespace
 
 std::vector<ParamSpec> socket_params() {
-  return {ParamSpec::text("mode", "", "The socket's permissions: 600, or 660 if it has a group"),
-          ParamSpec::text("group", "", "The socket's group, to which the daemon must belong")};
+  return {ParamSpec::text("mode", "", "The socket's permissions: 600, or 660 if it has a group."),
+          ParamSpec::text("group", "", "The socket's group, to which the daemon must belong.")};
 }
 
 SocketSettings socket_settings(const std::filesystem::path& base_dir, const std::string& path,

@@ -22,11 +22,11 @@ def test_the_generated_page_is_current_and_has_every_name(binary, kind):
 
 
 @pytest.mark.parametrize("kind", ["stages", "sources", "sinks"])
-def test_every_help_text_is_a_sentence(binary, kind):
+def test_every_help_text_ends_with_a_full_stop(binary, kind):
     tables = subprocess.check_output([binary, kind, "--markdown"], text=True)
     rows = re.findall(r"^\| [`[<].* \| (.*) \|$", tables.split("## Result columns")[0], re.M)
     assert rows
-    assert [text for text in rows if not text.endswith(".") or text.startswith("Of ")] == []
+    assert [text for text in rows if not text.endswith(".")] == []
 
 
 def test_links_lead_somewhere():

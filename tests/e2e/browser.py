@@ -86,6 +86,13 @@ class Browser:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=scale, mobile=mobile)
 
+    def download_into(self, folder):
+        self.call("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(folder))
+
+    def run_on_load(self, script):
+        """Runs a script in each later page, ahead of the page's own."""
+        self.call("Page.addScriptToEvaluateOnNewDocument", source=script)
+
     def screenshot(self, **options):
         return base64.b64decode(self.call("Page.captureScreenshot", **options)["data"])
 
@@ -149,6 +156,9 @@ class Browser:
         for event in ("keyDown", "keyUp"):
             self.call("Input.dispatchKeyEvent", type=event, key=key)
 
+    def insert_text(self, text):
+        self.call("Input.insertText", text=text)
+
     def choose(self, selector, value):
         select = self.find(selector)
         self.evaluate(f"{select}.value = '{value}'; {select}.dispatchEvent(new Event('change'))")
@@ -160,5 +170,5 @@ class Browser:
         """Types over a field's text, and leaves the field."""
         field = self.find(selector)
         self.evaluate(f"{field}.focus(); {field}.select()")
-        self.call("Input.insertText", text=text)
+        self.insert_text(text)
         self.evaluate(f"{field}.blur()")

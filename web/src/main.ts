@@ -4,12 +4,13 @@ import { FailoverLinks } from "./fleet/failover_links";
 import { Access } from "./link/access";
 import { Daemon } from "./link/daemon";
 import { FleetWatch } from "./link/fleet_watch";
+import { TokenChange } from "./link/token_change";
 import { GridPage } from "./pages/grid_page";
 import { HelpDialog } from "./pages/help_dialog";
 import type { Page } from "./pages/page";
 import { StreamPage } from "./pages/stream_page";
 import { TokenPage } from "./pages/token_page";
-import { changeRoute, currentRoute, linkTo, linkToPage, takeTokenFromUrl } from "./route";
+import { currentRoute, linkTo, linkToPage, takeTokenFromUrl } from "./route";
 
 /** Relative to the page, so that the viewer works below a proxy's prefix. */
 function socketUrl(): URL {
@@ -35,12 +36,13 @@ let page: Page | undefined;
 let lastStream: string | undefined;
 
 const access = new Access(new URL("api/access", location.href));
-access.setToken(takeTokenFromUrl() ?? access.token);
+if (!access.token) access.setToken(takeTokenFromUrl() ?? "");
 const daemon = new Daemon(socketUrl(), access, render);
 const watch = new FleetWatch(new URL("api/fleet", location.href), access, render);
+const tokenChange = new TokenChange(daemon);
+tokenChange.followLink();
 addEventListener("hashchange", () => {
-  const token = takeTokenFromUrl();
-  if (token !== undefined) daemon.useToken(token);
+  tokenChange.followLink();
   render();
 });
 addEventListener("keydown", (event) => {
@@ -56,11 +58,6 @@ addEventListener("keydown", (event) => {
 
 function openHelp(): void {
   help.open(watch.fleet !== undefined);
-}
-
-function useToken(token: string): void {
-  daemon.useToken(token);
-  changeRoute({ access: undefined });
 }
 
 function render(): void {
@@ -83,11 +80,11 @@ function render(): void {
 
   if (asksForToken) {
     setTitle();
-    show("token", () => new TokenPage(access, useToken));
+    show("token", () => new TokenPage(access, tokenChange));
     return;
   }
-  // The last pictures stay, dimmed, until the daemon is back.
-  if (!daemon.connected) return;
+  // In an outage, pages follow the last catalogue, so that the user can still leave one.
+  if (daemon.connectionCount === 0) return;
 
   setTitle(stream?.name);
   if (stream) show(`stream/${stream.name}`, () => new StreamPage(daemon, stream));

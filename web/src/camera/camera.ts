@@ -3,6 +3,7 @@ import { Encoding } from "fovea/v1/image_pb";
 import { element } from "../dom";
 import type { Daemon } from "../link/daemon";
 import type { Received } from "../link/wire";
+import { takesPushes } from "../streams/kinds";
 
 /** The size of what is pushed. The demo's `webcam` stream is tuned to it. */
 const FRAME = { width: 480, height: 360 };
@@ -11,6 +12,9 @@ const QUALITY = 0.85;
 const SLOW_LINK_QUALITY = 0.3;
 const SLOW_BYTES_PER_SECOND = 250_000;
 const MIN_INTERVAL_MS = 33;
+const REFUSED_INTERVAL_MS = 500;
+/** An outcome can get lost, as in a `gap`. The next frame is then pushed without it. */
+const OUTCOME_TIMEOUT_MS = 4000;
 
 const REFUSALS: Record<string, string | undefined> = {
   NotAllowedError: "The camera is blocked. Allow it in the address bar, and try again.",
@@ -32,8 +36,9 @@ export class Camera {
   /** Rises with each start and stop, which ends whatever the one before set going. */
   private run = 0;
   private frameId = 0n;
+  private refusal = "";
 
-  /** `onChange` follows each start and stop, with the reason if it was not asked for. */
+  /** `onChange` follows each start and stop, and each change in why no frames get through. */
   constructor(
     private readonly daemon: Daemon,
     private readonly stream: string,
@@ -55,7 +60,7 @@ export class Camera {
       }
       this.video.srcObject = this.media = media;
       for (const track of media.getTracks()) track.onended = () => this.stop("The camera is gone.");
-      this.onChange("");
+      this.onChange((this.refusal = ""));
       await this.video.play();
       while (run === this.run) await this.pushNext(run);
     } catch (error) {
@@ -83,10 +88,14 @@ export class Camera {
   }
 
   private async pushNext(run: number): Promise<void> {
-    const pause = new Promise((resolve) => setTimeout(resolve, MIN_INTERVAL_MS));
+    const pause = sleep(MIN_INTERVAL_MS);
     const data = this.daemon.connected && !document.hidden ? await this.capture() : undefined;
-    if (data && run === this.run) await this.push(data);
-    await pause;
+    const refusal = data && run === this.run ? await this.push(data) : "";
+    if (run !== this.run) return;
+    // Other refusals pass, such as that of a stream that is restarting.
+    if (refusal && !mayPush(this.daemon, this.stream)) throw new Error(refusal);
+    if (refusal !== this.refusal) this.onChange((this.refusal = refusal));
+    await (refusal ? sleep(REFUSED_INTERVAL_MS) : pause);
   }
 
   private async capture(): Promise<Uint8Array | undefined> {
@@ -102,8 +111,8 @@ export class Camera {
     return jpeg ? new Uint8Array(await jpeg.arrayBuffer()) : undefined;
   }
 
-  /** Resolves once the frame has its outcome, or can get none. Throws if it is refused. */
-  private async push(data: Uint8Array): Promise<void> {
+  /** Resolves once the frame has its outcome, or can get none, to the reason if it is refused. */
+  private async push(data: Uint8Array): Promise<string> {
     const { daemon, stream } = this;
     const frameId = this.frameId++;
     let settle: () => void = () => undefined;
@@ -117,13 +126,23 @@ export class Camera {
     try {
       const captureTimeNs = BigInt(Date.now()) * 1_000_000n;
       const value = { stream, frameId, captureTimeNs, encoding: Encoding.JPEG, data };
-      const { error } = await daemon.connection.request({ case: "push", value });
-      if (!error) await outcome;
-      else if (daemon.connected) throw new Error(error);
+      const { error } = await daemon.command({ case: "push", value });
+      if (!error) await Promise.race([outcome, sleep(OUTCOME_TIMEOUT_MS)]);
+      return daemon.connected ? error : "";
     } finally {
       daemon.listeners.delete(listener);
     }
   }
+}
+
+/** Whether this page may push frames to a stream. */
+export function mayPush(daemon: Daemon, stream: string): boolean {
+  const info = daemon.streams.get(stream);
+  return info !== undefined && takesPushes(info) && daemon.access.role !== "view";
+}
+
+function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
 function release(media: MediaStream): void {

@@ -2,12 +2,23 @@ import { button, type Component, element, refusalLine, setText } from "../dom";
 import type { Daemon } from "../link/daemon";
 import { Camera } from "./camera";
 
-export const USE_CAMERA = "Use this device's camera";
+const USE_CAMERA = "Use this device's camera";
 
-const PRIVACY = "Its picture goes to this daemon, and to whoever watches this stream.";
+const PRIVACY = "Its picture goes to this daemon, and to whoever watches or records this stream.";
 const ADVICE =
   "Face a light, come to about 30 cm, and hold one eye in the ring. " +
   "Tap your eye in this small picture to aim at it.";
+
+/** The button that starts the camera. It never comes without saying where the picture goes. */
+export function cameraOffer(onStart: () => void): HTMLElement {
+  const start = button(USE_CAMERA, onStart, { icon: "camera" });
+  start.setAttribute("aria-description", PRIVACY);
+  return element("div", { className: "camera-offer" }, start, privacyNote());
+}
+
+function privacyNote(): HTMLElement {
+  return element("p", { className: "hint" }, PRIVACY);
+}
 
 /** Starts this device's camera, and helps to aim it at an eye. */
 export class CameraPanel implements Component {
@@ -29,12 +40,13 @@ export class CameraPanel implements Component {
       onChange(problem);
     });
     this.camera = camera;
-    this.idle.append(this.startButton(), element("p", { className: "hint" }, PRIVACY));
+    this.idle.append(this.startButton());
     this.live.append(
       this.finder(),
       element("p", { className: "hint" }, ADVICE),
       this.zoomRow(),
       button("Stop the camera", () => camera.stop(), { icon: "close" }),
+      privacyNote(),
     );
     this.root.append(this.idle, this.live, this.refusal);
     if (CameraPanel.requestedFor === stream) queueMicrotask(() => void camera.start());
@@ -42,8 +54,9 @@ export class CameraPanel implements Component {
   }
 
   startButton(): HTMLElement {
-    const options = { icon: "camera", className: "primary" } as const;
-    return button(USE_CAMERA, () => void this.camera.start(), options);
+    const offer = cameraOffer(() => void this.camera.start());
+    offer.querySelector("button")?.classList.add("primary");
+    return offer;
   }
 
   dispose(): void {

@@ -1,8 +1,11 @@
 /** What the daemon lets the present token do. */
 export type Role = "none" | "view" | "control";
 
+export const REFUSED = "The daemon does not accept this token.";
+
 const STORAGE_KEY = "fovea.token";
 const UNAUTHORIZED = 401;
+const ANSWER_TIMEOUT_MS = 15_000;
 
 /** A framed page may be denied any storage. The token then lasts as long as the page. */
 function storage(): Storage | undefined {
@@ -11,6 +14,10 @@ function storage(): Storage | undefined {
   } catch {
     return undefined;
   }
+}
+
+function headersFor(token: string): HeadersInit {
+  return token ? { Authorization: `Bearer ${token}` } : {};
 }
 
 /** The user's token, which is kept for as long as the tab. */
@@ -28,7 +35,7 @@ export class Access {
   }
 
   headers(): HeadersInit {
-    return this.token ? { Authorization: `Bearer ${this.token}` } : {};
+    return headersFor(this.token);
   }
 
   /** A WebSocket can set no header but this one, and in its address a proxy would log the token. */
@@ -45,9 +52,17 @@ export class Access {
     if (token === this.token) this.role = role;
   }
 
+  /** Why the daemon cannot be used with `token`, or "" if it can. */
+  async check(token: string): Promise<string> {
+    const role = await this.ask(token).catch(() => undefined);
+    if (role === undefined) return "The daemon does not answer, so the token cannot be checked.";
+    return role === "none" ? REFUSED : "";
+  }
+
   private async ask(token: string): Promise<Role | undefined> {
     if (!/^[!-~]*$/.test(token)) return "none";
-    const response = await fetch(this.url, { headers: this.headers() });
+    const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
+    const response = await fetch(this.url, { headers: headersFor(token), signal });
     if (response.status === UNAUTHORIZED) return "none";
     return response.ok ? ((await response.json()) as { role: Role }).role : undefined;
   }

@@ -19,6 +19,8 @@ interface Listener {
 /** The WebSocket to the daemon. It matches replies to requests, and reopens itself. */
 export class Connection {
   private socket: WebSocket;
+  /** Outlasts the socket's own state, which leaves OPEN some time before the close is reported. */
+  private isOpen = false;
   private retryMs = FIRST_RETRY_MS;
   private retryTimer?: number;
   private lastRequestId = 0;
@@ -39,9 +41,9 @@ export class Connection {
     this.socket.send(toBinary(ClientMessageSchema, message));
   }
 
-  /** A lost connection is answered like any other refusal. */
+  /** A lost connection is answered like any other refusal, but never before the listener knows. */
   request(kind: Request): Promise<Reply> {
-    if (this.socket.readyState !== WebSocket.OPEN) return Promise.resolve(OFFLINE);
+    if (!this.isOpen) return Promise.resolve(OFFLINE);
     return new Promise((resolve) => {
       this.unanswered.set(++this.lastRequestId, resolve);
       this.send(kind, this.lastRequestId);
@@ -61,6 +63,7 @@ export class Connection {
   private open(): WebSocket {
     const socket = new WebSocket(this.url, [SUBPROTOCOL, ...this.access.subprotocols()]);
     socket.binaryType = "arraybuffer";
+    socket.onopen = () => (this.isOpen = true);
     socket.onmessage = (event: MessageEvent<ArrayBuffer>) => this.receive(event.data);
     socket.onclose = () => this.retry();
     return socket;
@@ -79,6 +82,7 @@ export class Connection {
   }
 
   private reportClosed(): void {
+    this.isOpen = false;
     for (const answer of this.unanswered.values()) answer(OFFLINE);
     this.unanswered.clear();
     this.listener.onClose();
@@ -86,7 +90,16 @@ export class Connection {
 
   private retry(): void {
     this.reportClosed();
-    this.retryTimer = setTimeout(() => (this.socket = this.open()), this.retryMs);
+    this.retryTimer = setTimeout(() => void this.openIfAccepted(), this.retryMs);
     this.retryMs = Math.min(2 * this.retryMs, LAST_RETRY_MS);
+  }
+
+  /** Asks over HTTP first, since Firefox delays a WebSocket by up to a minute after failures. */
+  private async openIfAccepted(): Promise<void> {
+    const { socket, access } = this;
+    const refusal = await access.check(access.token);
+    if (socket !== this.socket) return;
+    if (refusal) this.retry();
+    else this.socket = this.open();
   }
 }

@@ -1,13 +1,14 @@
 import { type StreamInfo, StreamState } from "fovea/v1/catalog_pb";
 
-import { CameraPanel, USE_CAMERA } from "../camera/camera_panel";
-import { button, element, setText } from "../dom";
+import { mayPush } from "../camera/camera";
+import { cameraOffer, CameraPanel } from "../camera/camera_panel";
+import { element, setText } from "../dom";
 import { FleetList } from "../fleet/fleet_list";
 import { StreamLocator } from "../fleet/stream_locator";
 import type { Daemon } from "../link/daemon";
 import type { FleetWatch } from "../link/fleet_watch";
 import { currentRoute, linkToPage } from "../route";
-import { BODIES, outputNames, takesPushes, tracksEllipse } from "../streams/kinds";
+import { BODIES, outputNames, tracksEllipse } from "../streams/kinds";
 import { BodiesView } from "../views/bodies_view";
 import { FrameView, defaultDisplay } from "../views/frame_view";
 import { Screen } from "../views/screen";
@@ -31,10 +32,10 @@ class Card {
       output === BODIES ? new BodiesView(target) : new FrameView(target, output, defaultDisplay()),
     );
     this.link = element("a", { ariaLabel: `Open ${stream}` });
-    this.cameraButton = button(USE_CAMERA, () => {
+    this.cameraButton = cameraOffer(() => {
       CameraPanel.requestedFor = stream;
       this.link.click();
-    }, { icon: "camera" });
+    });
     this.root = element("article", { className: "card", ariaLabel: stream });
     this.root.append(this.link, this.screen.root, this.status.root, this.cameraButton);
   }
@@ -44,9 +45,8 @@ class Card {
     this.screen.show(stream, outputNames(stream)[0]);
     this.status.update(stream);
     const isIdle = stream.state !== StreamState.FAILED && !stream.stats?.framesPerSecond;
-    const mayPush = takesPushes(stream) && this.daemon.access.role !== "view";
-    this.cameraButton.hidden = !mayPush || !isIdle;
-    this.cameraButton.classList.toggle("primary", tracksEllipse(stream));
+    this.cameraButton.hidden = !mayPush(this.daemon, stream.name) || !isIdle;
+    this.cameraButton.querySelector("button")?.classList.toggle("primary", tracksEllipse(stream));
   }
 }
 

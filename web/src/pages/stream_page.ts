@@ -1,5 +1,6 @@
 import type { StreamInfo } from "fovea/v1/catalog_pb";
 
+import { mayPush } from "../camera/camera";
 import { CameraPanel } from "../camera/camera_panel";
 import { StageList } from "../controls/stage_list";
 import { element } from "../dom";
@@ -8,7 +9,7 @@ import { COLOR_MAPS, CONTRASTS } from "../pixels/tone";
 import { PlotPanel } from "../plots/plot_panel";
 import { changeRoute, currentRoute, linkToPage, oneOf } from "../route";
 import { RouteField } from "../route_field";
-import { outputNames, takesPushes, tracksEllipse } from "../streams/kinds";
+import { outputNames, tracksEllipse } from "../streams/kinds";
 import type { Point } from "../streams/mapping";
 import { canClearRegion, setRegion } from "../streams/region";
 import { ColorPicker } from "../tools/color_picker";
@@ -92,9 +93,9 @@ export class StreamPage implements Page, Actions {
     this.state.tools.check();
     if (this.state.tools.active) this.state.isPickingRegion = false;
     this.state.showsGuide = isOn && tracksEllipse(stream);
-    const mayPush = takesPushes(stream) && this.daemon.access.role !== "view";
-    this.camera.root.hidden = !isOn && (!mayPush || this.shown.length === 0);
-    this.cameraButton.hidden = isOn || !mayPush;
+    const offersCamera = mayPush(this.daemon, stream.name);
+    this.camera.root.hidden = !isOn && (!offersCamera || this.shown.length === 0);
+    this.cameraButton.hidden = isOn || !offersCamera;
     this.panes.root.classList.toggle("picking", this.state.isPickingRegion);
     this.panes.root.classList.toggle("with-tool", this.state.tools.active !== undefined);
     this.toolbar.update(stream, this.shown, this.state);

@@ -1,16 +1,19 @@
-import { element, refusalLine, setText } from "../dom";
-import type { Access } from "../link/access";
+import { button, element, refusalLine, setText } from "../dom";
+import { type Access, REFUSED } from "../link/access";
+import type { TokenChange } from "../link/token_change";
+import { changeRoute } from "../route";
 import type { Page } from "./page";
 
 /** Asks for a token. */
 export class TokenPage implements Page {
   readonly root: HTMLElement;
-  private readonly field = element("input", { type: "password", ariaLabel: "Token" });
+  private readonly field = element("input", { type: "password", ariaLabel: "Token", size: 14 });
   private readonly refusal = refusalLine();
+  private readonly cancel = button("Cancel", () => this.leave());
 
   constructor(
     private readonly access: Access,
-    onToken: (token: string) => void,
+    private readonly change: TokenChange,
   ) {
     const connect = element("button", { className: "primary" }, "Connect");
     const form = element(
@@ -22,25 +25,39 @@ export class TokenPage implements Page {
         "div",
         { className: "param" },
         element("span", {}, "Token"),
-        element("div", {}, this.field, connect),
+        element("div", {}, this.field),
         this.refusal,
       ),
+      element("footer", {}, connect, this.cancel),
     );
     form.onsubmit = (event) => {
       event.preventDefault();
-      onToken(this.field.value.trim());
+      void change.offer(this.field.value.trim());
     };
-    this.field.size = 14;
+    // The page's keys do not reach it from a field.
+    this.field.onkeydown = ({ key }) => this.press(key);
     this.root = element("div", { className: "token" }, form);
     requestAnimationFrame(() => this.field.focus());
   }
 
   update(): void {
-    const isRefused = this.access.role === "none" && this.access.token !== "";
-    setText(this.refusal, isRefused ? "The daemon does not accept this token." : "");
+    const isLockedOut = this.access.role === "none";
+    const isRefused = isLockedOut && this.access.token !== "";
+    this.cancel.hidden = isLockedOut;
+    setText(this.refusal, this.change.refusal || (isRefused ? REFUSED : ""));
+  }
+
+  press(key: string): void {
+    if (key === "Escape" && !this.cancel.hidden) this.leave();
   }
 
   dispose(): void {
     this.field.value = "";
+    this.change.refusal = "";
+  }
+
+  private leave(): void {
+    this.change.cancel();
+    changeRoute({ access: undefined });
   }
 }

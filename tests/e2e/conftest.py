@@ -67,6 +67,12 @@ def onnx_runtime(binary):
         pytest.skip("ONNX Runtime is not installed; see scripts/setup")
 
 
+@pytest.fixture(params=["chromium", "firefox"])
+def each_browser(request, monkeypatch):
+    """The test runs once in each browser. See `also_in_firefox` in viewer_page.py."""
+    monkeypatch.setenv("FOVEA_TEST_BROWSER", request.param)
+
+
 @pytest.fixture
 def data_dir(data_path):
     """The folder of real frames. Without it the test is skipped."""

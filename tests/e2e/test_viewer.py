@@ -6,7 +6,7 @@ import pytest
 
 import pictures
 from fake_camera import FakeCamera
-from viewer_page import moving_pictures, next_picture, open_stream, viewer
+from viewer_page import also_in_firefox, moving_pictures, next_picture, open_stream, viewer
 
 CONFIG = """
 [streams.bars]
@@ -143,6 +143,7 @@ def check_bodies_rotate(browser, daemon):
     next_picture(browser, "stars: bodies", still)
 
 
+@also_in_firefox
 def test_the_viewer(serve, tmp_path):
     (tmp_path / "discs").mkdir()
     for index, (x, y) in enumerate([(100, 50), (160, 90), (220, 60)]):

@@ -8,7 +8,7 @@ import pytest
 
 from process import TIMEOUT_S
 from protocol import pb
-from viewer_page import viewer
+from viewer_page import also_in_firefox, viewer
 
 PICTURE = ".panes canvas"
 ORANGE = (200, 120, 40)
@@ -82,6 +82,7 @@ def push_until_read(browser, client, frame_id, name, planes, size, value):
         time.sleep(0.05)
 
 
+@also_in_firefox
 def test_each_format_shows_its_true_colours_and_values(serve, tmp_path):
     daemon = serve("--source", "push:")
     client = daemon.connect()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from viewer_page import downloaded, moving_pictures, viewer
+from viewer_page import also_in_firefox, downloaded, moving_pictures, viewer
 
 WIDTH, HEIGHT = 320, 120
 EYES = """{ type = "pupil", name = "left", roi_width = 160, track = false },
@@ -68,6 +68,7 @@ def lines_by_still(text):
     return header, stills
 
 
+@also_in_firefox
 def test_the_csv_is_the_daemons(serve, fovea, tmp_path):
     (tmp_path / "stills").mkdir()
     scales = {"=1+1": 1, " -2;x": 1e-9, "'a\"b\",c": 1e17, "@nan": np.nan, "zero": -0.0}

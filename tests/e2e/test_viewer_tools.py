@@ -9,7 +9,7 @@ from PIL import Image
 
 from process import TIMEOUT_S
 from viewer_link import SlowLink
-from viewer_page import downloaded, moving_pictures, open_stream, viewer
+from viewer_page import also_in_firefox, downloaded, moving_pictures, open_stream, viewer
 
 CONFIG = """
 [streams."œil"]
@@ -153,6 +153,7 @@ def check_the_region_counts_the_pixels_of_its_stage(browser, client):
     assert region(info) == pytest.approx([50, 60, 30, 60], abs=1)
 
 
+@also_in_firefox
 def test_the_tools_of_a_close_up(serve, fovea, tmp_path):
     daemon = serve(config=CONFIG)
     with viewer(f"{daemon.url}/#quality=full", tmp_path) as browser:

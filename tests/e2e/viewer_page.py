@@ -1,12 +1,17 @@
 """What the viewer's tests share: a browser, and ways to look at the page."""
 
 import contextlib
+import os
 import time
 
 import pytest
 
 from browser import Browser, find_browser
+from firefox import Firefox, find_firefox
 from process import TIMEOUT_S
+
+# For a test that does not use Browser.call(). FOVEA_TEST_BROWSER=firefox tries any other test.
+also_in_firefox = pytest.mark.usefixtures("each_browser")
 
 # Of a canvas: a checksum, how many pixels are lit and how many coloured, and the middles of those
 # that have the grey of a disc, the blue of a minimum's mark and the green of a pupil's.
@@ -31,17 +36,24 @@ MEASURE = """window.measure = (label) => {
 }"""
 
 
+def start_browser(folder, flags):
+    if os.environ.get("FOVEA_TEST_BROWSER") == "firefox":
+        program = find_firefox() or pytest.skip("no firefox-esr or firefox; see scripts/setup")
+        return Firefox(program, folder / "profile", *flags)
+    program = find_browser() or pytest.skip("no chromium or google-chrome on PATH")
+    return Browser(program, folder / "profile", *flags)
+
+
 @contextlib.contextmanager
 def viewer(url, folder, *flags):
     """Yields a Browser at `url`, which downloads into `folder`. The page must throw nothing."""
-    program = find_browser() or pytest.skip("no chromium or google-chrome on PATH")
-    with Browser(program, folder / "profile", *flags) as browser:
+    with start_browser(folder, flags) as browser:
         browser.open(url)
-        browser.call("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(folder))
+        browser.download_into(folder)
         browser.find("main > *")
         browser.evaluate(MEASURE)
         yield browser
-        assert not browser.errors
+        assert not browser.errors, browser.errors
 
 
 def downloaded(folder, pattern):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from browser import Browser
+from protocol import pb
 from viewer_link import SlowLink
 from viewer_page import downloaded, viewer
 
@@ -36,6 +37,9 @@ stages = ["stats:bins=4"]
 [streams.stars]
 source = "nbody:?bodies=200&fps=10"
 
+[streams.pushed]
+source = "push:"
+stages = ["stats:bins=4"]
 """
 SPOTS = """
 [streams.main]
@@ -125,6 +129,22 @@ def check_a_loop_stays_on_the_files_axis(browser: Browser) -> None:
     assert browser.evaluate(axis) == "time in file, 0.000 s to 11.320 s"
 
 
+def check_a_hidden_tab_misses_nothing(browser: Browser, daemon: Any) -> None:
+    browser.evaluate("location.hash = 'stream=pushed&span=all&quality=full'")
+    browser.find(plot("Histogram"))
+    browser.evaluate("Object.defineProperty(document, 'hidden', {value: true, configurable: true})")
+    # Once the daemon has this change, it has the page's subscription too.
+    browser.enter("[type=number][aria-label=bins]", "8")
+    daemon.connect().stream_info("pushed", lambda info: info.revision > 1)
+    client = daemon.connect()
+    for frame in range(40):
+        client.send(push=pb.Image(stream="pushed", frame_id=frame + 7, width=8, height=8,
+                                  format=pb.PIXEL_FORMAT_GRAY8, data=bytes(64)))
+        client.next("result")
+    browser.evaluate("delete document.hidden")
+    browser.text(".csv-size", "^40 frames, complete")
+
+
 def check_energy_needs_no_view_of_the_bodies(browser: Browser) -> None:
     browser.evaluate("location.hash = 'stream=stars&output=source'")
     browser.text(plot("Energy drift"), r"since opened -?0?\.?0*[1-9]")
@@ -141,6 +161,7 @@ def test_plots_are_chosen_read_and_saved(serve: Any, tmp_path: Path) -> None:
         check_plots_are_chosen_in_the_url(browser)
         check_a_loop_stays_on_the_files_axis(browser)
         check_energy_needs_no_view_of_the_bodies(browser)
+        check_a_hidden_tab_misses_nothing(browser, daemon)
 
 
 def test_a_csv_names_each_frame_that_it_lacks(serve: Any, tmp_path: Path) -> None:

@@ -27,6 +27,8 @@ export interface Chart {
   lines: Line[];
   bands?: Band[];
   markers?: Mark[];
+  /** It needs more room than most. */
+  isWide?: boolean;
   /** For the end of the legend. */
   note?: string;
   /** The axis spans at least this, so that noise is not blown up. By default, 2% of its ends. */

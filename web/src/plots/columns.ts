@@ -12,6 +12,8 @@ import type { Span } from "./span";
 /** Of a table of many rows, unless the user names them; and of the texts in a column. */
 const DEFAULT_ROWS = 12;
 const MAX_ROWS = 64;
+/** The legend of more needs a wide plot. */
+const MAX_NARROW_LINES = 4;
 /** Not a declared column: the number of a table's rows. */
 const COUNT = "count";
 
@@ -92,7 +94,7 @@ export function addedChart(id: string, all: Plottable[], span: Span): Chart {
   const [name = "", ...chosen] = id.split(":");
   const title = chosen.length > 0 ? `${name} of ${chosen.join(", ")}` : name;
   const plottable = all.find((each) => each.name === name);
-  if (plottable) return { ...columnChart(plottable, span, chosen), id, title };
+  if (plottable) return { ...columnChart(plottable, span, chosen), id, title, isWide: true };
   const note = "This stream has no such column.";
   return { id, title, unit: "", axis: span.axis, times: [], lines: [], note };
 }
@@ -100,7 +102,8 @@ export function addedChart(id: string, all: Plottable[], span: Span): Chart {
 export function columnChart(plottable: Plottable, span: Span, chosen: string[] = []): Chart {
   const { name, group, column } = plottable;
   const { axis, times, frames } = span;
-  const chart = { id: name, title: name, unit: column?.unit ?? "", axis, times };
+  const isWide = group.length > MAX_NARROW_LINES;
+  const chart = { id: name, title: name, unit: column?.unit ?? "", axis, times, isWide };
   const counting = { minRange: MIN_COUNT_RANGE, fromZero: true };
   if (!column) {
     const values = frames.map(({ tables }) => findRows(tables, group[0])?.count ?? NaN);

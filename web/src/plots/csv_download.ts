@@ -2,7 +2,7 @@ import type { StreamInfo } from "fovea/v1/catalog_pb";
 
 import { button, download, element, setText } from "../dom";
 import { type FrameRecord, toCsv } from "../results/csv";
-import { addLoss, describeLosses, framesText, type Loss } from "../results/missing";
+import { addLoss, describeLosses, framesText, type Loss, withoutFrames } from "../results/missing";
 import type { ResultSample } from "./history";
 
 const RANGES_ON_PAGE = 2;
@@ -14,6 +14,8 @@ export interface Download {
   stream: StreamInfo;
   results: ResultSample[];
   lossAtEnd?: Loss;
+  /** It is a file in which the user has sought, so a frame may have come a second time. */
+  mayRepeat: boolean;
 }
 
 /** The button that saves the plots' results, and the notes that say which frames they lack. */
@@ -65,14 +67,16 @@ export class CsvDownload {
   }
 }
 
-function contentsOf({ results, lossAtEnd }: Download) {
+function contentsOf({ results, lossAtEnd, mayRepeat }: Download) {
   const losses: Loss[] = [];
   for (const { losses: before = [], isTrimmed, frameId } of results) {
     for (const loss of before) addLoss(losses, loss);
     if (isTrimmed) addLoss(losses, { cause: "memory", first: frameId, last: frameId });
   }
   if (lossAtEnd) addLoss(losses, lossAtEnd);
-  return { records: results.filter(({ isTrimmed }) => !isTrimmed), losses };
+  const records = results.filter(({ isTrimmed }) => !isTrimmed);
+  if (!mayRepeat || losses.length === 0) return { records, losses };
+  return { records, losses: withoutFrames(losses, records.map(({ frameId }) => frameId)) };
 }
 
 async function csvFile(records: FrameRecord[], stream: StreamInfo): Promise<Blob> {

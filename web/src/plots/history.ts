@@ -12,7 +12,7 @@ const KEPT_MS = 120_000;
 /** Of about 8 bytes each, so that a crowded or fast stream cannot fill the memory. */
 const KEPT_CELLS = 32_000_000;
 /** What the objects around a frame's or a table's cells take, counted in cells. */
-const OVERHEAD_CELLS = 30;
+const OVERHEAD_CELLS = 50;
 /** Taking from the front of a long list is slow, so it is done for many at once. */
 const FORGETTING_INTERVAL_MS = 500;
 /** Infos also come with every change, and rates over a shorter time would be noise. */
@@ -62,6 +62,8 @@ export class History implements Samples {
   stats: StatsSample[] = [];
   /** Whether only the memory limits what is kept. */
   keepsAll = false;
+  /** How many runs of the stream the results came from. */
+  runs = 0;
   /** By `columnKey()`: each conserved quantity when this page first saw it. */
   readonly firstValues = new Map<string, number>();
   /** By `columnKey()`: the highest of each measure of focus, since the parameters last changed. */
@@ -74,7 +76,7 @@ export class History implements Samples {
   private passStart = 0;
   private lastStepMs = 0;
   private last?: Pick<Result, "runId" | "frameId" | "revision">;
-  private counted?: { time: number; dropped: bigint; failed: bigint };
+  private counted?: { time: number; frames: bigint; dropped: bigint; failed: bigint };
 
   /** The stream's counters begin again. */
   restartCounts(): void {
@@ -104,6 +106,8 @@ export class History implements Samples {
     const time = performance.timeOrigin + performance.now();
     const last = this.counted;
     if (!stats || (last && time - last.time < MIN_STATS_INTERVAL_MS)) return;
+    // A file that is paused.
+    if (this.isFile && stats.frames === last?.frames) return;
     const rateOf = (count: "dropped" | "failed") =>
       last ? (1000 * Math.max(Number(stats[count] - last[count]), 0)) / (time - last.time) : 0;
     const stepMs = new Map<string, number>();
@@ -113,19 +117,17 @@ export class History implements Samples {
     }
     this.stats = this.stats.filter((sample) => sample.time > time - KEPT_MS);
     this.stats.push({ time, stepMs, dropped: rateOf("dropped"), failed: rateOf("failed") });
-    this.counted = { time, dropped: stats.dropped, failed: stats.failed };
+    this.counted = { time, frames: stats.frames, dropped: stats.dropped, failed: stats.failed };
   }
 
   private timesOf(result: Result): Pick<ResultSample, "time" | "elapsed"> {
     const before = this.results.at(-1);
+    if (result.markersOnly && before) return { time: before.time, elapsed: before.elapsed };
     if (!this.isFile) {
       // A sender's capture times may be on any clock.
-      const timeNs = result.markersOnly ? result.captureTimeNs : result.readyTimeNs;
-      const known = result.markersOnly ? before?.time : undefined;
-      const time = known ?? Math.max(Number(timeNs) / NS_PER_MS, before?.time ?? 0);
+      const time = Math.max(Number(result.readyTimeNs) / NS_PER_MS, before?.time ?? 0);
       return { time, elapsed: time };
     }
-    if (result.markersOnly && before) return { time: before.time, elapsed: before.elapsed };
     const time = Number(result.mediaTimeNs) / NS_PER_MS;
     if (!before) return { time, elapsed: 0 };
     // A loop or a seek back counts as one more step.
@@ -141,6 +143,11 @@ export class History implements Samples {
     if (revision !== last?.revision || runId !== last.runId) this.peaks.clear();
     if (runId === last?.runId) return lossBetween(last.frameId, frameId, cause);
     this.firstValues.clear();
+    this.runs++;
+    // A seek begins a run, and a frame's id is then its place in the file.
+    if (last && this.isFile && cause !== "offline") {
+      return frameId > last.frameId ? lossBetween(last.frameId, frameId, "sought") : [];
+    }
     const endOfRun = last && cause !== "dropped" ? [{ cause, first: last.frameId + 1n }] : [];
     return [...endOfRun, ...lossBetween(undefined, frameId, cause)];
   }

@@ -42,13 +42,14 @@ export class Plot implements Component {
     if (peak) header.append(button("Reset peak", peak.reset));
     header.append(remove);
     const frame = element("div", {}, this.surface.canvas);
-    const properties = { className: peak ? "plot wide" : "plot", ariaLabel: title };
+    const properties = { className: "plot", ariaLabel: title };
     this.root = element("section", properties, header, frame, this.legend.root);
     this.listen(this.surface.canvas);
   }
 
   show(chart: Chart, cursor: Cursor): void {
     this.chart = chart;
+    this.root.classList.toggle("wide", chart.isWide ?? chart.peak !== undefined);
     const { start, end } = chart.axis;
     const time = cursor && ("time" in cursor ? cursor.time : start + cursor.share * (end - start));
     const isOnAxis = time !== undefined && time >= start && time <= end && chart.times.length > 0;

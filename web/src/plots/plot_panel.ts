@@ -56,7 +56,8 @@ export class PlotPanel implements Component {
     });
     const { spans, form, reset, csv, row, markers } = this;
     spans.select.options[SPANS.indexOf("all")]?.replaceChildren("all");
-    const header = element("header", {}, spans.root, form.opener, reset, csv.size, csv.button);
+    const saving = element("span", { className: "csv" }, csv.size, csv.button);
+    const header = element("header", {}, spans.root, form.opener, reset, saving);
     const parts = [header, form.root, row.root, markers, csv.warning, csv.report];
     this.root = element("section", { className: "trends", ariaLabel: "Plots" }, ...parts);
     // A button such as "Reset peak" changes what is shown, also while no results come.
@@ -69,7 +70,7 @@ export class PlotPanel implements Component {
     this.spans.select.value = SPANS.find((each) => each === span) ?? usual;
     this.history.keepsAll = span === "all";
     this.reset.hidden = addedPlots().length + hiddenPlots().length === 0;
-    this.csv.button.hidden = !wantsResults(stream);
+    this.csv.button.hidden = this.csv.warning.hidden = !wantsResults(stream);
     // News of other streams comes here too, and old counts would read as a time without drops.
     if (stream !== this.stream || !this.run) this.follow(stream);
     this.feed.plan();
@@ -79,7 +80,10 @@ export class PlotPanel implements Component {
     this.choice = choice;
   }
 
-  /** Keeps the plots and the CSV as they are now, while results are still collected. */
+  /**
+   * Keeps the plots and the CSV as they are now, while results are still collected. A file that
+   * the daemon has paused needs none of this: its plots stand still, and follow steps and seeks.
+   */
   hold(isHeld: boolean): void {
     if (isHeld === (this.held !== undefined)) return;
     const { results, stats } = this.history;
@@ -132,7 +136,8 @@ export class PlotPanel implements Component {
 
   private download({ results }: Span): Download {
     const all = (this.held ?? this.history).results;
-    return { stream: this.stream, results, lossAtEnd: this.lossAtEnd(all) };
+    const mayRepeat = playsFile(this.stream) && this.history.runs > 1;
+    return { stream: this.stream, results, lossAtEnd: this.lossAtEnd(all), mayRepeat };
   }
 
   /** While a stream runs and the link is up, its next result will show what is missing. */
@@ -148,7 +153,9 @@ export class PlotPanel implements Component {
       return total > 0n && feed.isStarved() ? { cause: "thinned", first } : undefined;
     }
     if (total === first || !feed.cause) return undefined;
-    return { cause: feed.cause, first, last: total > first ? total - 1n : undefined };
+    // The counts tell the last id only if ids began at 0 and never jumped.
+    const isCounted = total > first && this.history.runs <= 1;
+    return { cause: feed.cause, first, last: isCounted ? total - 1n : undefined };
   }
 }
 

@@ -6,6 +6,7 @@ const CAUSES = {
   slow: "skipped, since this page read too slowly",
   offline: "came while the connection was down",
   memory: "no longer held, since this page's memory for results is full",
+  sought: "passed over by a seek",
   dropped: "without a result in the daemon: dropped, failed or never sent",
 };
 export type Cause = keyof typeof CAUSES;
@@ -38,6 +39,32 @@ export function addLoss(losses: Loss[], loss: Loss): void {
   else losses.push({ ...loss });
 }
 
+/** Leaves out the frames of a file that were played another time, which have the same ids. */
+export function withoutFrames(losses: Loss[], played: bigint[]): Loss[] {
+  const ids = BigUint64Array.from(new Set(played)).sort();
+  return losses.flatMap((loss) => {
+    const { cause, last } = loss;
+    if (last === undefined) return [loss];
+    const rest: Loss[] = [];
+    let first = loss.first ?? 0n;
+    for (const id of ids.subarray(countBelow(ids, first), countBelow(ids, last + 1n))) {
+      if (id > first) rest.push({ cause, first, last: id - 1n });
+      first = id + 1n;
+    }
+    return first <= last ? [...rest, { cause, first, last }] : rest;
+  });
+}
+
+function countBelow(sorted: BigUint64Array, id: bigint): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle] ?? id) < id) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 /** A sentence for each cause, with at most `maxRanges` runs of ids, and then what to do. */
 export function describeLosses(losses: Loss[], maxRanges = Infinity): string[] {
   const causes = [...new Set(losses.map(({ cause }) => cause))];
@@ -45,7 +72,8 @@ export function describeLosses(losses: Loss[], maxRanges = Infinity): string[] {
     const alike = losses.filter((loss) => loss.cause === cause);
     return `${describeFrames(alike, maxRanges)}: ${CAUSES[cause]}.`;
   });
-  return causes.some((cause) => cause !== "dropped") ? [...sentences, ADVICE] : sentences;
+  const sinkWouldHelp = causes.some((cause) => cause !== "dropped" && cause !== "sought");
+  return sinkWouldHelp ? [...sentences, ADVICE] : sentences;
 }
 
 export function framesText(count: number | bigint): string {

@@ -26,7 +26,7 @@ export function takesPushes({ source }: StreamInfo): boolean {
 
 /** Whether its source is a path and no device, so that its frames have a time of their own. */
 export function playsFile({ source }: StreamInfo): boolean {
-  return source.startsWith("file:") || !/^([a-z][a-z0-9+]*:|\/dev\/)/.test(source);
+  return source.startsWith("file:") || !/^([a-z0-9+-]+:|\/dev\/(video|v4l))/i.test(source);
 }
 
 /** The tables of its stages, without the source's. */

@@ -17,7 +17,7 @@ const ALL = Infinity;
 const TYPICAL_FRAME_RATE = 30;
 /** The pacer learns a link's rate only from pictures, so one this short is taken to have room. */
 const NEAR_MS = 30;
-/** After a delay like this, it is not trusted for a while. */
+/** After a delay like this, it is not trusted for a while, and for twice as long each time. */
 const CONGESTED_MS = 600;
 const CAUTION_MS = 15_000;
 /** What came with pictures counts for this long. */
@@ -38,7 +38,8 @@ export class ResultFeed implements Consumer {
   private subscribed = { rate: 0, connection: 0 };
   /** Counts the changes of rate that the daemon has yet to confirm. */
   private unconfirmed = 0;
-  private congestedAt = -Infinity;
+  private cautiousUntil = 0;
+  private cautionMs = CAUTION_MS;
   private pictureAt = performance.now();
   private pictureWithResultAt = -Infinity;
   private lastReadyTimeNs = 0n;
@@ -104,8 +105,11 @@ export class ResultFeed implements Consumer {
     const { pacer } = this.daemon;
     if (pacer.unlimited) return MAX_BYTES_AT_FULL_QUALITY;
     const now = performance.now();
-    if (pacer.delayMs() > CONGESTED_MS) this.congestedAt = now;
-    const isClear = pacer.roundTripMs() < NEAR_MS && now - this.congestedAt > CAUTION_MS;
+    if (pacer.delayMs() > CONGESTED_MS && now >= this.cautiousUntil) {
+      this.cautiousUntil = now + this.cautionMs;
+      this.cautionMs *= 2;
+    }
+    const isClear = pacer.roundTripMs() < NEAR_MS && now >= this.cautiousUntil;
     const share = isClear ? Infinity : SHARE_OF_LINK * pacer.bytesPerSecond();
     return Math.min(share, MAX_BYTES_PER_SECOND);
   }

@@ -29,7 +29,7 @@ export interface Chart {
   markers?: Mark[];
   /** It needs more room than most. */
   isWide?: boolean;
-  /** For the end of the legend. */
+  /** For the start of the legend. */
   note?: string;
   /** The axis spans at least this, so that noise is not blown up. By default, 2% of its ends. */
   minRange?: number;

@@ -93,7 +93,7 @@ export class Plot implements Component {
     const entries = this.values(index, figureText);
     entries.push(...bands.filter((band) => band.times.length > 0).map(bandEntry));
     if (peak) entries.push(peakEntry(lines[0]?.values[index] ?? NaN, peak.value));
-    if (note) entries.push({ text: note, color: LABEL_COLOR });
+    if (note) entries.unshift({ text: note, color: LABEL_COLOR });
     return entries;
   }
 

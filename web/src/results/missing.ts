@@ -41,7 +41,7 @@ export function addLoss(losses: Loss[], loss: Loss): void {
 
 /** Leaves out the frames of a file that were played another time, which have the same ids. */
 export function withoutFrames(losses: Loss[], played: bigint[]): Loss[] {
-  const ids = BigUint64Array.from(new Set(played)).sort();
+  const ids = new BigUint64Array(new Set(played)).sort();
   return losses.flatMap((loss) => {
     const { cause, last } = loss;
     if (last === undefined) return [loss];

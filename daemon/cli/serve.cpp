@@ -10,6 +10,7 @@
 #include "base/heap.hpp"
 #include "base/standard_output.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/demo.hpp"
 #include "daemon/cli/membership.hpp"
 #include "daemon/cli/reload_signal.hpp"
 #include "daemon/cli/reload_socket.hpp"
@@ -27,13 +28,8 @@
 #include "pipeline/libraries/onnx/cpu_session.hpp"
 
 namespace fovea {
-
-// See cmake/embed.cmake.
-std::optional<std::string_view> embedded_config(std::string_view name);
-
 namespace {
 
-constexpr std::string_view kDemoConfig = "demo.toml";
 constexpr std::string_view kOldConfigNote =
     "On the old config: the last reload failed; see the log. ";
 constexpr const char* kTimeoutVariable = "FOVEA_STUCK_SECONDS";
@@ -90,20 +86,25 @@ void apply_fleet_flags(Config& config, const ServeArguments& arguments) {
   config.results.jetstream |= arguments.jetstream;
 }
 
+bool is_demo(const ServeArguments& arguments) {
+  return !arguments.config && !arguments.source && !arguments.nats.url;
+}
+
 // The flags win over the config, and the config over the environment.
 Config assemble_config(const ServeArguments& arguments, bool awaits_files = true) {
   const BackendChoice backend = chosen_backend(arguments.backend);
   Config config;
   if (arguments.config) {
     config = load_config(*arguments.config, backend, awaits_files);
-  } else if (!arguments.source && !arguments.nats.url) {
-    config = parse_config(embedded_config(kDemoConfig).value(), kDemoConfig, backend);
+  } else if (is_demo(arguments)) {
+    config = demo_config(backend);
   }
   apply_stream_flags(config, arguments);
   apply_fleet_flags(config, arguments);
   if (config.streams.empty() && !config.has_api_table && config.nats.url.empty()) {
     throw UsageError(R"({}:1: there are no streams; add a table [streams.NAME] )"
-                     R"(with, say, source = "synthetic:eye", or [api] if clients will add them)",
+                     R"(with, say, source = "synthetic:eye", or the line [api] )"
+                     "to add them in the viewer or through the API",
                      *arguments.config);
   }
   refuse_clashing_outputs(config.streams, Timing::live, {arguments.config.value_or("")});
@@ -145,6 +146,14 @@ StreamSettings client_stream_defaults(const ServeArguments& arguments, const Nat
           .backend = chosen_backend(arguments.backend)};
 }
 
+SavedSettings saved_settings(const ServeArguments& arguments, const NatsSettings& nats) {
+  StreamSettings defaults = client_stream_defaults(arguments, nats);
+  const auto folder = is_demo(arguments) ? demo_folder() : std::nullopt;
+  if (!folder) return {arguments.config, defaults};
+  defaults.source.base_dir = *folder;
+  return {folder->string(), defaults};
+}
+
 Seconds timeout_from_environment() {
   const char* text = std::getenv(kTimeoutVariable);
   if (text == nullptr || *text == '\0') return Supervisor::kUsualTimeout;
@@ -182,11 +191,13 @@ void serve_command(const ServeArguments& arguments, const std::stop_token& stop)
   require_some_device(config, devices);
   check_address(config.server);
   const auto membership = config.nats.url.empty() ? nullptr : std::make_unique<Membership>(config);
-  Tuning tuning(config, {arguments.config, client_stream_defaults(arguments, config.nats)});
+  Tuning tuning(config, saved_settings(arguments, config.nats));
   Service service(
       tuning.first_streams(), devices,
       {Timing::live, config.nats, config.results, membership ? membership->name() : ""});
-  Controller controller(service, config, std::move(tuning));
+  Controller controller(
+      service, config, std::move(tuning),
+      arguments.config ? std::filesystem::absolute(*arguments.config).string() : "");
   Server server(config.server, service, &controller, membership.get());
 
   const std::string url = server.url();

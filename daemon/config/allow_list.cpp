@@ -42,29 +42,55 @@ void require_plain(std::string_view given) {
   }
 }
 
+// What to list so that a path is allowed. It goes by the client's text alone, since `name` would
+// tell where the config is, and for some paths whether they exist.
+std::string entry_for(const Resource& path) {
+  std::string_view text = path.given;
+  if (path.kind == Resource::Kind::input_path || path.kind == Resource::Kind::socket) {
+    text = text.substr(0, text.find('?'));
+    if (text.find(':') < text.find('/')) text.remove_prefix(text.find(':') + 1);
+  }
+  if (path.kind == Resource::Kind::input_path) return fs::path(text).lexically_normal();
+  const std::size_t pattern = text.find_first_of("{%");
+  const fs::path fixed = text.substr(0, pattern);
+  const bool is_in_folder = pattern != std::string_view::npos || fixed.has_extension() ||
+                            path.kind == Resource::Kind::socket;
+  const fs::path entry = is_in_folder ? fixed.parent_path() : fixed;
+  return entry.empty() ? "." : entry.string();
+}
+
 void check_path(const Resource& path, const std::vector<fs::path>& roots, std::string_view action,
-                std::string_view remedy) {
+                std::string_view what, std::string_view key) {
   require_plain(path.given);
   if (path.name != "-" && lies_within(path.name, roots)) return;
-  throw ForbiddenError("clients may not {} '{}'; list {} under [api] in the config", action,
-                       path.given, remedy);
+  if (path.name == "-") {
+    throw ForbiddenError("clients may not {} '{}', whatever is in {} under [api]", action,
+                         path.given, key);
+  }
+  throw ForbiddenError(
+      "clients may not {0} '{1}'; list {2} in {3} under [api] in the config: {3} = [{4}]", action,
+      path.given, what, key, to_string(ParamValue(entry_for(path))));
 }
+
+}  // namespace
 
 void check_resource(const Resource& resource, const ApiSettings& api) {
   switch (resource.kind) {
     case Resource::Kind::input_path:
-      return check_path(resource, api.read_paths, "open", "it or its folder in read_paths");
+      return check_path(resource, api.read_paths, "open", "it or its folder", "read_paths");
     case Resource::Kind::output_path:
     case Resource::Kind::output_series:
-      return check_path(resource, api.record_paths, "record to",
-                        "it or its folder in record_paths");
+      return check_path(resource, api.record_paths, "record to", "it or its folder",
+                        "record_paths");
     case Resource::Kind::socket:
-      return check_path(resource, api.socket_paths, "make the socket",
-                        "its folder in socket_paths");
+      return check_path(resource, api.socket_paths, "make the socket", "its folder",
+                        "socket_paths");
     case Resource::Kind::address:
       if (std::ranges::count(api.addresses, resource.name) > 0) return;
       throw ForbiddenError(
-          "clients may not open {}; list it in addresses under [api] in the config", resource.name);
+          "clients may not open {}; list it in addresses under [api] in the config: addresses = "
+          "[{}]",
+          resource.name, to_string(ParamValue(resource.name)));
     case Resource::Kind::subject:
       // The daemon's own login may allow much more, such as results, leases and JetStream's API.
       check_frame_subject(resource.name);
@@ -74,8 +100,6 @@ void check_resource(const Resource& resource, const ApiSettings& api) {
           resource.name, kFrameSubjects);
   }
 }
-
-}  // namespace
 
 void check_allow_list(const TomlNode& table, const fs::path& base_dir, const ApiSettings& api,
                       const StreamSettings* running) {

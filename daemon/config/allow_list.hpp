@@ -13,6 +13,10 @@ class ForbiddenError : public Error {
   using Error::Error;
 };
 
+// Throws ForbiddenError unless `api` allows it. Where a line under [api] would, the message ends
+// with that line.
+void check_resource(const Resource& resource, const ApiSettings& api);
+
 // Throws ForbiddenError if a stream's table names a source or a sink beyond `api`, or a
 // subject outside kFrameSubjects. It opens nothing, and its answer does not tell whether a file
 // exists. The source of `running`, the stream of that name, is allowed.

@@ -16,6 +16,7 @@
 #include "daemon/http/markers.hpp"
 #include "daemon/http/metrics.hpp"
 #include "daemon/streams/hosted_stream.hpp"
+#include "daemon/streams/io_description.hpp"
 #include "daemon/streams/stream_info.hpp"
 #include "fovea/v1/fleet.pb.h"
 #include "fovea/v1/status.pb.h"
@@ -143,6 +144,17 @@ Route change(const RequestContext& call, ControlRequest wanted) {
   return ChangeRoute{call.credentials, std::move(wanted)};
 }
 
+// Its answer names paths and devices. What searches or reads a folder takes a POST, which a page
+// of another site cannot send without its Origin.
+Route query(const RequestContext& call, std::string_view method, ControlRequest wanted) {
+  if (call.request.method != method) return wrong_method(method);
+  if (call.role != Role::control) {
+    return refusal(HttpStatus::forbidden,
+                   "this token may only view; this needs one with the control role");
+  }
+  return change(call, std::move(wanted));
+}
+
 Route marker_route(const RequestContext& call, std::string_view stream) {
   if (call.request.method != "POST") return wrong_method("POST");
   if (call.role != Role::control) {
@@ -160,6 +172,7 @@ Route stream_api(const RequestContext& call, const std::string& name) {
   const std::string_view method = call.request.method;
   const auto [stream, action] = split_at(name, '/');
   if (action == "markers") return marker_route(call, stream);
+  if (action == "io") return query(call, "GET", {Kind::io, std::string(stream)});
   if (action == "save") {
     return method == "POST" ? change(call, {Kind::save, std::string(stream)})
                             : wrong_method("POST");
@@ -309,7 +322,11 @@ Route guarded_route(const RequestContext& call, std::string_view path) {
     if (call.request.method != "POST") return wrong_method("POST");
     return change(call, {ControlRequest::Kind::reload});
   }
+  if (path == "/api/limits") return query(call, "GET", {ControlRequest::Kind::limits});
+  if (path == "/api/browse") return query(call, "POST", {ControlRequest::Kind::browse});
+  if (path == "/api/cameras") return query(call, "POST", {ControlRequest::Kind::search_cameras});
   if (!call.is_reading()) return wrong_method("GET, HEAD");
+  if (path == "/api/types") return HttpResponse{HttpStatus::ok, kJson, io_types_json() + "\n"};
   if (path == "/ws") return session(call);
   if (path == "/api/access") return role_report(call.role);
   if (path == "/api/streams") return stream_list(call.context.service);
@@ -321,10 +338,11 @@ Route guarded_route(const RequestContext& call, std::string_view path) {
   if (path.starts_with(kStreamsPrefix)) return images(call, path.substr(kStreamsPrefix.size()));
   return refusal(
       HttpStatus::not_found,
-      unknown_name_message("page", path,
-                           {"/", "/ws", "/healthz", "/metrics", "/api/access", "/api/fleet",
-                            "/api/reload", "/api/streams", "/api/streams/NAME",
-                            "/streams/NAME/snapshot.jpg", "/streams/NAME/mjpeg"}));
+      unknown_name_message(
+          "page", path,
+          {"/", "/ws", "/healthz", "/metrics", "/api/access", "/api/fleet", "/api/reload",
+           "/api/types", "/api/limits", "/api/browse", "/api/cameras", "/api/streams",
+           "/api/streams/NAME", "/streams/NAME/snapshot.jpg", "/streams/NAME/mjpeg"}));
 }
 
 }  // namespace

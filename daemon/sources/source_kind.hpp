@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/sources/camera_search.hpp"
 #include "daemon/sources/source.hpp"
 
 namespace fovea {
@@ -59,6 +60,10 @@ struct SourceKind {
   std::vector<std::filesystem::path> (*list_files)(const std::filesystem::path&) = nullptr;
   // A paragraph for each of its cameras on this machine.
   std::vector<std::string> (*list_cameras)() = nullptr;
+  // The same for a client to choose from. It opens and broadcasts only what that client may.
+  CameraSearch (*search_cameras)(const SourceRefusal&) = nullptr;
+  // Whole URIs of a `named` kind that need no file or device, for a client to choose from.
+  std::vector<std::string> presets;
 };
 
 std::span<const SourceKind> source_kinds();

@@ -71,9 +71,11 @@ void log_changes(std::string_view cause, const v1::StreamChanges& changes) {
 
 }  // namespace
 
-Controller::Controller(Service& service, const Config& config, Tuning tuning)
+Controller::Controller(Service& service, const Config& config, Tuning tuning,
+                       std::string config_path)
     : service_(service),
       base_dir_(tuning.defaults().source.base_dir),
+      config_path_(std::move(config_path)),
       devices_(config.devices),
       nats_(config.nats),
       results_(config.results),
@@ -99,10 +101,14 @@ void Controller::stop() {
   code_watch_.reset();
   retry_timer_ = {};
   if (!started_.try_wait()) started_.count_down();
+  queries_.stop();
   thread_.finish();
 }
 
 void Controller::submit(ControlRequest request, Done done) {
+  if (Queries::answers(request.kind)) {
+    return queries_.submit(std::move(request), {api(), base_dir_, config_path_}, done);
+  }
   if (++waiting_ > kMaxWaitingRequests) {
     --waiting_;
     return done({Outcome::unavailable,
@@ -240,8 +246,10 @@ v1::StreamChanges Controller::set_stream(const ControlRequest& request) {
     throw no_such_stream(request.stream, streams);
   }
   if (running == nullptr && std::ssize(streams) >= api_.max_streams) {
-    throw ForbiddenError("the daemon runs {} streams; remove one, or raise max_streams under [api]",
-                         streams.size());
+    throw ForbiddenError(
+        "the daemon runs {} streams; remove one, or raise max_streams under [api]: max_streams = "
+        "{}",
+        streams.size(), streams.size() + 1);
   }
   TomlNode table = parse_json_table(request.body);
   table.key = request.stream;

@@ -12,6 +12,7 @@
 #include "base/backoff.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/streams/code_watch.hpp"
+#include "daemon/streams/queries.hpp"
 #include "daemon/streams/service.hpp"
 #include "daemon/streams/stream_control.hpp"
 #include "daemon/streams/tuning.hpp"
@@ -35,7 +36,8 @@ class Controller final : public StreamControl {
   };
 
   // The service runs the first streams of `tuning`, which was made from `config`.
-  Controller(Service& service, const Config& config, Tuning tuning);
+  // `config_path` is empty if that came from no file.
+  Controller(Service& service, const Config& config, Tuning tuning, std::string config_path = {});
   ~Controller() override { stop(); }
 
   // Requests wait until this is called.
@@ -73,6 +75,7 @@ class Controller final : public StreamControl {
 
   Service& service_;
   const std::filesystem::path base_dir_;
+  const std::string config_path_;
   const DeviceOptions devices_;
   const NatsSettings nats_;
   const ResultSettings results_;
@@ -89,6 +92,7 @@ class Controller final : public StreamControl {
   Tuning tuning_;
   std::map<std::string, Retry> retries_;
 
+  Queries queries_{service_};
   TaskPool thread_{"fovea-changes", 1};
   std::optional<CodeWatch> code_watch_;
   std::atomic<bool> is_retry_posted_ = false;

@@ -13,7 +13,18 @@ namespace fovea {
 
 struct ControlRequest {
   // `put` adds a stream or replaces all its settings, and `patch` changes those that it names.
-  enum class Kind : std::uint8_t { put, patch, remove, reload, save };
+  // Those from `limits` on change nothing, and Queries answers them.
+  enum class Kind : std::uint8_t {
+    put,
+    patch,
+    remove,
+    reload,
+    save,
+    limits,
+    browse,
+    search_cameras,
+    io
+  };
 
   Kind kind = Kind::reload;
   std::string stream;

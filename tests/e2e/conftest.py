@@ -96,6 +96,14 @@ def nats(tool, tmp_path):
         server.kill()
 
 
+@pytest.fixture(autouse=True)
+def data_home(tmp_path, monkeypatch):
+    """Keeps the demo's files and saved settings apart from the user's, and from other tests'."""
+    folder = tmp_path.with_name(f"{tmp_path.name}-data")
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    return folder
+
+
 @pytest.fixture
 def private_network(tmp_path):
     """The test runs in a network namespace with only loopback. See private_network.py."""

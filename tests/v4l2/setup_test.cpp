@@ -1,7 +1,9 @@
 // Options, the choice of a mode, controls, reasons for not starting, and the list of cameras.
 #include <cerrno>
+#include <tuple>
 
 #include "daemon/sources/v4l2/camera_list.hpp"
+#include "daemon/sources/v4l2/controls.hpp"
 #include "tests/v4l2/camera_test.hpp"
 
 namespace fovea::test {
@@ -64,6 +66,40 @@ TEST_F(Webcam, ListsItsModesWhenNoneFits) {
   EXPECT_EQ(camera->calls[VIDIOC_S_FMT], 0);
   camera->modes = {{V4L2_PIX_FMT_H264}};
   EXPECT_TRUE(has(outcome(""), "no format that Fovea reads; its formats are: H264"));
+}
+
+TEST_F(Webcam, TellsTheRangesOfItsExposureAndGain) {
+  const std::vector<LiveRange> ranges = v4l2::read_live_ranges({*camera, "/dev/video0"});
+  ASSERT_EQ(ranges.size(), 2U);
+  const auto fields = [](const LiveRange& range) {
+    return std::tuple(range.param, range.min, range.max, range.value.value_or(-1));
+  };
+  EXPECT_EQ(fields(ranges[0]), std::tuple("exposure_ms", 0.1, 500.0, 15.6));
+  EXPECT_EQ(fields(ranges[1]), std::tuple("gain", 0.0, 100.0, 4.0));
+}
+
+TEST_F(Webcam, ASearchOpensOnlyAllowedDevices) {
+  const fs::path folder = "dev";
+  fs::create_directories(folder / "v4l/by-id");
+  for (const char* name : {"video0", "video2"}) write_file(folder / name, "");
+  fs::create_symlink("../../video2", folder / "v4l/by-id/usb-Fake");
+  std::vector<std::string> opened;
+  camera->on_open = [&](const std::string& path) {
+    opened.push_back(path);
+    return 0;
+  };
+  const CameraSearch none =
+      v4l2::search_cameras(*camera, folder, [](const std::string&) { return "not allowed"; });
+  EXPECT_TRUE(none.cameras.empty());
+  EXPECT_TRUE(has(none.notes.at(0), "not allowed"));
+
+  const CameraSearch one = v4l2::search_cameras(*camera, folder, [](const std::string& uri) {
+    return uri.ends_with("video2") ? "" : "not allowed";
+  });
+  ASSERT_EQ(one.cameras.size(), 1U);
+  const std::vector<std::string> names{folder / "v4l/by-id/usb-Fake", folder / "video2"};
+  EXPECT_EQ(one.cameras[0].sources, names);
+  EXPECT_EQ(opened, std::vector{names[1]});
 }
 
 TEST_F(Webcam, ChoosesWithinRanges) {

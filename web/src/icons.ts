@@ -1,11 +1,13 @@
 /** Strokes on a grid of 16 by 16. */
 const PATHS = {
+  add: "M8 3v10M3 8h10",
   camera: "M2 4.5h8.5v7H2zM10.5 7l3.5-2v6l-3.5-2",
   close: "M4 4l8 8M12 4l-8 8",
   compare: "M2 3h12v10H2zM8 3v10",
   copy: "M6 6h8v8H6zM10 3.5V2H2v8h1.5",
   down: "M4 6l4 4 4-4",
   download: "M8 2v8M4.5 7L8 10.5 11.5 7M3 14h10",
+  edit: "M3 13l.5-3L11 2.5 13.5 5 6 12.5z",
   ids: "M6.5 2.5l-1.5 11M11 2.5l-1.5 11M3 6h10.5M2.5 10H13",
   labels: "M2 4h8.5L14 8l-3.5 4H2zM5 8h4",
   left: "M10 4L6 8l4 4",

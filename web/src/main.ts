@@ -10,6 +10,7 @@ import { HelpDialog } from "./pages/help_dialog";
 import type { Page } from "./pages/page";
 import { StreamPage } from "./pages/stream_page";
 import { TokenPage } from "./pages/token_page";
+import { AddStream } from "./rig/add_stream";
 import { currentRoute, linkTo, linkToPage, takeTokenFromUrl } from "./route";
 
 /** Relative to the page, so that the viewer works below a proxy's prefix. */
@@ -39,6 +40,9 @@ const access = new Access(new URL("api/access", location.href));
 if (!access.token) access.setToken(takeTokenFromUrl() ?? "");
 const daemon = new Daemon(socketUrl(), access, render);
 const watch = new FleetWatch(new URL("api/fleet", location.href), access, render);
+const addStream = new AddStream(daemon);
+place.after(addStream.barButton);
+pages.root.after(addStream.welcome);
 const tokenChange = new TokenChange(daemon);
 tokenChange.followLink();
 addEventListener("hashchange", () => {
@@ -77,6 +81,7 @@ function render(): void {
   watch.follow(daemon.connected ? daemon.connectionCount : undefined, !stream && !asksForToken);
   setText(nodeName, watch.fleet?.node ?? "");
   failover.update(daemon.connected || asksForToken ? undefined : watch.fleet);
+  addStream.update(daemon.connected && !stream && !asksForToken, watch.fleet !== undefined);
 
   if (asksForToken) {
     setTitle();

@@ -31,6 +31,7 @@
   X(arv_, camera_get_float_bounds)                      \
   X(arv_, camera_get_frame_rate)                        \
   X(arv_, camera_get_frame_rate_bounds)                 \
+  X(arv_, camera_get_gain)                              \
   X(arv_, camera_get_gain_bounds)                       \
   X(arv_, camera_get_integer)                           \
   X(arv_, camera_get_integer_bounds)                    \

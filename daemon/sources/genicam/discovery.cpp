@@ -25,7 +25,12 @@ struct FoundCamera {
   ArvInterface* transport = nullptr;
   std::string id;
   std::string serial;
-  std::string description;
+  std::string address;  // Empty on USB.
+  std::string title;
+
+  std::string description() const {
+    return public_text(fmt::format("genicam:{}  {}", serial, title));
+  }
 };
 
 // Aravis keeps one list of cameras for each transport.
@@ -49,13 +54,21 @@ void discover(ArvInterface* transport, std::vector<FoundCamera>& found) {
       return std::string(text != nullptr ? text : "");
     };
     const std::string serial = field(arv().interface_get_device_serial_nbr);
-    const std::string place =
-        is_usb ? "USB3 Vision" : "GigE Vision at " + field(arv().interface_get_device_address);
-    found.push_back({transport, field(arv().interface_get_device_id), serial,
-                     public_text(fmt::format("genicam:{}  {} {}, {}", serial,
-                                             field(arv().interface_get_device_vendor),
-                                             field(arv().interface_get_device_model), place))});
+    const std::string address = is_usb ? "" : field(arv().interface_get_device_address);
+    const std::string place = is_usb ? "USB3 Vision" : "GigE Vision at " + address;
+    found.push_back({transport, field(arv().interface_get_device_id), serial, address,
+                     fmt::format("{} {}, {}", field(arv().interface_get_device_vendor),
+                                 field(arv().interface_get_device_model), place)});
   }
+}
+
+std::vector<FoundCamera> discover_all() {
+  const std::scoped_lock lock(discovery_mutex());
+  std::vector<FoundCamera> found;
+  discover(arv().uv_interface_get_instance(), found);
+  discover(arv().gv_interface_get_instance(), found);
+  std::ranges::sort(found, {}, &FoundCamera::description);
+  return found;
 }
 
 [[noreturn]] void refuse_choice(const std::string& serial, const std::vector<FoundCamera>& found) {
@@ -70,7 +83,7 @@ void discover(ArvInterface* transport, std::vector<FoundCamera>& found) {
   }
   std::vector<std::string> names;
   names.reserve(found.size());
-  for (const FoundCamera& camera : found) names.push_back(camera.description);
+  for (const FoundCamera& camera : found) names.push_back(camera.description());
   std::ranges::sort(names);
   if (serial.empty())
     throw Error("there are several cameras; name one: {}", fmt::join(names, "; "));
@@ -91,7 +104,7 @@ Object<ArvDevice> open_by_serial(const std::string& serial) {
   if (chosen == found.end()) refuse_choice(serial, found);
   Object<ArvDevice> device(
       checked(arv().interface_open_device, chosen->transport, chosen->id.c_str()));
-  if (!device) throw Error("cannot open {}", chosen->description);
+  if (!device) throw Error("cannot open {}", chosen->description());
   return device;
 }
 
@@ -132,17 +145,39 @@ Object<ArvDevice> open_device(const std::string& name) {
 }
 
 std::vector<std::string> describe_cameras() try {
-  const std::scoped_lock lock(discovery_mutex());
-  std::vector<FoundCamera> found;
-  discover(arv().uv_interface_get_instance(), found);
-  discover(arv().gv_interface_get_instance(), found);
+  const std::vector<FoundCamera> found = discover_all();
   std::vector<std::string> lines;
   lines.reserve(found.size());
-  for (FoundCamera& camera : found) lines.push_back(std::move(camera.description));
-  std::ranges::sort(lines);
+  for (const FoundCamera& camera : found) lines.push_back(camera.description());
   return lines;
 } catch (const Error& error) {
   return {error.what()};
+}
+
+CameraSearch search_cameras(const SourceRefusal& refusal_of) try {
+  const std::string only_camera = "genicam:";
+  if (const std::string refusal = refusal_of(only_camera); !refusal.empty()) {
+    return {.notes = {"there was no search for GenICam cameras, since " + refusal}};
+  }
+  CameraSearch search;
+  const std::vector<FoundCamera> found = discover_all();
+  for (const FoundCamera& camera : found) {
+    std::vector<std::string> sources;
+    for (const std::string& name : {camera.serial, camera.address}) {
+      if (!name.empty()) sources.push_back(only_camera + name);
+    }
+    if (found.size() == 1) sources.push_back(only_camera);
+    if (!sources.empty()) search.cameras.push_back({camera.title, std::move(sources)});
+  }
+  if (!may_broadcast()) {
+    search.notes.push_back(
+        fmt::format("there was no search for GigE cameras, since {} is set; give a camera's "
+                    "address, as in genicam:192.0.2.10",
+                    kNoBroadcastVariable));
+  }
+  return search;
+} catch (const Error& error) {
+  return {.notes = {error.what()}};
 }
 
 }  // namespace fovea::genicam

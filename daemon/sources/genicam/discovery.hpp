@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/sources/camera_search.hpp"
 #include "daemon/sources/genicam/aravis.hpp"
 
 namespace fovea::genicam {
@@ -14,5 +15,8 @@ Object<ArvDevice> open_device(const std::string& name);
 
 // A line for each camera, or one that says why none can be used. It opens no GigE camera.
 std::vector<std::string> describe_cameras();
+
+// The same for a client. It searches only if that client may open "genicam:", which searches too.
+CameraSearch search_cameras(const SourceRefusal& refusal_of);
 
 }  // namespace fovea::genicam

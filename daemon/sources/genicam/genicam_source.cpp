@@ -36,13 +36,14 @@ std::size_t granted_socket_bytes(std::size_t bytes) {
   return granted;
 }
 
-class GenicamSource final : public CameraSource {
+class GenicamSource final : public CameraSource, public LiveRanges {
  public:
   explicit GenicamSource(const SourceRequest& request);
 
   SourceTraits traits() const override;
   void check_params(const Params& params) override;
   void change_params(const Params& params) override;
+  std::vector<LiveRange> live_ranges() const override;
 
  private:
   // Lets other threads change the camera's settings, for as long as it lives.
@@ -76,7 +77,7 @@ class GenicamSource final : public CameraSource {
   std::optional<std::int64_t> origin_ns_;
   std::string logged_setup_;
 
-  std::mutex mutex_;  // For these two, and for any use of the camera while it is online.
+  mutable std::mutex mutex_;  // For these two, and for any use of the camera while it is online.
   const Camera* camera_ = nullptr;
   Brightness brightness_;
 };
@@ -242,6 +243,11 @@ void GenicamSource::change_params(const Params& params) {
   brightness_ = wanted;
 }
 
+std::vector<LiveRange> GenicamSource::live_ranges() const {
+  const std::scoped_lock lock(mutex_);
+  return camera_ != nullptr ? brightness_ranges(*camera_) : std::vector<LiveRange>();
+}
+
 std::vector<Resource> camera_address(const SourceSpec& spec, const std::string& given) {
   const std::string name = lower_case(camera_name(given));
   return {{Resource::Kind::address, spec.uri, "genicam://" + (name.empty() ? "any" : name)}};
@@ -262,6 +268,7 @@ std::vector<SourceKind> genicam_sources() {
       .check = [](const SourceRequest& request) { genicam::read_settings(request); },
       .resources = genicam::camera_address,
       .list_cameras = genicam::describe_cameras,
+      .search_cameras = genicam::search_cameras,
   }};
 }
 

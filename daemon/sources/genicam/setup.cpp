@@ -197,6 +197,26 @@ Mode set_up(const Camera& camera, const SetupRequest& request, const Brightness&
   return read_mode(camera);
 }
 
+std::vector<LiveRange> brightness_ranges(const Camera& camera) {
+  std::vector<LiveRange> ranges;
+  const auto add = [&](const char* key, auto get_bounds, auto get_value, double scale) {
+    double min = 0;
+    double max = 0;
+    try {
+      camera.call(get_bounds, &min, &max);
+      const double value = camera.call(get_value);
+      if (!std::isfinite(max - min) || !std::isfinite(value)) return;
+      ranges.push_back({key, min / scale, max / scale, value / scale});
+    } catch (const Error&) {
+      return;  // The camera lacks this feature.
+    }
+  };
+  add("exposure_ms", arv().camera_get_exposure_time_bounds, arv().camera_get_exposure_time,
+      kUsPerMs);
+  add("gain", arv().camera_get_gain_bounds, arv().camera_get_gain, 1);
+  return ranges;
+}
+
 void check_brightness(const Camera& camera, const Brightness& brightness) {
   if (brightness.exposure_ms) fit_exposure_us(camera, *brightness.exposure_ms);
   if (brightness.gain) fit_gain(camera, *brightness.gain);

@@ -10,6 +10,7 @@
 #include "daemon/sources/genicam/camera.hpp"
 #include "daemon/sources/genicam/feature_list.hpp"
 #include "daemon/sources/genicam/wire_format.hpp"
+#include "daemon/sources/live_ranges.hpp"
 
 namespace fovea::genicam {
 
@@ -49,6 +50,9 @@ std::string to_string(const Mode& mode);
 
 // Throws Error, with the camera's own choices or range.
 Mode set_up(const Camera& camera, const SetupRequest& request, const Brightness& brightness);
+
+// Of the exposure and the gain, where the camera has them.
+std::vector<LiveRange> brightness_ranges(const Camera& camera);
 
 // These two throw SettingError, with the camera's range.
 void check_brightness(const Camera& camera, const Brightness& brightness);

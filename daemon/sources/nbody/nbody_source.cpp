@@ -144,7 +144,8 @@ std::vector<SourceKind> nbody_sources() {
          return std::make_unique<NbodySource>(request);
        },
        .check = check_nbody,
-       .resources = nbody_resources}};
+       .resources = nbody_resources,
+       .presets = {"nbody:plummer", "nbody:disc", "nbody:collision"}}};
 }
 
 }  // namespace fovea

@@ -44,17 +44,28 @@ std::string row(std::string_view label, const std::vector<std::string>& items) {
   return text;
 }
 
-std::string stable_paths(const fs::path& device) {
-  std::string text;
+std::vector<std::string> links_to(const fs::path& device) {
+  std::vector<std::string> links;
   for (const char* kind : {"by-id", "by-path"}) {
     for (const std::string& link : entries_of(device.parent_path() / "v4l" / kind)) {
       std::error_code dangling;
-      if (fs::canonical(link, dangling).filename() == device.filename()) {
-        text += row("path", {link});
-      }
+      if (fs::canonical(link, dangling).filename() == device.filename()) links.push_back(link);
     }
   }
+  return links;
+}
+
+std::string stable_paths(const fs::path& device) {
+  std::string text;
+  for (const std::string& link : links_to(device)) text += row("path", {link});
   return text;
+}
+
+std::vector<std::string> video_devices(const fs::path& folder) {
+  std::vector<std::string> paths = entries_of(folder);
+  std::erase_if(
+      paths, [](const fs::path& path) { return !path.filename().string().starts_with("video"); });
+  return paths;
 }
 
 std::string describe_camera(const Camera& camera) {
@@ -72,8 +83,7 @@ std::string describe_camera(const Camera& camera) {
 
 std::vector<std::string> describe_cameras(Driver& driver, const fs::path& folder) {
   std::vector<std::string> paragraphs;
-  for (const std::string& path : entries_of(folder)) {
-    if (!fs::path(path).filename().string().starts_with("video")) continue;
+  for (const std::string& path : video_devices(folder)) {
     try {
       paragraphs.push_back(describe_camera(Camera(driver, path)));
     } catch (const NotACamera&) {
@@ -83,6 +93,29 @@ std::vector<std::string> describe_cameras(Driver& driver, const fs::path& folder
     }
   }
   return paragraphs;
+}
+
+CameraSearch search_cameras(Driver& driver, const fs::path& folder,
+                            const SourceRefusal& refusal_of) {
+  CameraSearch search;
+  for (const std::string& path : video_devices(folder)) {
+    if (!refusal_of(path).empty()) continue;
+    try {
+      search.cameras.push_back({Camera(driver, path).title(), links_to(path)});
+      search.cameras.back().sources.push_back(path);
+    } catch (const NotACamera&) {
+      continue;
+    } catch (const Error& error) {
+      search.notes.emplace_back(error.what());
+    }
+  }
+  const std::string refusal = refusal_of(folder / "video0");
+  if (search.cameras.empty() && !refusal.empty()) {
+    search.notes.push_back(
+        "only allowed V4L2 cameras are shown, and `fovea devices` lists them all. For example, " +
+        refusal);
+  }
+  return search;
 }
 
 }  // namespace fovea::v4l2

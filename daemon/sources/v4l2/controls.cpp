@@ -59,6 +59,23 @@ std::vector<Control> read_controls(const Camera& camera) {
   return controls;
 }
 
+const Control* find_control(const std::vector<Control>& controls, std::uint32_t id) {
+  const auto found = std::ranges::find(controls, id, &Control::id);
+  return found == controls.end() ? nullptr : &*found;
+}
+
+const Control* find_gain(const std::vector<Control>& controls) {
+  const Control* gain = find_control(controls, V4L2_CID_GAIN);
+  return gain != nullptr ? gain : find_control(controls, V4L2_CID_ANALOGUE_GAIN);
+}
+
+LiveRange range_of(const Camera& camera, const Control& control, std::string name, double units) {
+  LiveRange range{std::move(name), control.min / units, control.max / units};
+  v4l2_control present{control.id};
+  if (camera.try_ioctl(VIDIOC_G_CTRL, &present) == 0) range.value = present.value / units;
+  return range;
+}
+
 class ControlSetter {
  public:
   // All but the first throw at a value that cannot be set as it was given.
@@ -100,8 +117,7 @@ class ControlSetter {
   }
 
   void set_gain(std::int64_t value) {
-    const Control* gain = find(V4L2_CID_GAIN);
-    if (gain == nullptr) gain = find(V4L2_CID_ANALOGUE_GAIN);
+    const Control* gain = find_gain(controls_);
     if (gain == nullptr) return lacks("gain");
     if (find(V4L2_CID_AUTOGAIN) != nullptr && write(V4L2_CID_AUTOGAIN, 0) != 0) {
       report("gain", "its automatic gain cannot be switched off");
@@ -115,10 +131,7 @@ class ControlSetter {
     set(*control, given.name, static_cast<double>(given.value));
   }
 
-  const Control* find(std::uint32_t id) const {
-    const auto found = std::ranges::find(controls_, id, &Control::id);
-    return found == controls_.end() ? nullptr : &*found;
-  }
+  const Control* find(std::uint32_t id) const { return find_control(controls_, id); }
 
   // `outcome` says what is done about the problem, where it is not an error.
   void report(std::string_view name, std::string_view problem, std::string_view outcome = "",
@@ -207,16 +220,27 @@ void change_controls(const Camera& camera, const ControlRequest& request) {
   }
 }
 
+std::vector<LiveRange> read_live_ranges(const Camera& camera) {
+  const std::vector<Control> controls = read_controls(camera);
+  std::vector<LiveRange> ranges;
+  if (const Control* exposure = find_control(controls, V4L2_CID_EXPOSURE_ABSOLUTE)) {
+    ranges.push_back(range_of(camera, *exposure, "exposure_ms", kExposureUnitsPerMs));
+  }
+  if (const Control* gain = find_gain(controls)) {
+    ranges.push_back(range_of(camera, *gain, "gain", 1));
+  }
+  return ranges;
+}
+
 std::vector<std::string> describe_controls(const Camera& camera) {
   std::vector<std::string> lines;
   for (const Control& control : read_controls(camera)) {
     const bool is_exposure = control.id == V4L2_CID_EXPOSURE_ABSOLUTE;
-    const double units = is_exposure ? kExposureUnitsPerMs : 1;
-    v4l2_control present{control.id};
-    const bool is_known = camera.try_ioctl(VIDIOC_G_CTRL, &present) == 0;
-    lines.push_back(fmt::format("{}{} ({}..{})", is_exposure ? "exposure_ms" : control.name,
-                                is_known ? fmt::format("={}", present.value / units) : "",
-                                control.min / units, control.max / units));
+    const auto [name, min, max, value] =
+        is_exposure ? range_of(camera, control, "exposure_ms", kExposureUnitsPerMs)
+                    : range_of(camera, control, control.name, 1);
+    lines.push_back(
+        fmt::format("{}{} ({}..{})", name, value ? fmt::format("={}", *value) : "", min, max));
   }
   return lines;
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "daemon/sources/live_ranges.hpp"
 #include "daemon/sources/v4l2/camera.hpp"
 
 namespace fovea::v4l2 {
@@ -33,6 +34,9 @@ std::vector<std::string> set_controls(const Camera& camera, const ControlRequest
 void check_controls(const Camera& camera, const ControlRequest& request);
 // Sets every value as it was given, or else puts the controls back and throws Error.
 void change_controls(const Camera& camera, const ControlRequest& request);
+
+// Of the exposure and the gain, where the camera has them.
+std::vector<LiveRange> read_live_ranges(const Camera& camera);
 
 // "gain=4 (0..255)" for each control that can be set.
 std::vector<std::string> describe_controls(const Camera& camera);

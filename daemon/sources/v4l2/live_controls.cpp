@@ -35,6 +35,11 @@ void LiveControls::change(const ControlRequest& wanted) {
   exposure_ms_ = wanted.exposure_ms.value_or(0);
 }
 
+std::vector<LiveRange> LiveControls::ranges() const {
+  const std::scoped_lock lock(mutex_);
+  return camera_ != nullptr ? read_live_ranges(*camera_) : std::vector<LiveRange>();
+}
+
 ControlRequest LiveControls::difference_to(const ControlRequest& wanted) const {
   ControlRequest difference;
   if (wanted.exposure_ms != request_.exposure_ms) difference.exposure_ms = wanted.exposure_ms;

@@ -33,6 +33,8 @@ class LiveControls {
   // As Source::check_params() and change_params(), for the exposure and the gain.
   void check(const ControlRequest& wanted) const;
   void change(const ControlRequest& wanted);
+  // As LiveRanges::live_ranges().
+  std::vector<LiveRange> ranges() const;
   // 0 if it is left to the camera. It never waits.
   double exposure_ms() const { return exposure_ms_; }
 

@@ -43,13 +43,14 @@ ControlRequest control_request(const Params& params) {
 }
 
 // A V4L2 camera. It holds the device only while run() has frames from it or waits for one.
-class V4l2Source final : public CameraSource {
+class V4l2Source final : public CameraSource, public LiveRanges {
  public:
   V4l2Source(CameraSettings settings, SourceMode mode, std::shared_ptr<Driver> driver);
 
   SourceTraits traits() const override;
   void check_params(const Params& params) override { controls_.check(control_request(params)); }
   void change_params(const Params& params) override { controls_.change(control_request(params)); }
+  std::vector<LiveRange> live_ranges() const override { return controls_.ranges(); }
 
  private:
   void capture(SourceOutput& output, std::uint64_t& next_id, const std::stop_token& stop) override;
@@ -235,6 +236,10 @@ std::vector<SourceKind> v4l2_sources() {
       .check = [](const SourceRequest& request) { v4l2::read_settings(request); },
       .resources = v4l2::device_resources,
       .list_cameras = [] { return v4l2::describe_cameras(*v4l2::make_kernel_driver(), "/dev"); },
+      .search_cameras =
+          [](const SourceRefusal& refusal_of) {
+            return v4l2::search_cameras(*v4l2::make_kernel_driver(), "/dev", refusal_of);
+          },
   }};
 }
 

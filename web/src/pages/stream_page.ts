@@ -7,6 +7,8 @@ import { element } from "../dom";
 import type { Daemon } from "../link/daemon";
 import { COLOR_MAPS, CONTRASTS } from "../pixels/tone";
 import { PlotPanel } from "../plots/plot_panel";
+import { SinkPanel } from "../rig/sink_panel";
+import { SourcePanel } from "../rig/source_panel";
 import { changeRoute, currentRoute, linkToPage, oneOf } from "../route";
 import { RouteField } from "../route_field";
 import { outputNames, tracksEllipse } from "../streams/kinds";
@@ -47,6 +49,8 @@ export class StreamPage implements Page, Actions {
   private readonly strip: OutputStrip;
   private readonly plots: PlotPanel;
   private readonly stages: StageList;
+  private readonly source: SourcePanel;
+  private readonly sinks: SinkPanel;
   private readonly camera: CameraPanel;
   private readonly cameraButton: HTMLElement;
   /** The outputs that are on show: none, one or two. */
@@ -66,6 +70,8 @@ export class StreamPage implements Page, Actions {
       toolMaker(kind, daemon, stream.name, this.state.tools),
     );
     this.stages = new StageList(daemon, stream, tools);
+    this.source = new SourcePanel(daemon, stream);
+    this.sinks = new SinkPanel(daemon, stream);
     this.camera = new CameraPanel(daemon, stream.name, (problem) => {
       this.toolbar.showMessage(problem, true);
       this.update();
@@ -83,6 +89,8 @@ export class StreamPage implements Page, Actions {
       this.plots.root,
       element("aside", {}, this.status.root, this.camera.root, this.stages.root),
     );
+    this.status.root.after(this.source.root);
+    this.stages.root.after(this.sinks.root);
   }
 
   update(): void {
@@ -103,6 +111,8 @@ export class StreamPage implements Page, Actions {
     this.strip.update(stream, ...this.shown);
     this.plots.update(stream);
     this.status.update(stream);
+    this.source.update(stream);
+    this.sinks.update(stream);
     this.stages.update(stream);
   }
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from test_network_lifecycle import save_detector
 from viewer_page import moving_pictures, viewer
 
 WIDTH, HEIGHT = 160, 120
@@ -59,7 +60,8 @@ COLORED = """window.colored = () => {
     all.reduce((a, b) => Math.min(a, b), Infinity);
   const scale = Math.min(width / 160, canvas.height / 120);
   return { count: xs.length, width: extent(xs) / scale, height: extent(ys) / scale, white,
-    pixels: [extent(xs), extent(ys)], still: document.querySelector(".panes figcaption").innerText };
+    pixels: [extent(xs), extent(ys)],
+    still: document.querySelector(".panes figcaption").innerText };
 }"""
 
 
@@ -83,10 +85,11 @@ def picture_where(browser, condition):
 
 
 def check_ids_and_trails(browser):
-    """The disc is 12 pixels across, and moves 4 to the right in each of 20 stills."""
+    """The disc is 12 pixels across, and goes 40 to the right and back, keeping its id."""
     show(browser, "stream=moving")
-    assert picture_where(browser, "it.width > 50")["height"] > 14
-    assert picture_where(browser, r"it.count && /0[0-2]\.png/.test(it.still)")["width"] < 25
+    assert picture_where(browser, "it.width > 35")["height"] > 14
+    # The caption changes just before the picture does.
+    picture_where(browser, r"it.count && it.width < 30 && /0[0-3]\.png/.test(it.still)")
     press_button(browser, "Trails")
     press_button(browser, "Ids")
     browser.wait_for("location.hash.includes('ids=off&trails=off')")
@@ -123,7 +126,7 @@ def check_the_orbit_is_in_the_url(browser):
 
 def test_how_pictures_and_marks_are_shown(serve, tmp_path):
     y, x = np.mgrid[:HEIGHT, :WIDTH]
-    discs = [200 * (np.hypot(x - 30 - 4 * step, y - 60) < 6) for step in range(20)]
+    discs = [200 * (np.hypot(x - 70 + 4 * abs(step - 10), y - 60) < 6) for step in range(20)]
     save_stills(tmp_path / "moving", discs)
     save_stills(tmp_path / "dim", [np.dstack(3 * [20 + 10 * (x // 32)])])
     with viewer(f"{serve(config=CONFIG).url}/#stream=dim", tmp_path) as browser:
@@ -134,15 +137,35 @@ def test_how_pictures_and_marks_are_shown(serve, tmp_path):
         check_the_orbit_is_in_the_url(browser)
 
 
-def stroke(browser, *points):
-    """Clicks on a point of the source in the first picture, or drags from one to another."""
+@pytest.mark.usefixtures("onnx_runtime")
+def test_boxes_have_labels_that_can_be_turned_off(serve, tmp_path):
+    save_detector(tmp_path / "m.onnx")
+    daemon = serve(config="""[streams.main]
+source = "synthetic:spots?width=64&height=48&count=0&fps=3"
+stages = ["onnx:model=m.onnx,decode=yolo"]""")
+    with viewer(f"{daemon.url}/#stream=main&quality=full&ids=off", tmp_path) as browser:
+        browser.evaluate(COLORED)
+        labelled = picture_where(browser, "it.count")
+        press_button(browser, "Labels")
+        bare = picture_where(browser, f"it.count && it.height < {labelled['height']} - 2")
+        # Together the two boxes span 37 by 21 pixels, of a picture 2.5 times smaller than WIDTH.
+        assert [bare["width"], bare["height"]] == pytest.approx([92.5, 52.5], abs=1.5)
+        assert "labels=off" in browser.evaluate("location.hash")
+
+
+def on_page(browser, point):
+    """From a point of the source in the first picture."""
     browser.text(".panes figcaption", r"frame \d")
     x, y = browser.middle(".panes canvas")
     box = browser.evaluate(f"{browser.find('.panes canvas')}.getBoundingClientRect().toJSON()")
     scale = min(box["width"] / WIDTH, box["height"] / HEIGHT)
-    for event, (column, row) in [
-            ("mousePressed", points[0]), ("mouseMoved", points[-1]), ("mouseReleased", points[-1])]:
-        at = x + scale * (column + 0.5 - WIDTH / 2), y + scale * (row + 0.5 - HEIGHT / 2)
+    return x + scale * (point[0] + 0.5 - WIDTH / 2), y + scale * (point[1] + 0.5 - HEIGHT / 2)
+
+
+def stroke(browser, *points):
+    """Clicks on a point of the source, or drags from one to another."""
+    start, end = on_page(browser, points[0]), on_page(browser, points[-1])
+    for event, at in ("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end):
         browser.mouse(event, *at, button="left", buttons=1, clickCount=1)
 
 
@@ -206,6 +229,25 @@ def check_drawing_regions(browser, changes):
     assert changes.regions()["roi_2"] == near("polygon", 35, 30, 40, 25, 45, 30, 40, 50)
     browser.enter("[aria-label='Name of the region']", "2nd")
     browser.text(".region-tools .refusal", "cannot name a region")
+
+
+def check_regions_by_keyboard_and_touch(browser, changes):
+    press_button(browser, "Circle")
+    browser.press("Enter")
+    _, x, y, radius = changes.regions()["roi_3"]
+    assert list(on_source(x, y)) == near(79.5, 59.5)
+    browser.press(" ")
+    browser.press("ArrowUp")
+    assert changes.regions()["roi_3"] == near("circle", x, y, radius + 1)
+    browser.press("Delete")
+    assert "roi_3" not in changes.regions()
+
+    press_button(browser, "Rectangle")
+    for event, corner in ("touchStart", (1.5, 1.5)), ("touchMove", (9.5, 19.5)):
+        x, y = on_page(browser, on_source(*corner))
+        browser.call("Input.dispatchTouchEvent", type=event, touchPoints=[{"x": x, "y": y}])
+    browser.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+    assert changes.regions()["roi_3"] == ["rect", 2, 2, 8, 18]
     browser.press("Escape")
     browser.find("[aria-label='Edit regions'][aria-pressed=false]")
 
@@ -253,6 +295,7 @@ def test_the_tools_that_work_on_the_picture(serve, tmp_path):
     with viewer(f"{daemon.url}/#stream=arena&quality=full", tmp_path) as browser:
         changes = Changes(browser, client, "arena")
         check_drawing_regions(browser, changes)
+        check_regions_by_keyboard_and_touch(browser, changes)
         check_picking_colors(browser, changes)
         check_a_region_can_be_changed_and_cleared_ahead_of_a_pupil(
             browser, Changes(browser, client, "eye"))

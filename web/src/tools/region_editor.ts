@@ -212,7 +212,8 @@ export class RegionEditor implements PictureTool {
     this.kind = undefined;
     this.select(draft.name);
     this.sending = this.sending.then(async () => {
-      await this.regions.set(draft.name, draft.shape, EDITING_ADVICE);
+      const isTaken = await this.regions.set(draft.name, draft.shape, EDITING_ADVICE);
+      if (!isTaken && !this.regions.names().includes(draft.name)) this.selected = undefined;
       if (this.draft === draft) this.draft = undefined;
       this.target.holder.page.update();
     });

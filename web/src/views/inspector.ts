@@ -81,11 +81,12 @@ export class Inspector extends FrameView {
     const wantsValues = showsStills || isSampled || this.probedPoint() !== undefined;
     const least = wantsValues && output ? output : { width: 0, height: 0 };
     // Stretching would bring out the flaws of a JPEG.
-    const isStretched = this.state.toning.contrast === "stretch";
+    const isStretched =
+      this.state.toning.contrast === "stretch" || (output !== undefined && isDeep(output.format));
     return {
       width: Math.max(zoom * width, least.width),
       height: Math.max(zoom * height, least.height),
-      raw: wantsValues || zoom > 1 || isStretched || (output !== undefined && isDeep(output.format)),
+      raw: wantsValues || zoom > 1 || isStretched,
       bodies: false,
       result: isSimulation(stream) && !hasMeasurements(stream) ? "none" : "needed",
     };

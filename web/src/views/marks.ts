@@ -122,7 +122,8 @@ export class MarkPainter {
       else context.stroke();
 
       const label = details.labels && String(rows.cell(labelIndex, row) ?? name);
-      const text = [label, details.ids && id].filter(Boolean).join(" ");
+      const number = details.ids && id > 0 && (label ? `#${id}` : String(id));
+      const text = [label, number].filter(Boolean).join(" ");
       if (!text) continue;
       const halfWidth = context.measureText(text).width / 2;
       const places = [side, -side].map((towards) => {

@@ -29,11 +29,34 @@ def test_every_help_text_ends_with_a_full_stop(binary, kind):
     assert [text for text in rows if not text.endswith(".")] == []
 
 
-def test_links_lead_somewhere():
-    links = [(page, target) for page in PAGES
-             for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())]
-    assert links
-    assert [link for link in links if not (link[0].parent / link[1]).exists()] == []
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def links(page):
+    """The file and the anchor of each link that stays within the project."""
+    return [((page.parent / path).resolve() if path else page.resolve(), anchor)
+            for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", prose(page))]
+
+
+def anchors(page):
+    """The page's own anchors, and those that GitHub makes of its headings."""
+    headings = re.findall(r"^#+ (.*)", re.sub(r"<[^>]*>|\]\([^)]*\)", "", prose(page)), re.M)
+    return {*re.findall(r'<a id="([^"]*)"', prose(page)),
+            *(re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings)}
+
+
+def test_links_lead_to_a_file_and_a_heading():
+    found = [(page, *link) for page in PAGES for link in links(page)]
+    assert any(anchor for _, _, anchor in found)
+    assert [f"{page.name}: {target.name}#{anchor}" for page, target, anchor in found
+            if not target.exists() or (anchor and anchor not in anchors(target))] == []
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {target for target, _ in links(index)}
+    assert [page for page in PAGES if page != index and page.resolve() not in listed] == []
 
 
 def test_the_config_in_the_readme_is_valid(binary, tmp_path):

@@ -103,11 +103,22 @@ class Stream::Impl {
                   info_->set_ups,
                   info_->source_tables};
     std::shared_ptr<const Plan> plan;
-    if (plan_) plan = build_plan(source_, info.stages, slots_->kind().place, 0);
+    if (plan_) plan = build_plan(source_, info.stages, slots_->kind().place, 0, plan_.get());
     const std::shared_ptr<const Plan> retired = install(std::move(plan), std::move(info));
     // Freeing device memory is slow, so it happens here and not on the stream's thread.
     runner.drain();
     return info_->revision;
+  }
+
+  void reset_stages() {
+    const std::scoped_lock building(build_mutex_);
+    const auto remembers = [](const GraphStep& step) {
+      return step.operation->state_change() != StateChange::never;
+    };
+    if (!plan_ || std::ranges::none_of(plan_->graph().steps, remembers)) return;
+    runner.drain();
+    derived_states_ = {};
+    install(build_plan(source_, info_->stages, slots_->kind().place, 0, nullptr), *info_);
   }
 
   void stop() {
@@ -172,14 +183,14 @@ class Stream::Impl {
     const ImageLayout layout =
         options_.generator ? ImageLayout{} : ImageLayout::padded(spec, options_.extra_stride);
     const int slot_count = depth_.frames + filling_slots(options_, layout);
-    auto plan = build_plan(spec, info_->stages, kind.place, layout.bytes * slot_count);
+    auto plan = build_plan(spec, info_->stages, kind.place, layout.bytes * slot_count, nullptr);
     replace_slots(std::make_shared<SlotPool>(*device_, layout, slot_count, kind), spec);
     install(std::move(plan), *info_);
   }
 
   std::shared_ptr<const Plan> build_plan(const ImageSpec& spec,
                                          const std::vector<StageSpec>& stages, Place slot_place,
-                                         std::uint64_t slot_bytes) {
+                                         std::uint64_t slot_bytes, const Plan* predecessor) {
     const Raised building(is_building_);
     MemoryNeed slots;
     (slot_place == Place::device ? slots.device_bytes : slots.host_bytes) = slot_bytes;
@@ -199,7 +210,7 @@ class Stream::Impl {
                                    .slot_place = slot_place,
                                    .lanes_share_downloads = depth_.lanes_share_downloads};
     derived_states_.hand_to(graph);
-    auto plan = std::make_shared<Plan>(std::move(graph), *device_, plan_options, plan_.get());
+    auto plan = std::make_shared<Plan>(std::move(graph), *device_, plan_options, predecessor);
     derived_states_.take_from(plan->graph());
     return plan;
   }
@@ -266,6 +277,8 @@ std::uint64_t Stream::reconfigure(std::vector<StageSpec> stages,
                                   std::optional<std::uint64_t> revision) {
   return impl_->reconfigure(std::move(stages), revision);
 }
+
+void Stream::reset_stages() { impl_->reset_stages(); }
 
 void Stream::drain() { impl_->runner.drain(); }
 

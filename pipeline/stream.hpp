@@ -109,6 +109,9 @@ class Stream {
   std::uint64_t reconfigure(std::vector<StageSpec> stages,
                             std::optional<std::uint64_t> revision = std::nullopt);
 
+  // Makes the stages forget earlier frames, and keeps the revision. If it throws, they remember.
+  void reset_stages();
+
   // Blocks until every submitted frame has ended.
   void drain();
   // Finishes the frames on the device, drops those that wait, and wakes a blocked acquire().

@@ -15,6 +15,7 @@
 #include "daemon/http/incoming.hpp"
 #include "daemon/http/markers.hpp"
 #include "daemon/http/metrics.hpp"
+#include "daemon/http/playback.hpp"
 #include "daemon/streams/hosted_stream.hpp"
 #include "daemon/streams/io_description.hpp"
 #include "daemon/streams/stream_info.hpp"
@@ -167,12 +168,26 @@ Route marker_route(const RequestContext& call, std::string_view stream) {
                     std::string_view body) { return post_marker(service, name, body); }};
 }
 
+Route playback_route(const RequestContext& call, std::string_view stream) {
+  if (call.is_reading()) return get_playback(call.context.service, stream);
+  if (call.request.method != "POST") return wrong_method("GET, HEAD, POST");
+  if (call.role != Role::control) {
+    return refusal(HttpStatus::forbidden,
+                   "this token may only view; pausing or seeking needs one with the control role");
+  }
+  return ChangeRoute{
+      .credentials = call.credentials,
+      .answer = [&service = call.context.service, name = std::string(stream)](
+                    std::string_view body) { return post_playback(service, name, body); }};
+}
+
 Route stream_api(const RequestContext& call, const std::string& name) {
   using Kind = ControlRequest::Kind;
   const std::string_view method = call.request.method;
   const auto [stream, action] = split_at(name, '/');
   if (action == "markers") return marker_route(call, stream);
   if (action == "io") return query(call, "GET", {Kind::io, std::string(stream)});
+  if (action == "playback") return playback_route(call, stream);
   if (action == "save") {
     return method == "POST" ? change(call, {Kind::save, std::string(stream)})
                             : wrong_method("POST");

@@ -15,12 +15,12 @@ Clock::time_point Pacer::due_time(std::int64_t media_time_ns) const {
   return origin_ ? *origin_ + std::chrono::nanoseconds(media_time_ns) : Clock::time_point();
 }
 
-bool Pacer::wait_until(std::int64_t media_time_ns) {
-  if (!paced_) return !stopped();
+bool Pacer::wait_until(std::int64_t media_time_ns, const std::stop_token& interrupt) {
+  if (!paced_) return !interrupt.stop_requested();
   const std::chrono::nanoseconds media_time(media_time_ns);
   const Clock::time_point now = Clock::now();
   if (!origin_ || now - (*origin_ + media_time) > kMaxCatchUp) origin_ = now - media_time;
-  return sleep_until(*origin_ + media_time, stop_token());
+  return sleep_until(*origin_ + media_time, interrupt);
 }
 
 }  // namespace fovea

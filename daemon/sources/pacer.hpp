@@ -27,7 +27,13 @@ class Pacer {
   // When wait_until() would return. It may lie in the past.
   Clock::time_point due_time(std::int64_t media_time_ns) const;
   // Sleeps until a frame is due; the first is due at once. False once stopped.
-  [[nodiscard]] bool wait_until(std::int64_t media_time_ns);
+  [[nodiscard]] bool wait_until(std::int64_t media_time_ns) {
+    return wait_until(media_time_ns, stop_token());
+  }
+  // The same, until `interrupt` in place of stop().
+  [[nodiscard]] bool wait_until(std::int64_t media_time_ns, const std::stop_token& interrupt);
+  // The next frame is due at once.
+  void restart() { origin_.reset(); }
   void stop() { stop_.request_stop(); }
   bool stopped() const { return stop_.stop_requested(); }
   std::stop_token stop_token() const { return stop_.get_token(); }

@@ -9,7 +9,9 @@
 
 #include "base/sleep.hpp"
 #include "daemon/config/sink_list.hpp"
+#include "daemon/streams/held_frame.hpp"
 #include "daemon/streams/param_updater.hpp"
+#include "daemon/streams/playback.hpp"
 #include "daemon/streams/recorded_setup.hpp"
 #include "daemon/streams/stream_info.hpp"
 #include "daemon/streams/user_code.hpp"
@@ -101,6 +103,23 @@ void HostedStream::open(Host& host) {
                                           stopping_.get_token(), on_change);
   // A replay finds the updates among the recorded changes.
   if (is_live) sinks_.add_last(std::move(updater), false);
+  if (is_live) open_playback(host);
+}
+
+void HostedStream::open_playback(Host& host) {
+  const std::optional<std::uint64_t> frame_count = source_->traits().frame_count;
+  const auto* file = dynamic_cast<const Playable*>(source_.get());
+  // A generator's frames have no pixels to keep.
+  if ((file == nullptr && !frame_count) || source_->generator()) return;
+  auto held = std::make_unique<HeldFrame>(HeldFrame::Options{
+      subscribers_, device_, host.encoders(), file == nullptr || !file->loops(), frame_count});
+  playback_ = std::make_unique<Playback>(
+      Playback::Parts{name(), *source_, *adapter_, *stream_, sinks_, *held, stopping_.get_token()});
+  sinks_.add_last(std::move(held), false);
+}
+
+Playback* HostedStream::playback() const {
+  return is_open() && playback_ && playback_->can_seek() ? playback_.get() : nullptr;
 }
 
 void HostedStream::open_sinks(Host& host) {
@@ -195,9 +214,31 @@ void HostedStream::run_source() {
   while (source_->traits().waits_for_client && !sinks_.has_client()) {
     if (!sleep_for(kClientPollPeriod, stopping_.get_token())) return;
   }
+  if (playback_) subscribers_->on_image_subscription([this] { playback_->wake(); });
+  std::string failure = run_to_end();
+  if (stopping_.stop_requested()) return;
+  end_markers(failure.empty() ? "it has ended" : failure);
+  sinks_.end(failure);
+  sinks_.leave_out_listed();
+  // Whoever hears that the stream has ended finds its files complete.
+  while (sinks_.is_writing() && sleep_for(kFilesPollPeriod, stopping_.get_token())) continue;
+  const auto report = [this](v1::StreamState state) {
+    monitor_.set_state(state);
+    announce();
+  };
+  const auto report_end = [&] { report(v1::STREAM_STATE_ENDED); };
+  if (!playback_) return report_end();
+  while (playback_->wait_at_end(!failure.empty(), report_end)) {
+    report(v1::STREAM_STATE_RUNNING);
+    failure = run_to_end();
+    if (stopping_.stop_requested()) return;
+  }
+}
+
+std::string HostedStream::run_to_end() {
   std::string failure;
   try {
-    source_->run(*adapter_);
+    playback_ ? playback_->run() : source_->run(*adapter_);
   } catch (const std::exception& error) {
     // A mistake in its settings would only come again, and so would a file that plays once.
     const bool is_mistake = dynamic_cast<const UsageError*>(&error) != nullptr;
@@ -205,13 +246,7 @@ void HostedStream::run_source() {
     failure = monitor_.problem().value_or("");
   }
   stream_->drain();
-  if (stopping_.stop_requested()) return;
-  end_markers(failure.empty() ? "it has ended" : failure);
-  sinks_.end(failure);
-  // Whoever hears that the stream has ended finds its files complete.
-  while (sinks_.is_writing() && sleep_for(kFilesPollPeriod, stopping_.get_token())) continue;
-  monitor_.set_state(v1::STREAM_STATE_ENDED);
-  announce();
+  return failure;
 }
 
 void HostedStream::run_batch_source() {
@@ -272,7 +307,10 @@ void HostedStream::stop_pipeline() {
     if (is_ahead_) sinks_.end({});
     if (editor_) editor_->stop();
     if (stream_) stream_->stop();
-    if (source_thread_.joinable()) source_thread_.join();
+    if (source_thread_.joinable()) {
+      source_thread_.join();
+      subscribers_->on_image_subscription({});
+    }
     end_markers("it is stopping or restarting");
     // If there is no thread to be had, whoever waits does the work.
     closing_ = std::async(std::launch::async | std::launch::deferred, [this] { sinks_.close(); });
@@ -314,6 +352,7 @@ std::optional<std::string> HostedStream::problem() const {
 }
 
 void HostedStream::announce() {
+  if (playback_) playback_->wake();
   // Or an older description could overtake a newer one.
   const std::lock_guard lock(announce_mutex_);
   if (!stopping_.stop_requested()) subscribers_->send_stream_info(stream_info_message(*this));
@@ -326,8 +365,9 @@ void HostedStream::announce_removal() {
 }
 
 void HostedStream::tick() {
+  const bool expects_frames = is_open() && (!playback_ || playback_->expects_frames());
   monitor_.sample(Clock::now(), totals().published,
-                  is_open() ? adapter_->silence_timeout() : std::nullopt);
+                  expects_frames ? adapter_->silence_timeout() : std::nullopt);
   sinks_.trim();
   if (is_open()) sinks_.step_histograms().end_period(stream_->step_names());
   announce();

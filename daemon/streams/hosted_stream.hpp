@@ -13,6 +13,8 @@
 
 namespace fovea {
 
+class Playback;
+
 // One stream as a running thing: it opens a source, a pipeline and sinks, joins them, and ends them
 // in order. A daemon calls start() and stop(), and a batch calls run(). Any thread may call the
 // rest, none of which waits for a device or a disk.
@@ -70,6 +72,8 @@ class HostedStream {
   SourceAdapter& source() const;
   StageEditor& stages() const;
   Stream& pipeline() const;
+  // Null unless it is served, and its source can pause and seek.
+  Playback* playback() const;
   // Null unless it is open. It lives as long as the DeviceSet.
   Device* device() const { return is_open() ? device_.get() : nullptr; }
 
@@ -89,7 +93,10 @@ class HostedStream {
   void open(Host& host);
   void open_sinks(Host& host);
   void update_setup(v1::Setup& setup, std::uint64_t revision) const;
+  void open_playback(Host& host);
   void run_source();
+  // Returns why it failed, if it did.
+  std::string run_to_end();
   void run_batch_source();
   // Refuses further markers, and writes those that no frame came for.
   void end_markers(std::string reason);
@@ -117,6 +124,7 @@ class HostedStream {
   std::unique_ptr<Stream> stream_;
   std::unique_ptr<SourceAdapter> adapter_;
   std::unique_ptr<StageEditor> editor_;
+  std::unique_ptr<Playback> playback_;
   std::thread source_thread_;
   bool is_ahead_ = false;
   std::shared_future<void> closing_;

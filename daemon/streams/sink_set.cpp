@@ -32,6 +32,10 @@ void SinkSet::start() {
   for (const Entry& entry : entries_) entry.sink->start();
 }
 
+bool SinkSet::is_fed(const Entry& entry) const {
+  return !leaves_out_listed_ || entry.type == nullptr || entry.type->is_implied != nullptr;
+}
+
 bool SinkSet::has_client() const {
   return std::ranges::any_of(entries_, [](const Entry& entry) { return entry.sink->has_client(); });
 }
@@ -39,13 +43,16 @@ bool SinkSet::has_client() const {
 bool SinkSet::wants_frames() const {
   // Or markers that nobody reads would pile up, and reach a reader long after their time.
   return options_.computes_all || markers_.has_added_before() ||
-         std::ranges::any_of(entries_,
-                             [](const Entry& entry) { return entry.sink->wants_frames(); });
+         std::ranges::any_of(entries_, [this](const Entry& entry) {
+           return is_fed(entry) && entry.sink->wants_frames();
+         });
 }
 
 void SinkSet::skip(const FrameInfo& frame, Skip why, std::string_view reason) {
   if (!frame.markers.empty()) markers_.frame_fails(frame);
-  for (const Entry& entry : entries_) entry.sink->skip(frame, why, reason);
+  for (const Entry& entry : entries_) {
+    if (is_fed(entry)) entry.sink->skip(frame, why, reason);
+  }
 }
 
 void SinkSet::end(std::string_view failure) {
@@ -134,7 +141,9 @@ bool SinkSet::guard(Entry& entry, const Call& call) try {
 
 Demand SinkSet::demand(const PlanInfo& plan, const FrameInfo& frame) {
   Demand wanted{.compute_all = options_.computes_all};
-  for (const Entry& entry : entries_) entry.sink->add_demand(plan, frame, wanted);
+  for (const Entry& entry : entries_) {
+    if (is_fed(entry)) entry.sink->add_demand(plan, frame, wanted);
+  }
   return wanted;
 }
 
@@ -173,7 +182,9 @@ void SinkSet::write_markers(FrameInfo frame, const PlanInfo& plan) {
   };
   const std::scoped_lock lock(frame_mutex_);
   result_message_.mutable_result()->set_markers_only(true);
-  for (Entry& entry : entries_) guard(entry, [&] { entry.sink->write_markers({result, message}); });
+  for (Entry& entry : entries_) {
+    if (is_fed(entry)) guard(entry, [&] { entry.sink->write_markers({result, message}); });
+  }
   result_message_.mutable_result()->clear_markers_only();
   message_.reset();
 }
@@ -198,13 +209,14 @@ void SinkSet::on_result(const FrameResult& result) {
   };
   const SinkFrame frame{result, message, ++sequence_};
   for (Entry& entry : entries_) {
+    if (!is_fed(entry)) continue;
     if (!guard(entry, [&] { entry.sink->write(frame); }) || entry.problem.empty()) continue;
     const std::scoped_lock errors(errors_mutex_);
     entry.problem.clear();
   }
   monitor_.frame_published(Seconds(published_ - result.frame.ready_time).count());
   for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-    guard(*entry, [&] { entry->sink->finish(frame); });
+    if (is_fed(*entry)) guard(*entry, [&] { entry->sink->finish(frame); });
   }
   message_.reset();
   if (!result.frame.markers.empty()) markers_.frame_is_published();

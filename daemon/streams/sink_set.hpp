@@ -54,6 +54,8 @@ class SinkSet final : public StreamListener {
   void close();
   void trim();
   void add_metrics(Metrics& metrics, const Labels& stream) const;
+  // After end(), with no frame under way: later frames go to none of the sinks that a config lists.
+  void leave_out_listed() { leaves_out_listed_ = true; }
 
   MarkerQueue& markers() { return markers_; }
   // As MarkerQueue::add(), if every sink can keep it.
@@ -94,6 +96,7 @@ class SinkSet final : public StreamListener {
     std::uint64_t lost_frames = 0;
   };
 
+  bool is_fed(const Entry& entry) const;
   // Returns whether it did not throw.
   template <typename Call>
   bool guard(Entry& entry, const Call& call);
@@ -106,6 +109,7 @@ class SinkSet final : public StreamListener {
   Truncations truncations_;
   MarkerQueue markers_;
   std::atomic<bool> is_started_ = false;
+  std::atomic<bool> leaves_out_listed_ = false;
 
   std::mutex frame_mutex_;  // Held while a frame goes through the sinks. It guards the next four.
   std::uint64_t sequence_ = 0;

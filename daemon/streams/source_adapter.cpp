@@ -95,11 +95,8 @@ void SourceAdapter::submit(Frame frame) {
 // One slot is left to the stages.
 int SourceAdapter::max_held_frames() const { return std::max(stream_.load().slots - 1, 1); }
 
-// A stage that is taken out and put back remembers nothing.
 void SourceAdapter::reset_stages() {
-  const auto plan = stream_.plan_info();
-  stream_.reconfigure({}, plan->revision);
-  stream_.reconfigure(plan->stages, plan->revision);
+  stream_.reset_stages();
   report_gap({});
 }
 

@@ -54,6 +54,8 @@ class SourceAdapter final : public SourceOutput {
   // The sender, a subscriber, gets one Result or FrameLost. Throws Error instead if the stream
   // takes no pushed frames.
   void push(PushedFrame frame);
+  // For the source's thread: the next frame begins a new run, in which the stages remember nothing.
+  void begin_run() { run_id_ = 0; }
   // Gives the waiting markers this long to find a frame, and then writes them without one.
   void flush_markers(std::chrono::milliseconds timeout = {});
 

@@ -41,6 +41,14 @@ class Reader {
   // None at the end. After Damage it can go on, and after any other Error it cannot.
   std::optional<Message> next();
 
+  // Of the last message's chunk, in bytes; 0 before the first chunk.
+  std::uint64_t chunk_start() const { return chunk_start_; }
+  // Goes on at the start of that chunk.
+  void jump_to(std::uint64_t chunk_start) {
+    chunk_ = Decoder();
+    position_ = chunk_start;
+  }
+
   const std::filesystem::path& path() const { return file_.path(); }
   // Those in the summary, and those met so far.
   const std::map<std::uint16_t, Topic>& topics() const { return topics_; }

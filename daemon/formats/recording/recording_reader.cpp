@@ -153,6 +153,19 @@ const RecordedFrame* RecordingReader::next() {
   return nullptr;
 }
 
+void RecordingReader::jump_to(const ChunkPlace& place) {
+  if (place.file >= session_.files.size()) throw Error("its files have changed");
+  early_damage_.clear();
+  holds_first_frame_ = false;
+  holes_ = {};
+  next_file_ = place.file;
+  open_next_file();
+  // A file without a summary declares its channels before its first message.
+  file_->next();
+  file_->jump_to(place.start);
+  foxglove_frames_ = place.foxglove_frames;
+}
+
 // Each file states its own setup, and need not follow on from the one before.
 bool RecordingReader::open_next_file() {
   if (next_file_ == session_.files.size()) return false;
@@ -164,6 +177,7 @@ bool RecordingReader::open_next_file() {
     throw mcap::Damage("skipped a file: {}", error.what());
   }
   is_file_read_ = false;
+  last_chunk_start_ = 0;
   mcap::TextMap metadata = file_->first_metadata().values;
   holes_.begin_file(file_->path(), metadata[kRecordingIdKey]);
   return true;
@@ -204,6 +218,10 @@ void RecordingReader::begin_frame(const mcap::MessageHeader& header) {
   if (!first_time_ns_) first_time_ns_ = header.log_time_ns;
   const auto elapsed_ns = static_cast<std::int64_t>(header.log_time_ns - *first_time_ns_);
   frame_.time_ns = std::clamp(elapsed_ns, frame_.time_ns, kLongestNs);
+  frame_.place.reset();
+  if (file_->chunk_start() != last_chunk_start_) {
+    frame_.place = {next_file_ - 1, file_->chunk_start(), foxglove_frames_};
+  }
   frame_.spec.reset();
   frame_.digests.reset();
   frame_.has_new_setup = false;
@@ -216,6 +234,7 @@ bool RecordingReader::take(const mcap::Message& message, Kind kind) {
   // The rest of a frame that has lost a part.
   if (kind != Kind::foxglove && lost_sequence_ == sequence) return false;
   if (open_sequence_ != sequence || kind == Kind::foxglove) begin_frame(message.header);
+  last_chunk_start_ = file_->chunk_start();
   switch (kind) {
     case Kind::setup:
       take_setup(message.data);

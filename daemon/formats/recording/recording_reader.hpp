@@ -17,6 +17,13 @@
 
 namespace fovea::recording {
 
+// A chunk whose first message begins a frame.
+struct ChunkPlace {
+  std::size_t file = 0;
+  std::uint64_t start = 0;
+  std::uint64_t foxglove_frames = 0;  // Before it.
+};
+
 struct RecordedFrame {
   std::optional<ImageSpec> spec;  // None if the recording holds results alone.
   std::int64_t time_ns = 0;       // Since the first frame.
@@ -25,6 +32,8 @@ struct RecordedFrame {
   std::optional<v1::Digests> digests;
   bool has_new_setup = false;  // The reader's setup() came with this very frame.
   bool follows_gap = false;    // It is the first, or the one before it is missing.
+
+  std::optional<ChunkPlace> place;  // If reading can begin with it.
 
   // Its id, name, times, markers and source's tables.
   FrameInfo info() const;
@@ -42,6 +51,9 @@ class RecordingReader {
   const RecordedFrame* next();
   // At most once for each frame that has a spec. Throws mcap::Damage.
   void read(const ImageView& to);
+
+  // The frame that had this place comes next. Throws Error.
+  void jump_to(const ChunkPlace& place);
 
   // The latest, and before the first frame the one to come. Null for another tool's recording.
   const v1::Setup* setup() const { return setup_ ? &*setup_ : nullptr; }
@@ -83,6 +95,7 @@ class RecordingReader {
   bool holds_first_frame_ = false;
   bool has_frames_ = false;
 
+  std::uint64_t last_chunk_start_ = 0;  // Of the last message that was taken.
   HoleFinder holes_;
   std::optional<ImageSpec> last_spec_;
   RecordedFrame frame_;

@@ -59,6 +59,12 @@ void SubscriberList::subscribe_images(const Subscriber& member, std::uint32_t su
   images_[{member.id(), subscription}] = {std::move(request), next_serial_++, gate,
                                           RateLimiter(kStalledRate)};
   recount();
+  if (wake_) wake_();
+}
+
+void SubscriberList::on_image_subscription(std::function<void()> wake) {
+  const std::lock_guard lock(mutex_);
+  wake_ = std::move(wake);
 }
 
 void SubscriberList::unsubscribe(const Subscriber& member, std::uint32_t subscription) {
@@ -82,26 +88,48 @@ Delivery SubscriberList::schedule(const PlanInfo& plan, const FrameInfo& frame,
   if (members_.contains(frame.sender)) subscribers.push_back(frame.sender);
 
   for (auto& [key, subscription] : images_) {
-    const auto output =
-        std::ranges::find(plan.outputs, subscription.request.stage, &OutputInfo::name);
-    if (output == plan.outputs.end()) {
-      if (std::exchange(subscription.is_failing, true)) continue;
-      members_.at(key.first)->on_image_error(
-          key.second, "a change took away the stage '" + subscription.request.stage + "'");
-      continue;
-    }
-    const auto index = static_cast<std::size_t>(output - plan.outputs.begin());
+    const std::optional<std::size_t> output = output_of(plan, key, subscription);
+    if (!output) continue;
+    const std::size_t index = *output;
     delivery.subscribed.tables |= subscription.request.with_result;
     if (subscription.request.form.encoding != ImageEncoding::none)
       delivery.subscribed.images.set(index);
     const bool own_frames = subscription.request.own_frames;
     if ((own_frames && frame.sender != key.first) || !is_due(key, subscription, now)) continue;
+    subscription.last_due = {frame.run_id, frame.id, plan.revision};
     delivery.has_images_with_result |= subscription.request.with_result;
     delivery.images.push_back({{key.first, key.second, subscription.serial, own_frames},
                                index,
                                subscription.request.form});
   }
   return delivery;
+}
+
+Delivery SubscriberList::schedule_again(const PlanInfo& plan, const FrameInfo& frame) {
+  Delivery delivery;
+  const Version version{frame.run_id, frame.id, plan.revision};
+  const std::lock_guard lock(mutex_);
+  for (auto& [key, subscription] : images_) {
+    if (subscription.request.own_frames || subscription.last_due == version) continue;
+    const std::optional<std::size_t> output = output_of(plan, key, subscription);
+    if (!output) continue;
+    subscription.last_due = version;
+    delivery.images.push_back(
+        {{key.first, key.second, subscription.serial, false}, *output, subscription.request.form});
+  }
+  return delivery;
+}
+
+std::optional<std::size_t> SubscriberList::output_of(const PlanInfo& plan, const Key& key,
+                                                     ImageSubscription& subscription) {
+  const std::string& stage = subscription.request.stage;
+  const auto output = std::ranges::find(plan.outputs, stage, &OutputInfo::name);
+  if (output != plan.outputs.end()) return output - plan.outputs.begin();
+  if (!std::exchange(subscription.is_failing, true)) {
+    members_.at(key.first)->on_image_error(key.second,
+                                           "a change took away the stage '" + stage + "'");
+  }
+  return std::nullopt;
 }
 
 void SubscriberList::send_outcome(const FrameInfo& frame,

@@ -2,10 +2,13 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -51,6 +54,10 @@ class SubscriberList final : public ImageReceiver {
 
   // Decides, as a frame starts, whose turn it is.
   Delivery schedule(const PlanInfo& plan, const FrameInfo& frame, Clock::time_point now);
+  // For a stream that stands still: the subscribers of images who lack that frame at that revision.
+  Delivery schedule_again(const PlanInfo& plan, const FrameInfo& frame);
+  // `wake` follows each new subscription to images, under this list's lock. It may be empty.
+  void on_image_subscription(std::function<void()> wake);
 
   // To the frame's sender, and to those of `subscribers` that still subscribe; to nobody twice.
   void send_outcome(const FrameInfo& frame, std::span<const std::uint64_t> subscribers,
@@ -65,6 +72,8 @@ class SubscriberList final : public ImageReceiver {
  private:
   using Key = std::pair<std::uint64_t, std::uint32_t>;  // Subscriber and subscription.
 
+  using Version = std::tuple<std::uint64_t, std::uint64_t, std::uint64_t>;  // Run, frame, revision.
+
   struct ImageSubscription {
     ImageRequest request;
     std::uint64_t serial = 0;
@@ -72,8 +81,12 @@ class SubscriberList final : public ImageReceiver {
     RateLimiter stalled_gate;
     bool is_new = true;
     bool is_failing = false;
+    std::optional<Version> last_due;
   };
 
+  // None, and the subscriber is told, if the plan lacks it.
+  std::optional<std::size_t> output_of(const PlanInfo& plan, const Key& key,
+                                       ImageSubscription& subscription);
   bool is_due(const Key& key, ImageSubscription& subscription, Clock::time_point now);
   bool wants_results(std::uint64_t subscriber) const;
   ImageSubscription* find(const Recipient& recipient);
@@ -84,6 +97,7 @@ class SubscriberList final : public ImageReceiver {
   std::map<std::uint64_t, Subscriber*> members_;
   std::map<Key, RateLimiter> results_;
   std::map<Key, ImageSubscription> images_;
+  std::function<void()> wake_;
   std::uint64_t next_serial_ = 0;
   std::atomic<std::size_t> subscriptions_ = 0;
   std::atomic<bool> is_closed_ = false;

@@ -145,8 +145,9 @@ void Recorder::add_metrics(Metrics& metrics, const Labels& stream) const {
       .add(stream.with("reason", "write_error"), now.lost_to_errors);
 }
 
-void Recorder::add_demand(const PlanInfo& plan, const FrameInfo& /*frame*/, Demand& demand) {
+void Recorder::add_demand(const PlanInfo& plan, const FrameInfo& frame, Demand& demand) {
   if (!listening_) return;
+  demanded_.push_back(&frame);
   demand.tables = demand.states = true;
   if (!settings_.frames) return;
   demand.images.set(0);
@@ -155,12 +156,14 @@ void Recorder::add_demand(const PlanInfo& plan, const FrameInfo& /*frame*/, Dema
 
 void Recorder::write(const SinkFrame& frame) {
   health_.throw_if_batch_failed();
-  if (!frame.demand.states) return intake_.skip();
+  if (std::erase(demanded_, &frame.frame) == 0) return intake_.skip();
   if (!intake_.add(frame) && status().active) health_.count_backlog_loss(settings_.path);
 }
 
-void Recorder::skip(const FrameInfo& /*frame*/, Skip why, std::string_view /*reason*/) {
-  if (why == Skip::failed) intake_.skip();
+void Recorder::skip(const FrameInfo& frame, Skip why, std::string_view /*reason*/) {
+  if (why != Skip::failed) return;
+  std::erase(demanded_, &frame);
+  intake_.skip();
 }
 
 void Recorder::write_markers(const SinkFrame& frame) {

@@ -88,6 +88,7 @@ class Recorder final : public Sink, public RecordingControl {
   std::atomic<std::uint64_t> lost_before_ = 0;  // This recording. It wraps for earlier losses.
   const StreamCalls stream_calls_;
   SinkHealth health_;
+  std::vector<const FrameInfo*> demanded_;  // The frames in flight that it is to take.
 
   mutable std::mutex mutex_;  // Guards the next three. It is never held for long.
   std::deque<std::function<void()>> commands_;

@@ -1,14 +1,17 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "base/sleep.hpp"
+#include "daemon/sources/file/frame_index.hpp"
 #include "daemon/sources/file/frame_reader.hpp"
 #include "daemon/sources/file/reader_choice.hpp"
 #include "daemon/sources/file/slot_filler.hpp"
 #include "daemon/sources/file/stills_folder.hpp"
 #include "daemon/sources/pacer.hpp"
+#include "daemon/sources/playable.hpp"
 #include "daemon/sources/source_kind.hpp"
 
 namespace fovea {
@@ -28,7 +31,7 @@ PlaneChoice plane_choice(const Params& params) {
   return {index("channel"), index("z"), index("position")};
 }
 
-class FileSource final : public Source {
+class FileSource final : public Source, public Playable {
  public:
   explicit FileSource(const SourceRequest& request)
       : open_reader_(choose_reader(request.name)),
@@ -49,6 +52,7 @@ class FileSource final : public Source {
         bayer_format_(choice_unless_auto(request.params, "bayer", PixelFormat::bayer_rggb8)),
         fixed_rate_(request.params.number("fps") > 0),
         served_(request.mode == SourceMode::served),
+        can_seek_(!is_pipe(request.name)),
         speed_(request.params.number("speed")),
         // A pipe's writer sets the pace.
         pacer_((is_pipe(request.name) && !fixed_rate_) || speed_ == 0 ? SourceMode::batch
@@ -73,63 +77,139 @@ class FileSource final : public Source {
 
   SourceTraits traits() const override { return traits_; }
 
-  void run(SourceOutput& output) override {
+  void run(SourceOutput& output) override { play(output, {}); }
+  void stop() override { pacer_.stop(); }
+
+  bool play(SourceOutput& output, const std::stop_token& interrupt) override {
+    std::stop_source halt;
+    const auto request_halt = [&] { halt.request_stop(); };
+    const std::stop_callback on_interrupt(interrupt, request_halt);
+    const std::stop_callback on_stop(pacer_.stop_token(), request_halt);
+    pacer_.restart();
+    return deliver_while(output, halt.get_token(),
+                         [&](SlotFiller& /*filler*/) { return !halt.stop_requested(); });
+  }
+
+  bool step(SourceOutput& output) override {
+    const std::uint64_t before = delivered_;
+    reads_all_ = true;
+    const bool goes_on = deliver_while(output, pacer_.stop_token(), [&](SlotFiller& filler) {
+      filler.hand_on_all();
+      pacer_.restart();
+      return delivered_ == before;
+    });
+    reads_all_ = false;
+    return goes_on;
+  }
+
+  void seek(std::uint64_t frame) override {
+    header_.reset();
+    reader_.reset();
+    reader_ = open_at_frame(open_reader_, options_, *index_, frame);
+    next_frame_ = next_id_ = frame;
+    first_id_ = id_shift_ = 0;
+    any_read_ = true;
+  }
+
+  bool can_seek() const override { return can_seek_; }
+  bool loops() const override { return options_.loops; }
+
+  std::optional<FilePosition> position() const override {
+    const std::scoped_lock lock(position_mutex_);
+    return position_;
+  }
+
+  std::vector<std::int64_t> read_times(const std::stop_token& stop) override {
+    ReaderOptions options = options_;
+    options.loops = false;
+    options.is_paced = true;
+    options.decoder = std::make_shared<DecoderChoice>(Decoder::cpu, nullptr, "");
+    index_ = open_reader_(options)->read_index(stop);
+    const bool has_own_times = !fixed_rate_ && std::ranges::any_of(index_->times_ns, [](auto time) {
+      return time.has_value();
+    });
+    std::vector<std::int64_t> times_ns;
+    for (const std::optional<std::int64_t>& own : index_->times_ns) {
+      const std::int64_t before = times_ns.empty() ? 0 : times_ns.back();
+      times_ns.push_back(has_own_times ? std::max(own.value_or(before), before)
+                                       : frame_time_ns(times_ns.size(), rate_));
+    }
+    return times_ns;
+  }
+
+ private:
+  // Returns false at the end.
+  template <typename Condition>
+  bool deliver_while(SourceOutput& output, const std::stop_token& halt, const Condition& goes_on) {
     SlotFiller filler([&](SlotFiller::Filled filled) { hand_on(std::move(filled), output); });
     try {
-      while (!pacer_.stopped()) {
+      while (!pacer_.stopped() && goes_on(filler)) {
         if (!reader_) reader_ = open_reader_(options_);
-        play_once(output, filler);
-        if (!reader_->has_looped()) reader_.reset();
-        if (!options_.loops) break;
+        if (advance(output, filler, halt)) continue;
+        end_pass(filler);
+        if (!options_.loops) return false;
       }
+      filler.hand_on_all();
     } catch (const Error&) {
       // Stopping cuts a pipe off wherever it is.
       if (!pacer_.stopped()) throw;
     }
+    return !pacer_.stopped();
   }
 
-  void stop() override { pacer_.stop(); }
-
- private:
-  void play_once(SourceOutput& output, SlotFiller& filler) {
-    const std::uint64_t first_id = next_id_;
-    std::int64_t media_time_ns = 0;
-    any_read_ = false;
-    last_damage_ = fmt::format("'{}' holds no frames", options_.path.string());
-
-    for (std::uint64_t index = 0; !pacer_.stopped(); ++index, ++next_id_) {
-      FrameInfo frame{.id = next_id_, .media_time_ns = frame_time_ns(index, rate_)};
-      try {
-        const std::optional<FrameHeader> header = next_header(filler);
+  // Deals with one frame, unless `halt` comes before it is due. Returns false at the end of a pass.
+  bool advance(SourceOutput& output, SlotFiller& filler, const std::stop_token& halt) {
+    FrameInfo frame{.id = next_id_, .media_time_ns = frame_time_ns(next_frame_, rate_)};
+    try {
+      if (!header_) {
+        header_ = next_header(filler);
         if (const auto hole = reader_->take_hole()) output.report_gap(*hole);
         report_markers(output, filler);
-        if (!header) break;
-        if (index > 0 && !header->recorded) warn_if_rate_is_assumed();
-        frame.name = header->name;
-        if (header->time_ns && !fixed_rate_) frame.media_time_ns = *header->time_ns;
-        media_time_ns = frame.media_time_ns;
-        const std::int64_t due_ns = scaled(pass_start_ns_ + media_time_ns);
-        filler.hand_on_until(pacer_.due_time(due_ns));
-        if (!pacer_.wait_until(due_ns)) return;
-        if (header->recorded) {
-          // A later pass counts on from the one before.
-          if (!any_read_) id_shift_ = first_id > 0 ? next_id_ - header->recorded->id : 0;
-          frame = *header->recorded;
-          next_id_ = frame.id += id_shift_;
-          if (fixed_rate_) frame.media_time_ns = media_time_ns;
-        }
-        frame.playing_time_ns = media_time_ns;
-        // The first pass reads everything, so that damage is reported whoever is watching.
-        frame.blank = first_id > 0 && !output.watched();
-        if (frame.blank && speed_ == 0) sleep_for(kClientCheckPeriod, pacer_.stop_token());
-        deliver(*header, frame, output, filler);
-      } catch (const DamagedFrame& damage) {
-        report(damage, frame, output);
+        if (!header_) return false;
       }
+      if (next_frame_ > 0 && !header_->recorded) warn_if_rate_is_assumed();
+      frame.name = header_->name;
+      if (header_->time_ns && !fixed_rate_) frame.media_time_ns = *header_->time_ns;
+      media_time_ns_ = frame.media_time_ns;
+      const std::int64_t due_ns = scaled(pass_start_ns_ + media_time_ns_);
+      filler.hand_on_until(pacer_.due_time(due_ns));
+      if (!pacer_.wait_until(due_ns, halt)) return true;
+      if (header_->recorded) take_recorded(*header_->recorded, frame);
+      frame.playing_time_ns = media_time_ns_;
+      // The first pass reads everything, so that damage is reported whoever is watching.
+      frame.blank = first_id_ > 0 && !reads_all_ && !output.watched();
+      if (frame.blank && speed_ == 0) sleep_for(kClientCheckPeriod, halt);
+      deliver(*header_, frame, output, filler);
+    } catch (const DamagedFrame& damage) {
+      report(damage, frame, output);
     }
+    header_.reset();
+    ++next_frame_;
+    ++next_id_;
+    return true;
+  }
+
+  void take_recorded(const FrameInfo& recorded, FrameInfo& frame) {
+    // A later pass counts on from the one before.
+    if (!any_read_) id_shift_ = first_id_ > 0 ? next_id_ - recorded.id : 0;
+    frame = recorded;
+    next_id_ = frame.id += id_shift_;
+    if (fixed_rate_) frame.media_time_ns = media_time_ns_;
+  }
+
+  void end_pass(SlotFiller& filler) {
     filler.hand_on_all();
-    if (!any_read_) throw Error("no frame could be read: {}", last_damage_);
-    pass_start_ns_ += media_time_ns + frame_time_ns(1, rate_);
+    if (!std::exchange(any_read_, false)) {
+      if (last_damage_.empty()) {
+        last_damage_ = fmt::format("'{}' holds no frames", options_.path.string());
+      }
+      throw Error("no frame could be read: {}", last_damage_);
+    }
+    if (!reader_->has_looped()) reader_.reset();
+    pass_start_ns_ += std::exchange(media_time_ns_, 0) + frame_time_ns(1, rate_);
+    first_id_ = next_id_;
+    next_frame_ = 0;
+    last_damage_.clear();
   }
 
   std::optional<FrameHeader> next_header(SlotFiller& filler) try {
@@ -215,8 +295,14 @@ class FileSource final : public Source {
     last_read_time_ = filled.read_time;
     if (filled.damage) return report(*filled.damage, frame, output);
     if (!keeps_capture_time_) stamp_now(frame);
+    {
+      const std::scoped_lock lock(position_mutex_);
+      position_ = {next_frame_ - (next_id_ - frame.id), frame.id,
+                   frame.playing_time_ns.value_or(0)};
+    }
     output.submit(std::move(filled.frame));
-    any_read_ = any_delivered_ = true;
+    any_read_ = true;
+    ++delivered_;
   }
 
   Frame acquire(const FrameHeader& header, SourceOutput& output) const {
@@ -233,7 +319,7 @@ class FileSource final : public Source {
       return header.on_device ? output.acquire_on_device(spec) : output.acquire(spec);
     } catch (const Error& refusal) {
       // The settings suit the stills before this one, so they may well suit those after it.
-      if (name.empty() || !any_delivered_) throw;
+      if (name.empty() || delivered_ == 0) throw;
       throw DamagedFrame(name, fmt::format("'{}': {}", name, refusal.what()));
     }
   }
@@ -243,22 +329,32 @@ class FileSource final : public Source {
   const std::optional<PixelFormat> bayer_format_;
   const bool fixed_rate_;
   const bool served_;
+  const bool can_seek_;
   const double speed_;
   Pacer pacer_;
   SourceTraits traits_;
   double rate_ = kDefaultFramesPerSecond;
 
   std::unique_ptr<FrameReader> reader_;
+  std::unique_ptr<FrameIndex> index_;
+  std::optional<FrameHeader> header_;  // Of a frame that waits for its time.
+  std::uint64_t next_frame_ = 0;       // In the file.
   std::uint64_t next_id_ = 0;
+  std::uint64_t first_id_ = 0;       // Of this pass.
   std::uint64_t time_shift_ns_ = 0;  // It wraps, since a file may hold any time.
   std::uint64_t id_shift_ = 0;       // From recorded ids.
   std::int64_t pass_start_ns_ = 0;
-  bool any_delivered_ = false;
-  bool any_read_ = false;  // In this pass.
+  std::int64_t media_time_ns_ = 0;
+  std::uint64_t delivered_ = 0;
+  bool reads_all_ = false;  // Even frames that nothing watches.
+  bool any_read_ = false;   // In this pass.
   std::string last_damage_;
   bool keeps_capture_time_ = false;
   std::optional<Clock::duration> last_read_time_;
   bool rate_checked_ = false;
+
+  mutable std::mutex position_mutex_;
+  std::optional<FilePosition> position_;
 };
 
 void check_file(const SourceRequest& request) {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,12 @@ struct ReaderOptions {
   bool is_still = false;  // It is one file of a folder, whose rate and length do not matter.
 };
 
+// What a reader has learnt of a whole file. A kind of reader adds the places that it can jump to.
+struct FrameIndex {
+  virtual ~FrameIndex() = default;
+  std::vector<std::optional<std::int64_t>> times_ns;  // Each frame's FrameHeader::time_ns.
+};
+
 // One thread at a time may use it. Its errors name the file. After DamagedFrame it can go on, and
 // after any other Error it cannot.
 class FrameReader {
@@ -82,6 +89,14 @@ class FrameReader {
   virtual PixelReader detach() { return {}; }
   // In place of read(), for a frame that is on the device.
   virtual void read_on_device(const Frame& /*to*/) { throw Error("the frame is not on a device"); }
+
+  // These two are for a reader that has yet to read a frame. This one uses it up.
+  virtual std::unique_ptr<FrameIndex> read_index(const std::stop_token& stop);
+  // With an index that its own kind made. Returns the frame that next() then gives, which is that
+  // one or an earlier one. After Error, the reader is of no use.
+  virtual std::uint64_t jump_towards(const FrameIndex& /*index*/, std::uint64_t /*frame*/) {
+    return 0;
+  }
 };
 
 // The images in a folder, in their order; or just `path` if it is a file. Throws UsageError if the

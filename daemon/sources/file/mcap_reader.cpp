@@ -1,10 +1,18 @@
 // A recording's frames, as those of any other file.
 
+#include <iterator>
+#include <map>
+
 #include "daemon/formats/recording/recording_reader.hpp"
+#include "daemon/sources/file/frame_index.hpp"
 #include "daemon/sources/file/frame_reader.hpp"
 
 namespace fovea {
 namespace {
+
+struct McapIndex final : FrameIndex {
+  std::map<std::uint64_t, recording::ChunkPlace> places;  // By frame.
+};
 
 class McapReader final : public FrameReader {
  public:
@@ -23,6 +31,7 @@ class McapReader final : public FrameReader {
   std::optional<FrameHeader> next() override try {
     const recording::RecordedFrame* frame = recording_.next();
     if (frame == nullptr) return std::nullopt;
+    place_ = frame->place;
     if (!frame->spec) throw mcap::Damage("'{}': a result lacks its frame", options_.path.string());
     FrameHeader header{.spec = *frame->spec, .time_ns = frame->time_ns, .recorded = frame->info()};
     if (info(header.spec.format).model == ColorModel::yuv) {
@@ -48,9 +57,28 @@ class McapReader final : public FrameReader {
     throw DamagedFrame({}, damage.what());
   }
 
+  std::unique_ptr<FrameIndex> read_index(const std::stop_token& stop) override {
+    auto index = std::make_unique<McapIndex>();
+    while (!stop.stop_requested() && index_next_frame(*this, *index)) {
+      if (place_) index->places[index->times_ns.size() - 1] = *place_;
+      place_.reset();
+    }
+    return index;
+  }
+
+  std::uint64_t jump_towards(const FrameIndex& index, std::uint64_t frame) override {
+    const auto& places = static_cast<const McapIndex&>(index).places;
+    const auto later = places.upper_bound(frame);
+    if (later == places.begin()) return 0;
+    const auto& [first_frame, place] = *std::prev(later);
+    recording_.jump_to(place);
+    return first_frame;
+  }
+
  private:
   const ReaderOptions options_;
   recording::RecordingReader recording_;
+  std::optional<recording::ChunkPlace> place_;  // Of the last frame.
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "base/ordered_tasks.hpp"
 #include "base/shared_pool.hpp"
 #include "daemon/formats/image/tiff.hpp"
+#include "daemon/sources/file/frame_index.hpp"
 #include "daemon/sources/file/frame_reader.hpp"
 #include "daemon/sources/file/stills_folder.hpp"
 #include "daemon/sources/file/stills_opener.hpp"
@@ -38,6 +39,17 @@ class StillsClock {
  private:
   std::optional<double> time_s_;
   std::optional<double> stated_s_;
+};
+
+struct StillsIndex final : FrameIndex {
+  struct Start {
+    std::uint64_t frame = 0;
+    std::size_t file = 0;
+    StillsClock clock;
+  };
+
+  std::vector<fs::path> files;
+  std::vector<Start> starts;
 };
 
 // Names a page in the errors about it.
@@ -106,7 +118,47 @@ class StillsReader final : public FrameReader {
     };
   }
 
+  std::unique_ptr<FrameIndex> read_index(const std::stop_token& stop) override {
+    auto index = std::make_unique<StillsIndex>();
+    index->files = files_;
+    while (!stop.stop_requested()) {
+      const StillsIndex::Start start{index->times_ns.size(), opened_, clock_};
+      // Decoding each of a long sequence would take as long as playing it.
+      if (!open_.decoder && opened_ < files_.size() && is_one_picture(files_[opened_])) {
+        ++opened_;
+        page_ = 1;
+        index->times_ns.push_back(time(std::nullopt));
+      } else if (!index_next_frame(*this, *index)) {
+        break;
+      }
+      if (opened_ == start.file + 1) index->starts.push_back(start);
+    }
+    return index;
+  }
+
+  std::uint64_t jump_towards(const FrameIndex& index, std::uint64_t frame) override {
+    const auto& stills = static_cast<const StillsIndex&>(index);
+    const auto later =
+        std::ranges::upper_bound(stills.starts, frame, {}, &StillsIndex::Start::frame);
+    if (later == stills.starts.begin()) return 0;
+    const auto& [first_frame, file, clock] = *std::prev(later);
+    if (file >= files_.size() || files_[file] != stills.files[file]) {
+      throw Error("its files have changed");
+    }
+    opened_ = file;
+    clock_ = clock;
+    return first_frame;
+  }
+
  private:
+  static bool is_one_picture(const fs::path& file) try {
+    const std::string extension = extension_of(file);
+    if (extension == ".png") return still_format(file) == StillFormat::png;
+    return extension == ".jpg" || extension == ".jpeg";
+  } catch (const Error&) {
+    return false;
+  }
+
   const fs::path& file() const { return files_[opened_ - 1]; }
   PageName page_name() const { return {file(), page_}; }
 

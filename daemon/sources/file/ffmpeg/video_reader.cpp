@@ -5,6 +5,7 @@ extern "C" {
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <deque>
 #include <utility>
 #include <vector>
@@ -17,6 +18,8 @@ extern "C" {
 #include "daemon/sources/file/ffmpeg/parallel_decoder.hpp"
 #include "daemon/sources/file/ffmpeg/shown_picture.hpp"
 #include "daemon/sources/file/ffmpeg/stream_tags.hpp"
+#include "daemon/sources/file/ffmpeg/video_index.hpp"
+#include "daemon/sources/file/frame_index.hpp"
 #include "daemon/sources/file/frame_reader.hpp"
 
 namespace fovea {
@@ -30,7 +33,10 @@ constexpr std::string_view kNeedsPresenting =
 class VideoReader final : public FrameReader {
  public:
   explicit VideoReader(const ReaderOptions& options)
-      : path_(options.path), choice_(options.decoder), seeks_loop_point_(options.loops) {
+      : options_(options),
+        path_(options.path),
+        choice_(options.decoder),
+        seeks_loop_point_(options.loops) {
     capture_av_log();
     open_container();
     // Probing decodes the first picture, and an image's own header tells the decoder enough.
@@ -93,7 +99,51 @@ class VideoReader final : public FrameReader {
     decoder_->write_on_device(to.layout(), to.buffer());
   }
 
+  std::unique_ptr<FrameIndex> read_index(const std::stop_token& stop) override {
+    std::vector<PacketFacts> packets;
+    while (!stop.stop_requested() && read_packet(*packet_)) {
+      packets.emplace_back(*packet_, decoder_->starts_afresh(*packet_));
+    }
+    auto index = std::make_unique<VideoIndex>();
+    if (index_packets(packets, *stream_->codecpar, *index)) {
+      for (const std::int64_t stamp : index->timestamps) index->times_ns.push_back(advance(stamp));
+      return index;
+    }
+    // Only decoding tells which frames it has.
+    VideoReader reader(options_);
+    while (!stop.stop_requested() && index_next_frame(reader, *index)) continue;
+    return index;
+  }
+
+  std::uint64_t jump_towards(const FrameIndex& index, std::uint64_t frame) override {
+    const auto& video = static_cast<const VideoIndex&>(index);
+    const auto later =
+        std::ranges::upper_bound(video.key_frames, frame, {}, &VideoIndex::KeyFrame::frame);
+    if (later == video.key_frames.begin() || std::prev(later)->frame == 0) return 0;
+    const VideoIndex::KeyFrame& key = *std::prev(later);
+    seek_to_packet(*container_, stream_->index, key.packet, *packet_);
+    demuxer_error_.clear();
+    seeks_loop_point_ = false;
+    packets_read_ = key.packet_number + 1;
+    damage_.send(*decoder_, packet_.get());
+    decode_key_frame();
+    for (std::uint64_t before = 0; before < key.frame; ++before) advance(video.timestamps[before]);
+    return key.frame;
+  }
+
  private:
+  // In an open GOP, pictures that cannot be decoded from here come before the key frame's own.
+  void decode_key_frame() {
+    constexpr int kMaxLeadingPictures = 32;
+    for (int count = 0; count <= kMaxLeadingPictures && decode(); ++count) {
+      if (damage_.packet_of_picture() != 0) continue;
+      while (damage_.take_loss_before()) continue;
+      holds_picture_ = damage_.problem().empty();
+      break;
+    }
+    if (!holds_picture_) throw Error("a key frame cannot be decoded by itself");
+  }
+
   void open_parallel_decoder(const ReaderOptions& options) {
     if (!SplitRules::covers(*stream_->codecpar)) return;
     const int engines = decoder_->nvdec_engines();
@@ -328,6 +378,7 @@ class VideoReader final : public FrameReader {
                 demuxer_error_.empty() ? "the file ends before its video does" : demuxer_error_);
   }
 
+  const ReaderOptions options_;
   const std::filesystem::path path_;
   const std::shared_ptr<DecoderChoice> choice_;
   std::string demuxer_error_;  // The demuxer's first error.

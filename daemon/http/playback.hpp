@@ -1,0 +1,15 @@
+// /api/streams/NAME/playback. Neither call waits for the file.
+#pragma once
+
+#include <string_view>
+
+#include "daemon/http/http_messages.hpp"
+
+namespace fovea {
+
+class Service;
+
+HttpResponse get_playback(const Service& service, std::string_view stream);
+HttpResponse post_playback(const Service& service, std::string_view stream, std::string_view body);
+
+}  // namespace fovea

@@ -1,5 +1,7 @@
 #include "daemon/http/playback.hpp"
 
+#include <fmt/format.h>
+
 #include <memory>
 #include <optional>
 #include <string>

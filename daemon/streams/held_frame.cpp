@@ -129,6 +129,8 @@ void HeldFrame::on_result(const FrameResult& result) {
   is_dirty_ = result.states.size() > result.frame.states.size();
   v1::ServerMessage message;
   fill_result(*message.mutable_result(), options_.subscribers->stream(), result);
+  // By this a client tells that it is no new frame.
+  message.mutable_result()->set_ready_time_ns(frame_.ready_time_ns);
   encoder_.fill(delivery_.images, {}, result, serialise(message));
 }
 

@@ -82,7 +82,7 @@ bool Playback::step() {
 
 bool Playback::seek(std::unique_lock<std::mutex>& lock) {
   const std::int64_t frame = frame_at(*std::exchange(target_, std::nullopt));
-  if (times_ns_.empty()) return !sinks_have_ended_;
+  if (times_ns_.empty()) return true;
   sought_ = frame;
   needs_frame_ = false;
   is_moving_ = true;
@@ -109,7 +109,6 @@ void Playback::stand_still(std::unique_lock<std::mutex>& lock) {
 
 bool Playback::wait_at_end(bool has_failed, const std::function<void()>& report_end) {
   std::unique_lock lock(mutex_);
-  sinks_have_ended_ = true;
   has_failed_ = has_failed;
   is_moving_ = needs_frame_ = false;
   steps_ = 0;
@@ -176,7 +175,7 @@ PlaybackStatus Playback::status() {
   PlaybackStatus status{.is_paused = is_paused_,
                         .has_ended = has_ended_,
                         .is_busy = target_ || steps_ > 0 || needs_frame_ || is_moving_,
-                        .sinks_have_ended = sinks_have_ended_,
+                        .sinks_have_ended = parts_.sinks.leaves_any_out(),
                         .position = file_->position(),
                         .seek_refusal = seek_refusal()};
   if (!times_ns_.empty()) {

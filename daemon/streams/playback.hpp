@@ -107,7 +107,6 @@ class Playback {
   std::optional<std::int64_t> sought_;
   bool has_ended_ = false;
   bool has_failed_ = false;
-  bool sinks_have_ended_ = false;
   bool is_indexed_ = false;
   std::vector<std::int64_t> times_ns_;
   std::string index_failure_;

@@ -36,6 +36,10 @@ bool SinkSet::is_fed(const Entry& entry) const {
   return !leaves_out_listed_ || entry.type == nullptr || entry.type->is_implied != nullptr;
 }
 
+bool SinkSet::leaves_any_out() const {
+  return !std::ranges::all_of(entries_, [this](const Entry& entry) { return is_fed(entry); });
+}
+
 bool SinkSet::has_client() const {
   return std::ranges::any_of(entries_, [](const Entry& entry) { return entry.sink->has_client(); });
 }

@@ -56,6 +56,7 @@ class SinkSet final : public StreamListener {
   void add_metrics(Metrics& metrics, const Labels& stream) const;
   // After end(), with no frame under way: later frames go to none of the sinks that a config lists.
   void leave_out_listed() { leaves_out_listed_ = true; }
+  bool leaves_any_out() const;
 
   MarkerQueue& markers() { return markers_; }
   // As MarkerQueue::add(), if every sink can keep it.

@@ -12,6 +12,8 @@ const PATHS = {
   labels: "M2 4h8.5L14 8l-3.5 4H2zM5 8h4",
   left: "M10 4L6 8l4 4",
   marks: "M8 3a5 5 0 1 0 0 10A5 5 0 0 0 8 3M8 6.5v3M6.5 8h3",
+  pause: "M5.5 3v10M10.5 3v10",
+  play: "M4.5 2.5v11L13 8z",
   record: "M8 3a5 5 0 1 0 0 10A5 5 0 0 0 8 3",
   region: "M2 5.5V2h3.5M10.5 2H14v3.5M14 10.5V14h-3.5M5.5 14H2v-3.5",
   right: "M6 4l4 4-4 4",

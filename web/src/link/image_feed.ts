@@ -1,8 +1,10 @@
+import { StreamState } from "fovea/v1/catalog_pb";
 import type { Image } from "fovea/v1/image_pb";
 import type { Result } from "fovea/v1/result_pb";
 
 import { guessResultBytes } from "../streams/kinds";
 import type { Daemon } from "./daemon";
+import { pauseOf } from "./pause";
 import { QualityLevels, type QualityLevel, type WantedImage } from "./quality_levels";
 import type { Consumer } from "./pacer";
 import type { Received } from "./wire";
@@ -40,6 +42,9 @@ const CLIMBING_MARGIN = 1.15;
 /** Two pictures may be under way if the allowance would hold this many. */
 const ROOM_FOR_TWO = 4;
 
+const WHOLE_PICTURE = { raw: true, width: 2 ** 20, height: 2 ** 20 };
+const NOT_FROZEN = "This stage was not kept for the paused frame. Resume to see it.";
+
 type ImageRequest = QualityLevel["request"] & { window: number };
 
 /** The subscription to one output's pictures, kept within the share that the pacer gives it. */
@@ -53,6 +58,7 @@ export class ImageFeed implements Consumer {
   private subscribed?: { request: ImageRequest; connection: number };
   private levelIndex = Infinity;
   private showing = Promise.resolve();
+  private frozenShown?: Map<string, Delivery>;
   private lastBytes = 0;
   private lastHeardAt = performance.now();
 
@@ -73,6 +79,14 @@ export class ImageFeed implements Consumer {
     this.subscribe();
   }
 
+  /** In a word, why the picture stands still on purpose. */
+  whyHeld(): string | undefined {
+    const pause = pauseOf(this.target.stream);
+    if (pause) return pause.frozen?.size === 0 ? "Pausing…" : "Paused";
+    const isEnded = this.daemon.streams.get(this.target.stream)?.state === StreamState.ENDED;
+    return isEnded ? "Ended" : undefined;
+  }
+
   weight(): number {
     return this.wanted() && !this.isStill() ? USES[this.target.use].weight : 0;
   }
@@ -86,6 +100,9 @@ export class ImageFeed implements Consumer {
       this.subscribed = undefined;
       this.lastHeardAt = performance.now();
     }
+    const frozen = pauseOf(this.target.stream)?.frozen;
+    if (frozen) return this.showFrozen(frozen);
+    if (this.standsStill()) return this.planBest();
     const allowance = this.isStill() ? Math.max(share, STILL_BYTES) : share;
     const level = this.choose(allowance);
     const window = level && !this.isReduced && allowance > ROOM_FOR_TWO * level.bytes ? 2 : 1;
@@ -95,12 +112,38 @@ export class ImageFeed implements Consumer {
     return window * (level?.bytes ?? 0);
   }
 
+  private showFrozen(frozen: Map<string, Delivery>): number {
+    this.planned = undefined;
+    this.subscribe();
+    if (frozen === this.frozenShown || frozen.size === 0) return 0;
+    this.frozenShown = frozen;
+    const delivery = frozen.get(this.target.stage);
+    if (delivery) void this.client.onDelivery(delivery);
+    else this.client.onRefusal(NOT_FROZEN);
+    return 0;
+  }
+
+  /** The daemon answers each new request with the frame that it holds, so this one stays put. */
+  private planBest(): number {
+    const level = this.choose(Infinity);
+    this.planned = level && { ...level.request, window: 1 };
+    this.subscribe();
+    return 0;
+  }
+
+  private standsStill(): boolean {
+    const state = this.daemon.streams.get(this.target.stream)?.state;
+    return this.whyHeld() !== undefined || state === StreamState.FAILED;
+  }
+
   private wanted(): WantedImage | undefined {
-    return document.hidden ? undefined : this.client.wanted();
+    const wanted = document.hidden ? undefined : this.client.wanted();
+    if (!wanted || this.target.use !== "main" || !this.standsStill()) return wanted;
+    return { ...wanted, ...WHOLE_PICTURE };
   }
 
   private isStill(): boolean {
-    return this.silentMs() > STILL_AFTER_MS;
+    return this.silentMs() > STILL_AFTER_MS || this.standsStill();
   }
 
   private silentMs(): number {

@@ -3,6 +3,8 @@ import { changeRoute, currentRoute } from "../route";
 
 const KEYS = [
   ["[ ]", "The stage before or after"],
+  ["Space K", "Pause or play"],
+  [", .", "A file's frame before or after"],
   ["C", "Compare two stages"],
   ["M", "Show or hide the marks"],
   ["R", "Set the region of interest, as Shift and a drag does"],

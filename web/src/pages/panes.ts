@@ -2,6 +2,7 @@ import type { StreamInfo } from "fovea/v1/catalog_pb";
 
 import { type Component, download, element } from "../dom";
 import type { Daemon } from "../link/daemon";
+import type { Delivery } from "../link/image_feed";
 import { changeRoute } from "../route";
 import { BODIES, outputNames } from "../streams/kinds";
 import { BodiesView } from "../views/bodies_view";
@@ -56,6 +57,10 @@ export class Panes implements Component {
       choice.hidden = shown.length < 2;
       choice.value = shown[index] ?? "";
     });
+  }
+
+  deliveries(): Delivery[] {
+    return this.views().flatMap(({ shown }) => shown ?? []);
   }
 
   focus(index = 0): void {

@@ -6,6 +6,7 @@ import { StageList } from "../controls/stage_list";
 import { element } from "../dom";
 import type { Daemon } from "../link/daemon";
 import { COLOR_MAPS, CONTRASTS } from "../pixels/tone";
+import { Playback } from "../playback/playback";
 import { PlotPanel } from "../plots/plot_panel";
 import { SinkPanel } from "../rig/sink_panel";
 import { SourcePanel } from "../rig/source_panel";
@@ -46,6 +47,7 @@ export class StreamPage implements Page, Actions {
   private readonly status = new StreamStatus();
   private readonly toolbar: Toolbar;
   private readonly panes: Panes;
+  private readonly playback: Playback;
   private readonly strip: OutputStrip;
   private readonly plots: PlotPanel;
   private readonly stages: StageList;
@@ -64,6 +66,9 @@ export class StreamPage implements Page, Actions {
   ) {
     this.toolbar = new Toolbar(daemon, stream, this);
     this.panes = new Panes(daemon, stream.name, this.state);
+    const onShow = () => this.panes.deliveries();
+    this.playback = new Playback(daemon, stream, onShow, () => this.update());
+    this.toolbar.root.prepend(this.playback.button);
     this.strip = new OutputStrip(daemon);
     this.plots = new PlotPanel(daemon, stream);
     const tools = [RegionControls, ColorPicker].map((kind) =>
@@ -85,6 +90,7 @@ export class StreamPage implements Page, Actions {
       { className: "close-up" },
       this.toolbar.root,
       this.panes.root,
+      this.playback.root,
       this.strip.root,
       this.plots.root,
       element("aside", {}, this.status.root, this.camera.root, this.stages.root),
@@ -108,7 +114,9 @@ export class StreamPage implements Page, Actions {
     this.panes.root.classList.toggle("with-tool", this.state.tools.active !== undefined);
     this.toolbar.update(stream, this.shown, this.state);
     this.panes.update(stream, this.shown);
+    this.playback.update(stream, this.shown);
     this.strip.update(stream, ...this.shown);
+    this.plots.hold(this.playback.isFrozen);
     this.plots.update(stream);
     this.status.update(stream);
     this.source.update(stream);
@@ -119,10 +127,12 @@ export class StreamPage implements Page, Actions {
   dispose(): void {
     this.disposed = true;
     this.zoom.dispose();
+    this.playback.dispose();
     for (const part of [this.panes, this.strip, this.plots, this.camera]) part.dispose();
   }
 
-  press(key: string): void {
+  press(key: string, event: Event): void {
+    this.playback.press(key, event);
     if (key === "[") this.step(-1);
     else if (key === "]") this.step(1);
     else if (key === "c") this.compare();

@@ -111,7 +111,7 @@ export abstract class LiveView implements Component {
     const isStale = this.shown !== undefined && ageMs > STALE_MS + (rate > 0 ? 1000 / rate : 0);
     const isSlow = this.target.use === "main" && now - this.reducedSince > SETTLING_MS;
     const otherwise = isSlow ? "Reduced to stay live" : "";
-    setText(this.badge, isStale ? `${describeAge(ageMs)} old` : otherwise);
+    setText(this.badge, this.feed.whyHeld() ?? (isStale ? `${describeAge(ageMs)} old` : otherwise));
   }
 }
 

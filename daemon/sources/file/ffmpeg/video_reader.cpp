@@ -134,8 +134,8 @@ class VideoReader final : public FrameReader {
  private:
   // In an open GOP, pictures that cannot be decoded from here come before the key frame's own.
   void decode_key_frame() {
-    constexpr int kMaxLeadingPictures = 32;
-    for (int count = 0; count <= kMaxLeadingPictures && decode(); ++count) {
+    constexpr int kMaxPicturesBefore = 32;
+    for (int count = 0; count <= kMaxPicturesBefore && decode(); ++count) {
       if (damage_.packet_of_picture() != 0) continue;
       while (damage_.take_loss_before()) continue;
       holds_picture_ = damage_.problem().empty();

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 from pathlib import Path
 
 import numpy as np
@@ -120,3 +121,11 @@ def test_the_demo_saves_and_keeps_to_its_folder(serve, data_home):
     assert daemon.stop() == 0
     assert list(folder.glob("*.csv"))
     assert streams(serve())["mine"]["source"] == "clip.y4m"
+
+
+def test_a_sinks_password_is_left_out_and_marked(serve):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"rtsp://user:secret@127.0.0.1:{server.getsockname()[1]}/out"
+        daemon = serve(config=MAIN + f'sinks = [{{ type = "video", path = "{url}" }}]\n')
+        io = daemon.get_json("/api/streams/main/io")
+    assert io["sinks"][0]["redacted"] == ["path"] and "secret" not in json.dumps(io)

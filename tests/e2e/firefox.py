@@ -97,13 +97,15 @@ class Firefox(Browser):
         self._socket = WebSocket(int(port), "/session")
         self.call("session.new", capabilities={})
         self.call("session.subscribe", events=["log.entryAdded", "browsingContext.load"])
-        self._context = self.call("browsingContext.getTree")["contexts"][0]["context"]
+        # In the first tab the address bar has the focus, so fields would send no `change`.
+        self._context = self.call("browsingContext.create", type="tab")["context"]
         self.resize(width, height)
         self.visit(url)
 
     def visit(self, url):
         for each in ("about:blank", url):
             self.call("browsingContext.navigate", context=self._context, url=each, wait="complete")
+        self.wait_for("document.hasFocus()")
 
     def resize(self, width, height, scale=1, mobile=False):
         self.call("browsingContext.setViewport", context=self._context,

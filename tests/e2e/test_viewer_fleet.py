@@ -52,7 +52,7 @@ def large_fleet(url):
 
 
 def visit_with(browser, url, fleet):
-    browser.call("Page.addScriptToEvaluateOnNewDocument", source=STAND_IN % json.dumps(fleet))
+    browser.run_on_load(STAND_IN % json.dumps(fleet))
     browser.visit(url)
 
 
@@ -115,7 +115,7 @@ def check_pages_and_the_filter(browser):
     browser.click("[aria-label='Next streams']")
     browser.text(".streams", r"101–200 of 10,000.*cam0150")
     browser.press("f")
-    browser.call("Input.insertText", text="USB cam97")
+    browser.insert_text("USB cam97")
     browser.wait_for(f"{rows('streams')}.join() === 'cam9752 gpu002 running 30 fps 9759'")
     browser.enter(".fleet input", "offline")
     assert browser.evaluate(rows("nodes")) == ["spare drained, offline"]

@@ -6,6 +6,7 @@ import pytest
 
 import pictures
 from fake_camera import FakeCamera
+from firefox import Firefox
 from viewer_page import also_in_firefox, moving_pictures, next_picture, open_stream, viewer
 
 CONFIG = """
@@ -50,6 +51,7 @@ stages = [{ type = "gaussian" }]
 source = "%s"
 """
 
+HAS_WEBGL = "!!document.createElement('canvas').getContext('webgl2')"
 DARK_SHARE = """(() => {
   const canvas = document.querySelector("canvas"), context = canvas.getContext("2d");
   const { data, width } = context.getImageData(0, 0, canvas.width, canvas.height);
@@ -139,6 +141,10 @@ def check_bodies_rotate(browser, daemon):
     browser.find("body.offline")
     browser.text(".age", r"\d s old")
     still = next_picture(browser, "stars: bodies")
+    # Chromium brings a software WebGL, whereas Firefox needs the system's OpenGL.
+    if isinstance(browser, Firefox) and not browser.evaluate(HAS_WEBGL):
+        browser.text("figcaption", "Flat, since this browser has no WebGL 2")
+        return
     browser.drag("canvas", dx=80)
     next_picture(browser, "stars: bodies", still)
 

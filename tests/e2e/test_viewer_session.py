@@ -8,6 +8,7 @@ VIEW, CONTROL = "view-0123456789abcdef", "control-0123456789"
 CONFIG = """
 [server]
 tokens_file = "tokens"
+max_message_mib = 1
 
 [streams.bars]
 source = "synthetic:bars?width=80&height=60&fps=5"
@@ -18,7 +19,8 @@ source = "push:?backlog_frames=1"
 FIELD, CANCEL = "[aria-label=Token]", "[aria-label=Cancel]"
 PRIVACY = "Its picture goes to this daemon"
 
-# Keeps the page's socket and the camera's track. `beforePush` runs once, just before a push.
+# Keeps the page's socket and the camera's track. `beforePush` runs once, just before a push,
+# and `substitute` is pushed in place of each picture.
 WATCH = """
 const { send } = WebSocket.prototype, { arrayBuffer } = Blob.prototype;
 WebSocket.prototype.send = function (data) {
@@ -30,7 +32,7 @@ Blob.prototype.arrayBuffer = async function () {
   window.beforePush?.();
   window.beforePush = undefined;
   window.pushes = (window.pushes ?? 0) + 1;
-  return bytes;
+  return window.substitute ?? bytes;
 };
 const devices = navigator.mediaDevices ?? {}, { getUserMedia } = devices;
 devices.getUserMedia = async function () {
@@ -158,6 +160,14 @@ def check_a_push_into_a_closing_socket(browser):
     pushes_go_on(browser)
 
 
+def check_a_refusal_that_passes(browser):
+    browser.evaluate("window.substitute = new ArrayBuffer(2 ** 20 + 1); 0")
+    browser.text(".camera .refusal", "too large")
+    browser.evaluate("window.substitute = undefined")
+    browser.find(".camera .refusal:empty")
+    pushes_go_on(browser)
+
+
 def check_a_lost_result(browser):
     browser.evaluate(LOSE_A_RESULT + "0")
     browser.wait_for("window.isLost")
@@ -179,5 +189,6 @@ def test_the_camera_outlasts_an_outage_but_not_its_page(daemon, tmp_path):
         browser.reload()
         check_the_note_comes_before_the_camera(browser)
         check_a_push_into_a_closing_socket(browser)
+        check_a_refusal_that_passes(browser)
         check_a_lost_result(browser)
         check_leaving_in_an_outage(browser, daemon)

@@ -121,6 +121,32 @@ def check_plots_are_chosen_in_the_url(browser: Browser) -> None:
     browser.find(plot("Drops"))
 
 
+def check_plots_follow_seeks(browser: Browser, daemon: Any) -> None:
+    """The page has missed the whole file, and gets single frames of it."""
+    for frame, height in (250, 25), (30, 16), (31, 16):
+        request = json.dumps({"frame": frame}).encode()
+        assert daemon.get("/api/streams/once/playback", data=request).status == 200
+        browser.text(plot("height"), f"height {height}")
+    browser.text(".csv-warning", r"248 frames \(0–29, 32–249\): came before")
+    axis = browser.find(plot("height") + " canvas") + ".getAttribute('aria-description')"
+    assert browser.evaluate(axis) == "time in file, 1.200 s to 10.000 s"
+
+
+def check_a_pause_holds_the_plots(browser: Browser, daemon: Any) -> None:
+    size = f"parseInt({browser.find('.csv-size')}.innerText)"
+    browser.press("k")
+    browser.find("[aria-label=Resume]")
+    client = daemon.connect()
+    client.subscribe_results("stars")
+    seen = []
+    for _ in range(10):
+        client.next("result")
+        seen.append(browser.evaluate(size))
+    assert len(set(seen)) == 1
+    browser.press("k")
+    browser.wait_for(f"{size} >= {seen[0] + 10}")
+
+
 def check_a_loop_stays_on_the_files_axis(browser: Browser) -> None:
     browser.evaluate("location.hash = 'stream=loop&quality=full&plots=stats.nothing'")
     browser.text(plot("stats.nothing"), "no such column")
@@ -146,7 +172,7 @@ def check_a_hidden_tab_misses_nothing(browser: Browser, daemon: Any) -> None:
 
 
 def check_energy_needs_no_view_of_the_bodies(browser: Browser) -> None:
-    browser.evaluate("location.hash = 'stream=stars&output=source'")
+    browser.evaluate("location.hash = 'stream=stars&output=source&span=all&quality=full'")
     browser.text(plot("Energy drift"), r"since opened -?0?\.?0*[1-9]")
 
 
@@ -159,8 +185,10 @@ def test_plots_are_chosen_read_and_saved(serve: Any, tmp_path: Path) -> None:
         check_a_finished_file_is_whole(browser, tmp_path)
         check_the_cursor_reads_all_plots(browser)
         check_plots_are_chosen_in_the_url(browser)
+        check_plots_follow_seeks(browser, daemon)
         check_a_loop_stays_on_the_files_axis(browser)
         check_energy_needs_no_view_of_the_bodies(browser)
+        check_a_pause_holds_the_plots(browser, daemon)
         check_a_hidden_tab_misses_nothing(browser, daemon)
 
 

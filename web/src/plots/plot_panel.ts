@@ -88,7 +88,7 @@ export class PlotPanel implements Component {
     if (isHeld === (this.held !== undefined)) return;
     const { results, stats } = this.history;
     this.held = isHeld ? { results: [...results], stats: [...stats] } : undefined;
-    this.isDirty = true;
+    this.draw();
   }
 
   dispose(): void {

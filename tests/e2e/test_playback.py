@@ -208,3 +208,12 @@ def test_steps_pass_over_a_damaged_still_both_ways(serve, tmp_path):
     daemon = serve("--source", tmp_path / "stills")
     move(daemon, frame=19, paused=True)
     assert [move(daemon, step=step)["frame"] for step in (1, -1, -1)] == [21, 21, 19]
+
+
+def test_a_paused_stream_stays_healthy_past_the_silence_timeout(serve, tmp_path):
+    write_stills(tmp_path / "stills")
+    daemon = serve("--source", tmp_path / "stills")
+    frame = move(daemon, paused=True)["frame"]
+    time.sleep(12)
+    assert daemon.get("/healthz").status == 200
+    assert settled(daemon)["frame"] == frame

@@ -276,15 +276,16 @@ TEST(Service, ChangesWaitForThoseOfTheirOwnStreamAlone) {
 
 TEST(Service, OnlyAnAlwaysStreamIsProcessedWithNobodyWatching) {
   DeviceSet devices;
-  std::vector settings(2, stream_of("lazy", "synthetic:bars?width=32&height=32&frames=1"));
+  std::vector settings(2, stream_of("lazy", "synthetic:bars?width=32&height=32&frames=4"));
   settings[1].name = "always";
   settings[1].always = true;
   const Service service(settings, devices);
   for (const auto& stream : service.streams()) {
     FakeSubscriber member(*stream);
     while (member.next_info().state() != v1::STREAM_STATE_ENDED) continue;
-    EXPECT_EQ(stream->totals().published, 1U);
-    EXPECT_EQ(stream->monitor().status().latency.count, stream->name() == "always" ? 1U : 0U);
+    EXPECT_EQ(stream->totals().published, 4U);
+    // The last frame is kept for those who look later.
+    EXPECT_EQ(stream->monitor().status().latency.count, stream->name() == "always" ? 4U : 1U);
   }
   EXPECT_TRUE(service.problems().empty());
 }

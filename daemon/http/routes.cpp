@@ -35,6 +35,21 @@ constexpr std::string_view kApiStreamsPrefix = "/api/streams/";
 constexpr std::chrono::seconds kRefusalLogPeriod{10};
 constexpr std::size_t kMaxLoggedRefusalBytes = 300;
 
+// /api/streams/NAME/ACTION, for the control role.
+struct StreamAction {
+  std::string_view name;
+  std::string_view method;
+  ControlRequest::Kind kind;
+};
+constexpr auto kStreamActions = std::to_array<StreamAction>({
+    {"save", "POST", ControlRequest::Kind::save},
+    {"revert", "POST", ControlRequest::Kind::revert},
+    {"restore", "POST", ControlRequest::Kind::restore},
+    {"checkpoint", "POST", ControlRequest::Kind::checkpoint},
+    {"unsaved", "GET", ControlRequest::Kind::unsaved},
+    {"toml", "GET", ControlRequest::Kind::toml},
+});
+
 // A request, with the policy that it is judged by and what that allows it.
 struct RequestContext {
   const HttpRequest& request;
@@ -188,9 +203,10 @@ Route stream_api(const RequestContext& call, const std::string& name) {
   if (action == "markers") return marker_route(call, stream);
   if (action == "io") return query(call, "GET", {Kind::io, std::string(stream)});
   if (action == "playback") return playback_route(call, stream);
-  if (action == "save") {
-    return method == "POST" ? change(call, {Kind::save, std::string(stream)})
-                            : wrong_method("POST");
+  for (const StreamAction& known : kStreamActions) {
+    if (action != known.name) continue;
+    return method == known.method ? change(call, {known.kind, std::string(stream)})
+                                  : wrong_method(known.method);
   }
   if (call.is_reading()) return one_stream(call.context.service, name);
   if (method == "PUT") return change(call, {Kind::put, name});

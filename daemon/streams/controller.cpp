@@ -53,6 +53,10 @@ void check_ownership(const StreamSettings& running, bool fleet_asks) {
   if (!running.lease && fleet_asks) throw ForbiddenError("it has a stream of its own by that name");
 }
 
+bool is_report(Kind kind) {
+  return kind == Kind::checkpoint || kind == Kind::unsaved || kind == Kind::toml;
+}
+
 ControlReply refusal(Outcome outcome, std::string_view reason) {
   return {outcome, public_text(reason)};
 }
@@ -118,7 +122,7 @@ void Controller::submit(ControlRequest request, Done done) {
     started_.wait();
     --waiting_;
     done(answer(request));
-    trim_heap();
+    if (!is_report(request.kind)) trim_heap();
   });
   if (!is_posted) done({Outcome::unavailable, "the daemon is stopping"});
 }
@@ -162,8 +166,16 @@ ControlReply Controller::answer(const ControlRequest& request) try {
   if (stopping_) return {Outcome::unavailable, "the daemon is stopping"};
   if (request.kind == Kind::reload) return {Outcome::done, to_json(reload())};
   if (request.kind == Kind::save) return {Outcome::done, save_stream(request.stream)};
-  const v1::StreamChanges changes =
-      request.kind == Kind::remove ? remove_stream(request) : set_stream(request);
+  if (is_report(request.kind)) {
+    const StreamSettings running = settings_of(request.stream);
+    if (request.kind == Kind::unsaved) return {Outcome::done, report_unsaved(running)};
+    if (request.kind == Kind::toml) return {Outcome::done, report_toml(running)};
+    return {Outcome::done, add_checkpoint(running)};
+  }
+  const bool goes_back = request.kind == Kind::revert || request.kind == Kind::restore;
+  const v1::StreamChanges changes = goes_back                      ? go_back(request)
+                                    : request.kind == Kind::remove ? remove_stream(request)
+                                                                   : set_stream(request);
   log_changes(request.lease ? "the fleet" : "a client's request", changes);
   return {Outcome::done, to_json(changes)};
 } catch (const ForbiddenError& error) {
@@ -218,6 +230,8 @@ v1::StreamChanges Controller::try_reload() {
 
   v1::StreamChanges changes = service_.change(wanted, touched);
   tuning_.adopt_config(config.streams);
+  // They may hold what the new config or its [api] no longer allows.
+  checkpoints_.clear();
   for (const std::string& warning : warnings) changes.add_warnings(warning);
   if (config.nats != nats_ || config.results != results_ || config.node.name != node_.name) {
     changes.add_warnings("[nats] and the node's name change with a restart");
@@ -280,13 +294,30 @@ v1::StreamChanges Controller::set_stream(const ControlRequest& request) {
   return changes;
 }
 
-std::string Controller::save_stream(const std::string& name) {
+StreamSettings Controller::settings_of(const std::string& name) const {
   const std::vector<StreamSettings> streams = service_.settings();
   const auto found = std::ranges::find(streams, name, &StreamSettings::name);
   if (found == streams.end()) throw no_such_stream(name, streams);
-  check_ownership(*found, false);
+  return *found;
+}
+
+v1::StreamChanges Controller::go_back(const ControlRequest& request) {
+  std::vector<StreamSettings> streams = service_.settings();
+  const auto found = std::ranges::find(streams, request.stream, &StreamSettings::name);
+  if (found == streams.end()) throw no_such_stream(request.stream, streams);
+  StreamSettings earlier = earlier_settings(request, *found);
+  // Clients may tune a fleet's stream, and no more.
+  if (!can_change_while_running(*found, earlier)) check_ownership(*found, false);
+  *found = std::move(earlier);
+  refuse_clashing_outputs(streams);
+  return service_.change(streams, {request.stream});
+}
+
+std::string Controller::save_stream(const std::string& name) {
+  const StreamSettings running = settings_of(name);
+  check_ownership(running, false);
   v1::SaveReport report;
-  for (const std::string& line : tuning_.save(*found)) report.add_overrides(line);
+  for (const std::string& line : tuning_.save(running)) report.add_overrides(line);
   return to_json(report);
 }
 
@@ -295,7 +326,9 @@ void Controller::retry_failed() {
   is_retry_posted_ = false;
   std::set<std::string> due;
   for (const auto& stream : service_.streams()) {
-    if (!stream->may_recover() || stream->settings().lease) continue;
+    if (stream->settings().lease) continue;
+    if (stream->was_changed_since_failure()) due.insert(stream->name());
+    if (!stream->may_recover()) continue;
     Retry& next = retries_[stream->name()];
     if (Clock::now() < next.due) continue;
     next.due = Clock::now() + next.backoff.next();
@@ -346,6 +379,7 @@ v1::StreamChanges Controller::remove_stream(const ControlRequest& request) {
   streams.erase(found);
   v1::StreamChanges changes = service_.change(streams);
   tuning_.forget(request.stream);
+  checkpoints_.forget(request.stream);
   return changes;
 }
 

@@ -11,6 +11,7 @@
 
 #include "base/backoff.hpp"
 #include "daemon/config/config.hpp"
+#include "daemon/streams/checkpoints.hpp"
 #include "daemon/streams/code_watch.hpp"
 #include "daemon/streams/queries.hpp"
 #include "daemon/streams/service.hpp"
@@ -69,6 +70,12 @@ class Controller final : public StreamControl {
   v1::StreamChanges set_stream(const ControlRequest& request);
   v1::StreamChanges remove_stream(const ControlRequest& request);
   std::string save_stream(const std::string& name);
+  StreamSettings settings_of(const std::string& name) const;
+  std::string report_unsaved(const StreamSettings& running);
+  std::string report_toml(const StreamSettings& running) const;
+  std::string add_checkpoint(const StreamSettings& running);
+  StreamSettings earlier_settings(const ControlRequest& request, const StreamSettings& running);
+  v1::StreamChanges go_back(const ControlRequest& request);
   void retry_failed();
   void retry(StreamSettings stream);
   void revive(const std::string& name);
@@ -90,6 +97,7 @@ class Controller final : public StreamControl {
   NodeSettings node_;
   // The thread's own.
   Tuning tuning_;
+  Checkpoints checkpoints_{service_.session_id()};
   std::map<std::string, Retry> retries_;
 
   Queries queries_{service_};

@@ -187,9 +187,12 @@ void HostedStream::succeed(const HostedStream& predecessor) {
 }
 
 void HostedStream::fail(const std::exception& error, bool may_recover) {
+  failed_revision_ = plan()->revision;
   monitor_.set_state(v1::STREAM_STATE_FAILED, error.what());
   may_recover_ = may_recover;
 }
+
+bool HostedStream::was_changed_since_failure() const { return plan()->revision > failed_revision_; }
 
 void HostedStream::start() {
   try {

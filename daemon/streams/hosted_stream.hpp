@@ -86,6 +86,8 @@ class HostedStream {
   StreamLoad load() const { return is_open() ? stream_->load() : StreamLoad{}; }
   // Whether it has failed in a way that may pass, such as a missing file or a lack of memory.
   bool may_recover() const { return may_recover_; }
+  // Whether a client has changed it since it failed, which may have mended the cause.
+  bool was_changed_since_failure() const;
   // For /healthz: one line, unless it is healthy.
   std::optional<std::string> problem() const;
 
@@ -112,6 +114,7 @@ class HostedStream {
   std::once_flag stopped_;
   RecordingControl::State recording_;  // Kept for a successor if this one cannot open.
   std::atomic<bool> may_recover_ = false;
+  std::atomic<std::uint64_t> failed_revision_ = UINT64_MAX;
 
   // Fixed before other threads see it. Each part outlives those below it.
   std::exception_ptr failure_to_open_;

@@ -24,12 +24,6 @@ std::string new_session_id() {
   return fmt::format("{:08x}{:08x}", random(), random());
 }
 
-bool can_change_while_running(StreamSettings from, const StreamSettings& to) {
-  from.stages = to.stages;
-  if (differ_only_in_live_params(from.source, to.source)) from.source = to.source;
-  return from == to;
-}
-
 StreamSettings present_settings(const HostedStream& stream) {
   StreamSettings settings = stream.settings();
   settings.source = stream.source_spec();
@@ -49,6 +43,12 @@ void stop_side_by_side(const Service::Streams& streams) {
 }
 
 }  // namespace
+
+bool can_change_while_running(StreamSettings from, const StreamSettings& to) {
+  from.stages = to.stages;
+  if (differ_only_in_live_params(from.source, to.source)) from.source = to.source;
+  return from == to;
+}
 
 Service::Service(const std::vector<StreamSettings>& streams, DeviceSet& devices,
                  HostSettings settings)

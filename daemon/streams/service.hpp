@@ -90,4 +90,7 @@ class Service {
   std::jthread ticker_;
 };
 
+// Whether they differ only in their stages and their sources' live parameters.
+bool can_change_while_running(StreamSettings from, const StreamSettings& to);
+
 }  // namespace fovea

@@ -20,6 +20,11 @@ struct ControlRequest {
     remove,
     reload,
     save,
+    revert,   // To the saved settings.
+    restore,  // From one checkpoint to another.
+    checkpoint,
+    unsaved,
+    toml,
     limits,
     browse,
     search_cameras,
@@ -36,7 +41,7 @@ struct ControlReply {
   enum class Outcome : std::uint8_t { done, invalid, forbidden, not_found, unavailable };
 
   Outcome outcome = Outcome::done;
-  std::string text;  // When done, a v1::StreamChanges or SaveReport as JSON. Otherwise the reason.
+  std::string text;  // When done, JSON such as a v1::StreamChanges. Otherwise the reason.
 };
 
 class StreamControl {

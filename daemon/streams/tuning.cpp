@@ -102,6 +102,7 @@ StreamSettings Tuning::merge_request(const TomlNode& table, StreamSettings strea
 }
 
 void Tuning::adopt_config(const std::vector<StreamSettings>& streams) {
+  last_saved_.clear();
   const auto earlier = std::exchange(configured_, {});
   for (const StreamSettings& stream : streams) {
     configured_[stream.name] = stream;
@@ -116,6 +117,7 @@ void Tuning::adopt_config(const std::vector<StreamSettings>& streams) {
 
 void Tuning::forget(const std::string& name) try {
   given_.erase(name);
+  last_saved_.erase(name);
   if (is_configured(name)) return;
   SavedSettings::Streams streams = saved_.read();
   if (streams.erase(name) > 0) saved_.write(streams);
@@ -123,11 +125,38 @@ void Tuning::forget(const std::string& name) try {
   spdlog::error("{}", error.what());
 }
 
-std::vector<std::string> Tuning::save(const StreamSettings& running) const {
-  if (saved_.path().empty())
-    throw UsageError("settings are saved for a config, and this daemon was started without one");
-  if (!running.problem.empty())
-    throw UsageError("stream {} has yet to start: {}", running.name, running.problem);
+std::optional<StreamSettings> Tuning::read_last_saved(const std::string& name) const {
+  std::vector<std::string> notes;
+  if (is_configured(name)) return merge_config(configured_.at(name), nullptr, notes);
+  std::vector<StreamSettings> added;
+  saved_.restore(added, notes);
+  const auto found = std::ranges::find(added, name, &StreamSettings::name);
+  return found != added.end() ? std::optional(*found) : std::nullopt;
+}
+
+std::optional<StreamSettings> Tuning::last_saved(const StreamSettings& running) {
+  if (running.lease) return std::nullopt;
+  if (!last_saved_.contains(running.name)) {
+    last_saved_.emplace(running.name, read_last_saved(running.name));
+  }
+  std::optional<StreamSettings> saved = last_saved_.at(running.name);
+  if (saved) follow_saved_files(saved->stages, running.stages);
+  return saved;
+}
+
+std::string Tuning::obstacle_to_saving(const StreamSettings& running) const {
+  if (saved_.path().empty()) {
+    return "settings are saved for a config, and this daemon was started without one";
+  }
+  if (running.problem.empty()) return {};
+  return fmt::format("stream {} has yet to start: {}", running.name, running.problem);
+}
+
+std::vector<std::string> Tuning::save(const StreamSettings& running) {
+  if (const std::string obstacle = obstacle_to_saving(running); !obstacle.empty()) {
+    throw UsageError("{}", obstacle);
+  }
+  last_saved_.erase(running.name);
   SavedSettings::Streams streams = saved_.read();
   const SavedSettings::Stream& entry =
       streams[running.name] = {overrides_of(running), !is_configured(running.name)};

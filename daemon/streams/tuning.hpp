@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "daemon/config/config.hpp"
 #include "daemon/config/saved_settings.hpp"
 
@@ -30,22 +32,30 @@ class Tuning {
   void adopt_config(const std::vector<StreamSettings>& streams);
   void adopt_stream(const StreamSettings& stream) {
     configured_[stream.name] = given_[stream.name] = stream;
+    last_saved_.erase(stream.name);
   }
   void adopt_put(const StreamSettings& stream) { given_[stream.name] = stream; }
   void forget(const std::string& name);
 
   // Returns a line for each setting that differs from the config. Throws Error.
-  std::vector<std::string> save(const StreamSettings& running) const;
+  std::vector<std::string> save(const StreamSettings& running);
+  // Why that would be refused, or nothing.
+  std::string obstacle_to_saving(const StreamSettings& running) const;
+  // As a restart would bring it back, if it would.
+  std::optional<StreamSettings> last_saved(const StreamSettings& running);
 
  private:
   // Without what clients have tuned, over the WebSocket or with PATCH.
   StreamSettings as_given(const StreamSettings& running) const;
   Overrides overrides_of(const StreamSettings& running) const;
+  std::optional<StreamSettings> read_last_saved(const std::string& name) const;
 
   const SavedSettings saved_;
   std::vector<std::string> order_;
   std::map<std::string, StreamSettings> configured_;
   std::map<std::string, StreamSettings> given_;  // By the config or a PUT.
+  // Filled on demand, since working one out may load its models.
+  std::map<std::string, std::optional<StreamSettings>> last_saved_;
 };
 
 }  // namespace fovea

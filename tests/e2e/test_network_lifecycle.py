@@ -16,7 +16,7 @@ from monitoring import eventually
 from onnx_models import Model, constant_model, identity_model
 from protocol import pb
 from test_user_code import ALLOW_CODE, answer, set_stages, stage
-from viewer_page import viewer
+from viewer_page import copied_toml, viewer
 
 FRAME = pictures.noise(24, 40)
 SHAPE = [1, 1, 24, 40]
@@ -247,13 +247,13 @@ def test_the_viewer_adds_a_network_and_exports_it(serve, fovea, tmp_path):
     daemon = serve(config=config_of(["main"]) + ALLOW_CODE + 'read_paths = ["."]')
     with viewer(f"{daemon.url}/#stream=main", tmp_path) as browser:
         browser.choose("[aria-label='Type of stage']", "onnx")
-        browser.enter("[aria-label='Model of the new stage']", "m.onnx")
-        browser.choose("[aria-label='Decoder of the new stage']", "yolo")
+        browser.enter("[aria-label='model of the new stage']", "m.onnx")
+        browser.choose("[aria-label='decode of the new stage']", "yolo")
         browser.click("[aria-label=Add]")
         browser.find("[aria-label=onnx] [aria-label=score_min]")
-        toml = browser.wait_for(f"{browser.find('[aria-label=TOML]')}.value.match(/.*yolo.*/s)")[0]
+        toml = copied_toml(browser)
         assert not browser.evaluate("!!document.querySelector('[aria-label=sha256], [src=x]')")
-    assert "sha256" not in toml and "dog" not in toml
+    assert "yolo" in toml and "sha256" not in toml and "dog" not in toml
     (tmp_path / "copied.toml").write_text(toml)
     fovea("check", "copied.toml")
 

@@ -90,7 +90,6 @@ def check_controls(browser, client):
     field = "[aria-label=gaussian] [aria-label=sigma][type=number]"
     browser.enter(field, "2.50")
     wait_for_sigma(lambda sigma: sigma == 2.5)
-    # The reply rewrites the field, and would overwrite what is typed before it comes.
     browser.wait_for(f"{browser.find(field)}.value === '2.5'")
 
     browser.enter(field, "-3")
@@ -179,8 +178,7 @@ def check_tokens(browser):
     browser.click("form button")
     open_stream(browser, "bars")
     browser.wait_for(f"{browser.find('[role=note]:not([hidden])')}.innerText.includes('only view')")
-    browser.enter("[aria-label=sigma][type=number]", "2.5")
-    browser.text(".param .refusal:not(:empty)", "control role")
+    browser.find("[aria-label=sigma][type=number]:disabled")
 
     browser.evaluate(f"location.hash += '&token={CONTROL}'")
     browser.wait_for("document.querySelector('[role=note][hidden]') && document.querySelector("

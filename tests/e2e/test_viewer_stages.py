@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from protocol import pb
-from viewer_page import downloaded, viewer
+from viewer_page import copied_toml, downloaded, viewer
 
 # How many pixels of the histogram's canvas have the red and the blue of its lamps.
 LAMPS = """(() => {
@@ -68,7 +68,6 @@ code = '''{KERNEL}'''
 """
 VIEW, CONTROL = "view-0123456789abcdef", "control-0123456789abcdef"
 FORMULA = "[aria-label=expr] textarea"
-STAGE_TYPES = "[...document.querySelector(`[aria-label='Type of stage']`).options].map(o => o.text)"
 
 
 def test_a_user_can_focus_and_expose(serve, tmp_path):
@@ -130,7 +129,8 @@ def check_declared_parameters(browser, client):
 
 
 def check_the_export(browser, fovea, folder):
-    toml = browser.wait_for(f"{browser.find('[aria-label=TOML]')}.value.match(/.*gain = 4.*/s)")[0]
+    toml = copied_toml(browser)
+    assert "gain = 4" in toml
     assert 'code = "x + offset", offset = 7.5' in toml
     assert "mine.cl" in toml and toml.count("code =") == 1
     (folder / "copied.toml").write_text(toml)
@@ -151,8 +151,8 @@ def check_editing_a_formula(browser, client):
     browser.find(f"{FORMULA}:read-write")
     browser.enter(FORMULA, "x + ofset")
     browser.click("[aria-label=expr] [aria-label=Apply]")
-    # The caret stands under the mistake only if the spaces are kept, and equally wide.
-    browser.text("[aria-label=expr] .refusal.listing", r"x \+ ofset\n {4,}\^")
+    browser.text("[aria-label=expr] .refusal.listing", r"x \+ ofset$")
+    assert browser.evaluate(f"{browser.find('.listing mark')}.nextSibling.data") == "fset"
     assert "monospace" in browser.evaluate(
         f"getComputedStyle({browser.find('.listing')}).fontFamily")
     assert browser.evaluate(f"{browser.find(FORMULA)}.value") == "x + ofset"
@@ -161,6 +161,24 @@ def check_editing_a_formula(browser, client):
     param_becomes(client, "expr", "code", text="offset - x")
     browser.wait_for("!document.querySelector('.refusal.listing')")
 
+    browser.enter(FORMULA, "x * steepness")
+    browser.click("[aria-label=expr] [aria-label=Apply]")
+    browser.click("[aria-label='Add steepness = 1 and apply']")
+    param_becomes(client, "expr", "code", text="x * steepness")
+    browser.find("[aria-label=steepness][type=number]")
+
+
+def check_unapplied_code_stays(browser, client):
+    browser.enter(FORMULA, "x + unfinished")
+    stages = client.stream_info("main", lambda info: info.stages).stages
+    assert not client.request(set_stages=pb.SetStages(
+        stream="main", stages=[*stages, pb.Stage(type="gray")])).error
+    browser.find("section[aria-label=gray]")
+    browser.evaluate(f"location.hash += '&token={VIEW}'")
+    browser.find(f"{FORMULA}:disabled")
+    browser.evaluate(f"location.hash += '&token={CONTROL}'")
+    assert browser.evaluate(f"{browser.find(f'{FORMULA}:read-write')}.value") == "x + unfinished"
+
 
 def test_user_code_is_shown_and_its_parameters_can_be_changed(serve_code, fovea, tmp_path):
     daemon = serve_code(allow_code=False)
@@ -168,7 +186,9 @@ def test_user_code_is_shown_and_its_parameters_can_be_changed(serve_code, fovea,
         check_declared_parameters(browser, daemon.connect(token=VIEW))
         assert browser.evaluate(f"{browser.find(f'{FORMULA}:read-only')}.value") == "x + offset"
         assert "Apply" not in browser.evaluate("document.body.innerText")
-        assert {"expr", "kernel", "stats"} & set(browser.evaluate(STAGE_TYPES)) == {"stats"}
+        browser.choose("[aria-label='Type of stage']", "kernel")
+        browser.click("[aria-label=Add]")
+        browser.text("footer .refusal:not(:empty)", "allow_code = true")
         check_the_export(browser, fovea, tmp_path)
         check_a_saved_file(browser, tmp_path)
 
@@ -178,7 +198,7 @@ def test_exported_code_stages_mean_the_same_in_another_folder(serve, fovea, tmp_
     Image.new("L", (64, 48), 200).save(tmp_path / "flat.png")
     first = serve("--backend", "opencl", config=EXPORT_CONFIG)
     with viewer(f"{first.url}/#stream=main", tmp_path) as browser:
-        toml = browser.wait_for(f"{browser.find('[aria-label=TOML]')}.value.match(/.*level.*/s)")[0]
+        toml = copied_toml(browser)
     (tmp_path / "elsewhere").mkdir()
     (tmp_path / "elsewhere/copied.toml").write_text(toml)
     fovea("check", "elsewhere/copied.toml")
@@ -196,6 +216,7 @@ def test_the_control_role_edits_code_if_the_config_allows_it(serve_code, tmp_pat
         browser.find(f"{FORMULA}:read-only")
         browser.evaluate(f"location.hash += '&token={CONTROL}'")
         check_editing_a_formula(browser, daemon.connect(token=VIEW))
+        check_unapplied_code_stays(browser, daemon.connect(token=CONTROL))
         browser.find("[aria-label=kernel] [aria-label=code]:read-only")
 
         browser.choose("[aria-label='Type of stage']", "kernel")

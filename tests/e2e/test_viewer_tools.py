@@ -9,7 +9,8 @@ from PIL import Image
 
 from process import TIMEOUT_S
 from viewer_link import SlowLink
-from viewer_page import also_in_firefox, downloaded, moving_pictures, open_stream, viewer
+from viewer_page import (also_in_firefox, copied_toml, downloaded, moving_pictures, open_stream,
+                         viewer)
 
 CONFIG = """
 [streams."œil"]
@@ -89,7 +90,7 @@ def check_a_slider_changes_the_result(browser):
     browser.text("figcaption", "5 spots")
     browser.drag("[aria-label=threshold][type=range]", dx=200)
     browser.text("figcaption", " 0 spots")
-    browser.wait_for(f"{browser.find('textarea')}.value.includes('threshold = 1000')")
+    assert "threshold = 1000" in copied_toml(browser)
 
 
 def check_editing_stages(browser, client, fovea, folder):
@@ -110,8 +111,7 @@ def check_editing_stages(browser, client, fovea, folder):
     press_button(browser, "Remove gaussian")
     browser.wait_for("!document.querySelector('section[aria-label=gaussian]')")
 
-    press_button(browser, "Copy as TOML")
-    toml = browser.evaluate(f"{browser.find('textarea:not([hidden])')}.value")
+    toml = copied_toml(browser)
     assert 'input = "source", output = "x"' in toml
     assert toml.count("input") == 1
     (folder / "copied.toml").write_text(toml)

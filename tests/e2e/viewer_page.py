@@ -78,6 +78,11 @@ def moving_pictures(browser, label):
     return seen
 
 
+def copied_toml(browser):
+    browser.click("[aria-label='Copy as TOML']")
+    return browser.evaluate(f"{browser.find('[aria-label=TOML]:not([hidden])')}.value")
+
+
 def open_stream(browser, name):
     browser.click(".brand")
     browser.click(f".card[aria-label={name}] .status")

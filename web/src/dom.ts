@@ -21,10 +21,58 @@ export function setText(node: HTMLElement, text: string): void {
   if (node.textContent !== text) node.textContent = text;
 }
 
-/** Shows why something failed. A reason of several lines is a compiler's, and keeps its layout. */
+/** A line of code, and the line below it whose caret points at a mistake. */
+const POINTED_LINE = /^(.*)\n([ |~]*)\^[ ~]*$/gm;
+
+/**
+ * Shows why something failed. A reason of several lines is a compiler's, and keeps its layout. The
+ * letter above a caret is highlighted instead, since a line may wrap.
+ */
 export function setReason(node: HTMLElement, reason: string): void {
-  setText(node, reason);
+  const next = element("p");
+  let end = 0;
+  for (const { 0: whole, 1: line = "", 2: indent = "", index } of reason.matchAll(POINTED_LINE)) {
+    const letters = Array.from(line.padEnd(indent.length + 1));
+    const [pointed = " ", ...rest] = letters.splice(indent.length);
+    next.append(reason.slice(end, index), letters.join(""), element("mark", {}, pointed), ...rest);
+    end = index + whole.length;
+  }
+  if (end < reason.length) next.append(reason.slice(end));
+  next.normalize();
+  if (next.innerHTML !== node.innerHTML) node.replaceChildren(...next.childNodes);
   node.classList.toggle("listing", reason.includes("\n"));
+}
+
+/**
+ * Makes these the children of `parent`, and never moves the one with the focus, which would lose
+ * it. If that one goes, `parent` takes the focus, so that no key reaches another control.
+ */
+export function placeChildren(parent: HTMLElement, children: HTMLElement[]): void {
+  for (const child of [...parent.children]) {
+    if (children.some((kept) => kept === child)) continue;
+    if (child.contains(document.activeElement)) {
+      // Half of a value is not to be applied.
+      child.addEventListener("change", (event) => event.stopPropagation(), true);
+      child.addEventListener("blur", (event) => event.stopPropagation(), true);
+      parent.focus({ preventScroll: true });
+    }
+    child.remove();
+  }
+  children.forEach((child, index) => {
+    for (let there; (there = parent.children.item(index)) !== child; ) {
+      if (there && child.contains(document.activeElement)) parent.append(there);
+      else parent.insertBefore(child, there);
+    }
+  });
+}
+
+/** A form that Enter submits, and that leaves all checks to `onSubmit`. */
+export function form(onSubmit: () => void): HTMLFormElement {
+  const onsubmit = (event: Event) => {
+    event.preventDefault();
+    onSubmit();
+  };
+  return element("form", { noValidate: true, onsubmit });
 }
 
 /** Holds one component at a time, and replaces it only when another is asked for. */

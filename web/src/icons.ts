@@ -15,10 +15,12 @@ const PATHS = {
   pause: "M5.5 3v10M10.5 3v10",
   play: "M4.5 2.5v11L13 8z",
   record: "M8 3a5 5 0 1 0 0 10A5 5 0 0 0 8 3",
+  redo: "M10 3l3 3-3 3M13 6H6.5a3.5 3.5 0 0 0 0 7H9",
   region: "M2 5.5V2h3.5M10.5 2H14v3.5M14 10.5V14h-3.5M5.5 14H2v-3.5",
   right: "M6 4l4 4-4 4",
   snapshot: "M2 5h2.5L6 3h4l1.5 2H14v8H2zM8 7a2 2 0 1 0 0 4a2 2 0 0 0 0-4",
   trails: "M2 13c4 0 1-6 7.5-7M12 3a2 2 0 1 0 0 4a2 2 0 0 0 0-4",
+  undo: "M6 3L3 6l3 3M3 6h6.5a3.5 3.5 0 0 1 0 7H7",
   up: "M4 10l4-4 4 4",
 };
 const SVG = "http://www.w3.org/2000/svg";

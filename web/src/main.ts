@@ -1,4 +1,5 @@
 import { setViewOnly } from "./controls/control_only";
+import { guardDoubleClicks } from "./controls/double_clicks";
 import { button, element, setText, Slot } from "./dom";
 import { FailoverLinks } from "./fleet/failover_links";
 import { Access } from "./link/access";
@@ -45,6 +46,7 @@ place.after(addStream.barButton);
 pages.root.after(addStream.welcome);
 const tokenChange = new TokenChange(daemon);
 tokenChange.followLink();
+guardDoubleClicks();
 addEventListener("hashchange", () => {
   tokenChange.followLink();
   render();
@@ -69,7 +71,7 @@ function render(): void {
   const asksForToken = access.role === "none" || route.access !== undefined;
   daemon.pacer.unlimited = route.quality === "full";
   home.href = linkToPage();
-  setViewOnly(access.role === "view");
+  if (access.role) setViewOnly(access.role === "view");
   document.body.classList.toggle("offline", !daemon.connected && !asksForToken);
   const trouble = access.role === "none" ? "A token is needed" : "No connection. Trying again…";
   setText(link, daemon.connected ? `v${daemon.version}` : trouble);

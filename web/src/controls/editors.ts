@@ -2,14 +2,13 @@ import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { type Param, ParamType, type Value, ValueSchema } from "fovea/v1/catalog_pb";
 
 import { button, element } from "../dom";
+import { ArrowKeys } from "./arrow_keys";
 import { SliderScale } from "./slider_scale";
+import { TypedField } from "./typed_field";
 
-const KEY_STEPS: Record<string, number | undefined> = {
-  ArrowLeft: -0.01,
-  ArrowDown: -0.01,
-  ArrowRight: 0.01,
-  ArrowUp: 0.01,
-};
+export const PATH_PLACEHOLDER = "A file on the daemon's machine";
+/** Few enough to hide the rounding in 0.1 + 1 - 1. */
+const EXACT_DIGITS = 15;
 
 /** The inputs for one parameter. Ranges are left to the daemon, whose refusals explain them. */
 export interface Editor {
@@ -17,8 +16,15 @@ export interface Editor {
   show(value: Value): void;
 }
 
+export interface EditOptions {
+  /** The same for all the edits of one drag. */
+  gesture?: object;
+  /** Called unless a newer edit has been made. It may make one. */
+  onRefused?: () => void;
+}
+
 export interface EditListener {
-  onEdit(value: Value): void;
+  onEdit(value: Value, options?: EditOptions): void;
   /** What was typed is no value of the parameter's type. */
   onMistake(reason: string): void;
 }
@@ -32,12 +38,9 @@ export function makeEditor(param: Param, listener: EditListener): Editor {
     case ParamType.NUMBER:
       return numberEditor(param, listener);
     case ParamType.CHOICE:
-      return textEditor(
-        element("select", {}, ...param.choices.map((choice) => new Option(choice))),
-        listener,
-      );
+      return choiceEditor(param, listener);
     case ParamType.TEXT:
-      return textEditor(element("input", { type: "text", spellcheck: false }), listener);
+      return textEditor(param, listener);
     case ParamType.INTEGERS:
     case ParamType.NUMBERS:
       return listEditor(listener);
@@ -64,12 +67,24 @@ function flagEditor(listener: EditListener): Editor {
   return { inputs: [box], show: ({ kind }) => (box.checked = kind.value === true) };
 }
 
-function textEditor(field: HTMLInputElement | HTMLSelectElement, listener: EditListener): Editor {
-  field.onchange = () => listener.onEdit(valueOf({ case: "text", value: field.value }));
-  return {
-    inputs: [field],
-    show: ({ kind }) => (field.value = kind.case === "text" ? kind.value : ""),
-  };
+function textIn({ kind }: Value): string {
+  return kind.case === "text" ? kind.value : "";
+}
+
+function choiceEditor(param: Param, listener: EditListener): Editor {
+  const select = element("select", {}, ...param.choices.map((choice) => new Option(choice)));
+  select.onchange = () => listener.onEdit(valueOf({ case: "text", value: select.value }));
+  return { inputs: [select], show: (value) => (select.value = textIn(value)) };
+}
+
+function textEditor(param: Param, listener: EditListener): Editor {
+  const field = element("input", { type: "text", spellcheck: false, autocapitalize: "off" });
+  if (param.isPath) field.placeholder = PATH_PLACEHOLDER;
+  const typed = new TypedField(field, () => {
+    const value = param.isPath ? field.value.trim() : field.value;
+    listener.onEdit(valueOf({ case: "text", value }), { onRefused: () => typed.keep() });
+  });
+  return { inputs: [field], show: (value) => typed.show(textIn(value)) };
 }
 
 function numberEditor(param: Param, listener: EditListener): Editor {
@@ -79,53 +94,65 @@ function numberEditor(param: Param, listener: EditListener): Editor {
   const field = element("input", { type: "number", step: whole ? "1" : "any" });
   slider.hidden = !scale.usable;
 
-  const edit = (number: number) => {
+  const edit = (number: number, options?: EditOptions) => {
+    const integer = () => valueOf({ case: "integer", value: BigInt(number) });
     if (!Number.isFinite(number)) listener.onMistake("Enter a number.");
-    else if (!whole) listener.onEdit(valueOf({ case: "number", value: number }));
+    else if (!whole) listener.onEdit(valueOf({ case: "number", value: number }), options);
     else if (!Number.isSafeInteger(number)) listener.onMistake("Enter a whole number.");
-    else listener.onEdit(valueOf({ case: "integer", value: BigInt(number) }));
+    else listener.onEdit(integer(), options);
   };
-  field.onchange = () => edit(field.valueAsNumber);
-  slider.oninput = () => {
-    field.valueAsNumber = scale.valueAt(slider.valueAsNumber);
-    edit(field.valueAsNumber);
-  };
-
-  // A slider's own steps could be too fine to change a rounded value.
-  slider.onkeydown = (event) => {
-    const step = KEY_STEPS[event.key];
-    if (!step) return;
-    event.preventDefault();
-    const before = scale.valueAt(slider.valueAsNumber);
-    for (let tries = 0; tries < 1 / Math.abs(step); tries++) {
-      slider.valueAsNumber += step;
-      if (scale.valueAt(slider.valueAsNumber) !== before) break;
-    }
-    slider.dispatchEvent(new Event("input"));
-  };
-
-  const show = (value: Value) => {
-    const number = numberIn(value);
-    field.valueAsNumber = number;
+  const typed = new TypedField(field, () => edit(field.valueAsNumber));
+  const display = (number: number) => {
+    typed.show(String(number));
     slider.ariaValueText = String(number);
     // A thumb that already stands for this value stays, or small steps would be rounded away.
     if (scale.usable && scale.valueAt(slider.valueAsNumber) !== number) {
       slider.valueAsNumber = scale.positionOf(number);
     }
   };
+
+  let drag = {};
+  slider.onchange = () => (drag = {});
+  slider.oninput = () => {
+    display(scale.valueAt(slider.valueAsNumber));
+    edit(field.valueAsNumber, { gesture: drag });
+  };
+
+  const arrows = new ArrowKeys(field, (number, options) => {
+    typed.discard();
+    display(number);
+    edit(number, options);
+  });
+  arrows.listen(slider, (from, direction) => scale.next(from, direction));
+  arrows.listen(field, (from, direction) =>
+    Math.min(Math.max(Number((from + direction).toPrecision(EXACT_DIGITS)), param.min), param.max),
+  );
+
+  const show = (value: Value) => {
+    arrows.follow(numberIn(value));
+    display(numberIn(value));
+  };
   return { inputs: [slider, field], show };
+}
+
+function wordsIn(text: string): string[] {
+  return text.split(/[\s,[\]]+/).filter((word) => word !== "");
+}
+
+/** Those of a list such as "1, 2" or "[1 2]", with NaN for any other word. */
+export function numbersIn(text: string): number[] {
+  return wordsIn(text).map(Number);
 }
 
 function listEditor(listener: EditListener): Editor {
   const field = element("input", { type: "text", spellcheck: false });
-  field.onchange = () => {
-    const words = field.value.split(/[\s,[\]]+/).filter((word) => word !== "");
-    const mistake = words.find((word) => !Number.isFinite(Number(word)));
+  const typed = new TypedField(field, () => {
+    const mistake = wordsIn(field.value).find((word) => !Number.isFinite(Number(word)));
     if (mistake) listener.onMistake(`"${mistake}" is not a number. Enter a list such as 1, 2, 3.`);
-    else listener.onEdit(valueOf({ case: "list", value: { values: words.map(Number) } }));
-  };
+    else listener.onEdit(valueOf({ case: "list", value: { values: numbersIn(field.value) } }));
+  });
   return {
     inputs: [field],
-    show: ({ kind }) => (field.value = kind.case === "list" ? kind.value.values.join(", ") : ""),
+    show: ({ kind }) => typed.show(kind.case === "list" ? kind.value.values.join(", ") : ""),
   };
 }

@@ -13,11 +13,15 @@ export class RecordButton {
     className: "record",
   });
   private problem = "";
+  /** The message about the recording that this button began. */
+  private news?: { text: string; path: string; wasActive: boolean };
 
   constructor(
     private readonly daemon: Daemon,
     private stream: StreamInfo,
     private readonly showMessage: ShowMessage,
+    /** Takes a message away, unless another has replaced it. */
+    private readonly withdraw: (text: string) => void,
   ) {}
 
   update(stream: StreamInfo): void {
@@ -26,8 +30,22 @@ export class RecordButton {
     this.root.ariaPressed = String(active);
     const label = this.root.querySelector("span");
     if (label) setText(label, active ? "Recording" : "Record");
-    if (problem && problem !== this.problem) this.showMessage(problem, true);
+    if (problem !== this.problem) {
+      this.withdraw(this.problem);
+      if (problem) this.showMessage(problem, true);
+    }
     this.problem = problem;
+    this.followRecording();
+  }
+
+  private followRecording(): void {
+    const { news, stream: { recording } } = this;
+    if (!news) return;
+    const isSameFile = recording?.path === news.path;
+    // A description from before the start may still be on its way.
+    const isBehind = recording && !isSameFile && !news.wasActive;
+    if (isSameFile && recording.active) news.wasActive = true;
+    else if (!isBehind) this.withdraw(news.text);
   }
 
   private async toggle(): Promise<void> {
@@ -44,5 +62,6 @@ export class RecordButton {
     );
     const news = `${recording.active ? "Saved" : "Recording to"} ${path} on the daemon's machine.`;
     this.showMessage(error || news, error !== "");
+    this.news = recording.active || error ? undefined : { text: news, path, wasActive: false };
   }
 }

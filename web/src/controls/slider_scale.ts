@@ -2,6 +2,7 @@ const WIDEST_RANGE = 1e6;
 const STEEPEST_CURVE = 3;
 const DEFAULT_POSITION = 0.3;
 const SIGNIFICANT_DIGITS = 3;
+const KEY_STEPS = 100;
 
 /** A range that ends here holds an image's levels, of which those of 8 bits need the most room. */
 const LARGEST_LEVEL = 65535;
@@ -52,6 +53,16 @@ export class SliderScale {
     const exact = this.min + (this.max - this.min) * position ** this.curve;
     const round = this.whole ? Math.round(exact) : Number(exact.toPrecision(SIGNIFICANT_DIGITS));
     return Math.min(Math.max(round, this.min), this.max);
+  }
+
+  /** The nearest other value above (1) or below (-1), or the same one at the scale's end. */
+  next(value: number, direction: number): number {
+    const start = this.positionOf(value);
+    for (let steps = 1; steps <= KEY_STEPS; steps++) {
+      const next = this.valueAt(Math.min(Math.max(start + (direction * steps) / KEY_STEPS, 0), 1));
+      if (Math.sign(next - value) === direction) return next;
+    }
+    return value;
   }
 
   positionOf(value: number): number {

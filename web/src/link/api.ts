@@ -4,6 +4,8 @@ import type { Access } from "./access";
 export interface Answer {
   text: string;
   error: string;
+  /** 0 if there was no answer. */
+  status: number;
 }
 
 /** Makes an HTTP request of the daemon. `path` is relative to the page, as in "api/streams". */
@@ -17,10 +19,11 @@ export async function callApi(
     const options = { method, headers: access.headers(), body: body && JSON.stringify(body) };
     const response = await fetch(new URL(path, location.href), options);
     const text = await response.text();
-    if (response.ok) return { text, error: "" };
-    return { text: "", error: text.trim() || `The daemon answered ${response.status}.` };
+    const { ok, status } = response;
+    if (ok) return { text, error: "", status };
+    return { text: "", error: text.trim() || `The daemon answered ${status}.`, status };
   } catch {
-    return { text: "", error: "The daemon is not connected." };
+    return { text: "", error: "The daemon is not connected.", status: 0 };
   }
 }
 

@@ -6,6 +6,9 @@ import { Connection, type Request } from "./connection";
 import { Pacer } from "./pacer";
 import type { Received } from "./wire";
 
+/** A reload may give the token another role, and nothing announces that. */
+const ROLE_POLL_MS = 2000;
+
 /** The daemon as the pages see it: its catalogue, kept current, and what it sends. */
 export class Daemon {
   connected = false;
@@ -41,6 +44,7 @@ export class Daemon {
       },
     });
     this.pacer = new Pacer(this.connection);
+    setInterval(() => void this.pollRole(), ROLE_POLL_MS);
   }
 
   useToken(token: string): void {
@@ -62,6 +66,13 @@ export class Daemon {
 
   private refreshRole(): void {
     void this.access.refresh().then(this.onChange);
+  }
+
+  private async pollRole(): Promise<void> {
+    const { token, role } = this.access;
+    if (!this.connected || !token || document.hidden) return;
+    await this.access.refresh();
+    if (this.access.role !== role) this.onChange();
   }
 
   private receive(message: Received): void {

@@ -12,6 +12,8 @@ const KEYS = [
   ["P", "Go to the picture"],
   ["+ − 0", "Zoom the picture, as the wheel and a pinch do"],
   ["← ↑ → ↓", "Move or turn the picture, as a drag does"],
+  ["Ctrl+Z", "Undo the last change, or with Shift redo it"],
+  ["Ctrl+S", "Save the stream's settings"],
   ["Esc", "Back to all streams"],
 ] as const;
 const FLEET_KEYS = [["F", "Filter the fleet's list, below all streams"]] as const;

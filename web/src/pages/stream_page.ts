@@ -2,7 +2,9 @@ import type { StreamInfo } from "fovea/v1/catalog_pb";
 
 import { mayPush } from "../camera/camera";
 import { CameraPanel } from "../camera/camera_panel";
+import { SaveBar } from "../controls/save_bar";
 import { StageList } from "../controls/stage_list";
+import { StaleRefusals } from "../controls/stale_refusals";
 import { element } from "../dom";
 import type { Daemon } from "../link/daemon";
 import { COLOR_MAPS, CONTRASTS } from "../pixels/tone";
@@ -53,6 +55,8 @@ export class StreamPage implements Page, Actions {
   private readonly stages: StageList;
   private readonly source: SourcePanel;
   private readonly sinks: SinkPanel;
+  private readonly saveBar: SaveBar;
+  private readonly refusals = new StaleRefusals();
   private readonly camera: CameraPanel;
   private readonly cameraButton: HTMLElement;
   /** The outputs that are on show: none, one or two. */
@@ -77,6 +81,7 @@ export class StreamPage implements Page, Actions {
     this.stages = new StageList(daemon, stream, tools);
     this.source = new SourcePanel(daemon, stream);
     this.sinks = new SinkPanel(daemon, stream);
+    this.saveBar = new SaveBar(daemon, stream.name, () => this.update());
     this.camera = new CameraPanel(daemon, stream.name, (problem) => {
       this.toolbar.showMessage(problem, true);
       this.update();
@@ -97,6 +102,7 @@ export class StreamPage implements Page, Actions {
     );
     this.status.root.after(this.source.root);
     this.stages.root.after(this.sinks.root);
+    this.status.root.before(this.saveBar.root);
   }
 
   update(): void {
@@ -106,6 +112,7 @@ export class StreamPage implements Page, Actions {
     this.followRoute();
     this.state.tools.check();
     if (this.state.tools.active) this.state.isPickingRegion = false;
+    this.clearStaleRefusals();
     this.state.showsGuide = isOn && tracksEllipse(stream);
     const offersCamera = mayPush(this.daemon, stream.name);
     this.camera.root.hidden = !isOn && (!offersCamera || this.shown.length === 0);
@@ -122,12 +129,14 @@ export class StreamPage implements Page, Actions {
     this.source.update(stream);
     this.sinks.update(stream);
     this.stages.update(stream);
+    this.saveBar.update(stream);
   }
 
   dispose(): void {
     this.disposed = true;
     this.zoom.dispose();
     this.playback.dispose();
+    this.saveBar.dispose();
     for (const part of [this.panes, this.strip, this.plots, this.camera]) part.dispose();
   }
 
@@ -181,6 +190,12 @@ export class StreamPage implements Page, Actions {
     this.state.isPickingRegion = false;
     this.toolbar.showMessage(await setRegion(this.daemon, this.stream, output, region), true);
     this.update();
+  }
+
+  private clearStaleRefusals(): void {
+    const { daemon, stream, saveBar } = this;
+    const state = [daemon.connectionCount, daemon.access.role, stream.restarts, stream.revision];
+    if (this.refusals.update(this.root, ...state, saveBar.reloads)) this.toolbar.clearRefusal();
   }
 
   private followRoute(): void {

@@ -1,5 +1,6 @@
 import type { StreamInfo } from "fovea/v1/catalog_pb";
 
+import { controlOnly } from "../controls/control_only";
 import { RecordButton, type ShowMessage } from "../controls/record_button";
 import { button, element, picker, setText } from "../dom";
 import type { Daemon } from "../link/daemon";
@@ -54,12 +55,16 @@ export class Toolbar {
       icon: "snapshot",
       title: "Save the picture as it is shown (S)",
     });
-    this.record = new RecordButton(daemon, stream, this.showMessage);
+    this.record = new RecordButton(daemon, stream, this.showMessage, (text) => {
+      if (this.text.textContent === text) this.showMessage("");
+    });
     this.root.append(
-      ...Object.values(this.buttons),
+      this.buttons.compare,
+      this.buttons.marks,
+      controlOnly(this.buttons.region, this.buttons.clear),
       element("div", { className: "tones" }, this.map.root, this.contrast.root),
       this.snapshot,
-      this.record.root,
+      controlOnly(this.record.root),
     );
     this.buttons.marks.after(this.details.root);
     const dismiss = button("Dismiss", () => this.showMessage(""), {
@@ -74,6 +79,10 @@ export class Toolbar {
     this.message.classList.toggle("refused", isRefusal);
     setText(this.text, text);
   };
+
+  clearRefusal(): void {
+    if (this.message.classList.contains("refused")) this.showMessage("");
+  }
 
   /** `shown` names the outputs that are on show. */
   update(stream: StreamInfo, shown: string[], state: InspectorState): void {

@@ -1,7 +1,6 @@
 import { create } from "@bufbuild/protobuf";
-import { type Stage, StageSchema, type StageType, type StreamInfo } from "fovea/v1/catalog_pb";
+import { type Stage, StageSchema, type StageType, type Value } from "fovea/v1/catalog_pb";
 
-import type { Daemon } from "../link/daemon";
 import { FIRST_KERNEL, takesProgram } from "./user_code";
 
 export const SOURCE = "source";
@@ -11,21 +10,32 @@ export function inputOf(stages: Stage[], stage: Stage): string {
   return stage.input || (stages[stages.indexOf(stage) - 1]?.name ?? SOURCE);
 }
 
-/** `texts` are values for its text and choice parameters. */
+/** Without a name, it gets one from its type. */
 export function withAdded(
   stages: Stage[],
   stageType: StageType,
-  texts: Record<string, string> = {},
+  values: Stage["params"] = {},
+  givenName = "",
 ): Stage[] {
   const type = stageType.name;
   let name = type;
   const names = new Set(stages.map((stage) => stage.name));
   for (let count = 2; names.has(name); count++) name = `${type}_${count}`;
-  const given = takesProgram(stageType) ? { code: FIRST_KERNEL, ...texts } : texts;
-  const params = Object.fromEntries(
-    Object.entries(given).map(([key, value]) => [key, { kind: { case: "text", value } } as const]),
+  const needsCode = takesProgram(stageType) && !values.file?.kind.value;
+  const code = { kind: { case: "text", value: FIRST_KERNEL } } as const;
+  const params = needsCode ? { code, ...values } : values;
+  return [...stages, create(StageSchema, { name: givenName || name, type, params })];
+}
+
+/** Takes out a parameter that a user has named, and the range of its slider. */
+export function withoutParam(stages: Stage[], name: string, key: string): Stage[] {
+  const isKept = ([each, { kind }]: [string, Value]) =>
+    each !== key && !(each === `${key}_range` && kind.case === "list");
+  return stages.map((stage) =>
+    stage.name === name
+      ? { ...stage, params: Object.fromEntries(Object.entries(stage.params).filter(isKept)) }
+      : stage,
   );
-  return [...stages, create(StageSchema, { name, type, params })];
 }
 
 /** Whatever read the stage reads its input instead. */
@@ -57,15 +67,9 @@ export function withFirst(stages: Stage[], first: Stage): Stage[] {
 }
 
 /** Leaves out each input that goes without saying, or that does not come before its reader. */
-export function normalized(stages: Stage[]): Stage[] {
+function normalized(stages: Stage[]): Stage[] {
   const names = [SOURCE, ...stages.map(({ name }) => name)];
   return stages.map((stage, index) =>
     names.slice(0, index).includes(stage.input) ? stage : { ...stage, input: "" },
   );
-}
-
-/** Resolves to the reason for a refusal, which is empty on success. */
-export async function setStages(daemon: Daemon, stream: StreamInfo, stages: Stage[]) {
-  const value = { stream: stream.name, stages, ifRevision: stream.revision };
-  return (await daemon.command({ case: "setStages", value })).error;
 }

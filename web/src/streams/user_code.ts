@@ -14,10 +14,6 @@ void process(FRAME_ARGUMENTS) {
 }
 `;
 
-export function runsUserCode(type: StageType): boolean {
-  return type.params.some(({ isCode }) => isCode);
-}
-
 /** Whether its code is a program, which may come from a `file` and declares its own parameters. */
 export function takesProgram(type: StageType | undefined): boolean {
   return type?.params.some(({ name, isCode }) => isCode && name === "file") ?? false;

@@ -83,6 +83,8 @@ def test_from_an_empty_config_to_a_file_with_sinks(serve, tmp_path):
         submit(browser, "Remove")
         [sink] = io()["sinks"]
         assert sink["type"] == "table" and sink["params"]["rotate_s"] == 60
+        browser.click("[aria-label=Undo]:enabled")
+        browser.find(".sink[aria-label=recording]")
 
         browser.click(".brand")
         press(browser, "Add stream", ".bar")
@@ -104,6 +106,10 @@ def test_from_an_empty_config_to_a_file_with_sinks(serve, tmp_path):
 def test_a_detected_camera_gets_sliders_with_its_own_ranges(gige_camera, serve, tmp_path):
     gige_camera(write_y4m(tmp_path / "clip.y4m", PICTURES))
     daemon = serve(config='[api]\nread_paths = ["/dev/video0"]\n')
+
+    def cameras_exposure():
+        return daemon.get_json("/api/streams/camera/io")["source"]["ranges"]["exposure_ms"]
+
     with viewer(daemon.url, tmp_path) as browser:
         press(browser, "Add stream", ".welcome")
         press(browser, "Search for cameras")
@@ -115,14 +121,16 @@ def test_a_detected_camera_gets_sliders_with_its_own_ranges(gige_camera, serve, 
 
         source = "[aria-label=Source]"
         low, high = map(float, browser.text(source, r"allows ([\d.]+) to ([\d.]+)\.")[1:])
-        exposure = daemon.get_json("/api/streams/camera/io")["source"]["ranges"]["exposure_ms"]
+        exposure = cameras_exposure()
         assert (low, high) == (exposure["min"], exposure["max"])
         field = browser.find(f"{source} [type=number][aria-label=exposure_ms]")
         browser.wait_for(f"{field}.valueAsNumber === {exposure['value']}")
 
         fill(browser, "exposure_ms", "2.5", source)
-        eventually(lambda: daemon.get_json("/api/streams/camera/io")["source"]["ranges"][
-            "exposure_ms"]["value"] == 2.5)
+        eventually(lambda: cameras_exposure()["value"] == 2.5)
+        browser.click("[aria-label=Undo]:enabled")
+        eventually(lambda: cameras_exposure()["value"] == exposure["value"])
         fill(browser, "gain", "1000", source)
         browser.text(source, "gain.*1000")
         assert streams(daemon)["camera"]["restarts"] == 0
+        assert daemon.get_json("/api/streams/camera/io")["source"]["params"]["gain"] == -1

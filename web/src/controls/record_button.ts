@@ -52,7 +52,8 @@ export class RecordButton {
     const { name, recording } = this.stream;
     if (!recording) {
       const key = 'record = { path = "recordings", start = false }';
-      const advice = `To record, add ${key} to this stream in the daemon's config, and reload.`;
+      const advice = `To record, press Add sink and choose recording, or add ${key} to this ` +
+        "stream in the daemon's config and reload.";
       this.showMessage(advice, true);
       return;
     }

@@ -20,11 +20,11 @@ export class LiveControl {
     private readonly daemon: Daemon,
     private readonly stream: string,
     private readonly param: DeclaredParam,
-    range?: Range,
+    private readonly range?: Range,
   ) {
     const { min, max } = range ?? param;
     const shown = toParam({ ...param, min, max, default: range?.value ?? param.default });
-    this.control = new ParamControl(shown, (value) => this.apply(value));
+    this.control = new ParamControl(shown, (value, drag) => this.apply(value, drag));
     this.root = this.control.root;
     const limits = `The camera allows ${figures.format(min)} to ${figures.format(max)}.`;
     this.root.append(element("p", { className: "hint" }, range ? limits : param.help));
@@ -38,17 +38,22 @@ export class LiveControl {
     this.control.update(this.camerasValue ?? value);
   }
 
-  private async apply(value: Value): Promise<string> {
+  private async apply(value: Value, drag?: object): Promise<string> {
     const { name } = this.param;
     const set = (to: Value, label: string, gesture?: object) => {
       const params = { [name]: to };
       return changeStream(this.daemon, this.stream, { label, gesture, stage: "source", params });
     };
     // Going back to the default would leave the camera as it is, so Undo needs a value to go to.
+    // That ends automatic exposure, which a value that will be refused must not do.
+    const { min, max } = this.range ?? this.param;
+    const wanted = Number(toPlain(value));
     const earlier = this.camerasValue;
-    this.camerasValue = undefined;
-    if (earlier) await set(earlier, `Hold ${name} at the camera's value`);
-    return set(value, `Set ${name}`, this);
+    if (earlier && wanted >= min && wanted <= max) {
+      this.camerasValue = undefined;
+      await set(earlier, `Hold ${name} at the camera's value`);
+    }
+    return set(value, `Set ${name}`, drag);
   }
 }
 

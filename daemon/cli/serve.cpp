@@ -23,6 +23,7 @@
 #include "daemon/http/server.hpp"
 #include "daemon/streams/controller.hpp"
 #include "daemon/streams/emergency_exit.hpp"
+#include "daemon/streams/events/event_watch.hpp"
 #include "daemon/streams/service.hpp"
 #include "daemon/streams/supervisor.hpp"
 #include "pipeline/libraries/onnx/cpu_session.hpp"
@@ -195,6 +196,7 @@ void serve_command(const ServeArguments& arguments, const std::stop_token& stop)
   Service service(
       tuning.first_streams(), devices,
       {Timing::live, config.nats, config.results, membership ? membership->name() : ""});
+  EventWatch events(service);
   Controller controller(
       service, config, std::move(tuning),
       arguments.config ? std::filesystem::absolute(*arguments.config).string() : "");
@@ -203,13 +205,19 @@ void serve_command(const ServeArguments& arguments, const std::stop_token& stop)
   const std::string url = server.url();
   // The supervisor ends the process from its own thread, even while this one is stopping.
   std::once_flag server_stopped;
-  const auto stop_server = [&] { std::call_once(server_stopped, [&] { server.stop(); }); };
+  const auto stop_server = [&] {
+    std::call_once(server_stopped, [&] {
+      server.stop();
+      events.stop();
+    });
+  };
   std::optional<Supervisor> supervisor;
   Watchdog watchdog(
       {.is_progressing = [&] { return server.is_responsive() && supervisor->sees_progress(); },
        .status = [&] { return status_of(service, url); }});
   supervisor.emplace(service, timeout, [&](const std::string& reason) {
     watchdog.stopping(reason);
+    event_log().add({EventKind::failure, "", "The daemon has to exit: " + reason});
     exit_without_devices(service, reason, stop_server);
   });
   const AtExit stop_in_order([&] {

@@ -1,11 +1,10 @@
 #include "daemon/config/saved_settings.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
-#include "base/file.hpp"
 #include "daemon/config/config_text.hpp"
 #include "daemon/config/json_node.hpp"
+#include "daemon/config/state_folder.hpp"
 
 namespace fovea {
 namespace {
@@ -20,10 +19,7 @@ fs::path saved_path(const fs::path& config) {
   std::string name = fs::weakly_canonical(fs::absolute(config)).relative_path();
   std::ranges::replace(name, '/', '-');
   name += ".saved";
-  if (const char* state = std::getenv("STATE_DIRECTORY"); state != nullptr && *state != '\0') {
-    const std::string_view folders = state;
-    return fs::path(folders.substr(0, folders.find(':'))) / name;
-  }
+  if (const auto folder = state_folder()) return *folder / name;
   std::error_code unreadable;
   const fs::path in_unit = fs::path(kUnitStateFolder) / name;
   return fs::exists(in_unit, unreadable) ? in_unit : fs::path(config.native() + ".saved");
@@ -84,13 +80,7 @@ void SavedSettings::write(const Streams& streams) const {
     table.children.push_back(std::move(settings));
     if (stream.is_added) table.children.push_back({.key = "added", .value = true});
   }
-  const std::string text = to_json_text(root) + "\n";
-  File next(path_.native() + ".new", File::Access::replace);
-  // A source may hold a password.
-  fs::permissions(next.path(), fs::perms::owner_read | fs::perms::owner_write);
-  next.append(text);
-  next.sync();
-  fs::rename(next.path(), path_);
+  replace_private_file(path_, to_json_text(root) + "\n");
 }
 
 SavedSettings::Streams SavedSettings::restore(std::vector<StreamSettings>& streams,

@@ -10,6 +10,7 @@ namespace {
 // Each replica removes an expired key by its own timer. A lease taken between two of those moments
 // would be accepted by some replicas and rejected by others.
 constexpr auto kForgetAfter = kLeaseTtl + std::chrono::milliseconds(250);
+constexpr std::chrono::days kDeadNodeMemory{7};
 
 }  // namespace
 
@@ -32,11 +33,20 @@ void Heartbeats::listen(const NatsConnection& connection) {
       note(report);
     }
   }
+  expire();
+}
+
+void Heartbeats::expire() {
   const auto now = time_since_boot();
-  std::erase_if(last_seen_, [&](const auto& node) { return now - node.second >= kForgetAfter; });
-  std::erase_if(members_, [&](const auto& member) { return !last_seen_.contains(member.first); });
-  for (auto& [name, member] : members_)
-    member.is_silent = now - last_seen_.at(name) >= kSilentAfter;
+  for (const auto& [name, time] : last_seen_) {
+    if (now - time < kForgetAfter) {
+      members_.at(name).is_silent = now - time >= kSilentAfter;
+    } else {
+      dead_.insert(members_.extract(name));
+    }
+  }
+  std::erase_if(last_seen_, [&](const auto& node) { return now - node.second >= kDeadNodeMemory; });
+  std::erase_if(dead_, [&](const auto& node) { return !last_seen_.contains(node.first); });
 }
 
 void Heartbeats::announce(const NatsConnection& connection, const v1::NodeReport& report) {
@@ -50,6 +60,7 @@ void Heartbeats::announce(const NatsConnection& connection, const v1::NodeReport
 
 void Heartbeats::note(const v1::NodeReport& report) {
   const std::string& name = report.node().name();
+  dead_.erase(name);
   if (report.node().online()) {
     members_[name] = {report};
     last_seen_[name] = time_since_boot();

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "base/sleep.hpp"
+#include "daemon/fleet/fleet_status.hpp"
 #include "daemon/formats/messages/json.hpp"
 #include "daemon/formats/prometheus/metrics.hpp"
 #include "daemon/streams/hosted_stream.hpp"
@@ -207,11 +209,16 @@ void Node::sync_with_nats(const DesiredState* desired) {
   report();
 }
 
-void Node::report() {
+v1::NodeReport Node::own_report() const {
   v1::NodeReport report;
   report.set_session(service_.session_id());
   *report.mutable_node() = self();
   workload_.describe(report);
+  return report;
+}
+
+void Node::report() {
+  const v1::NodeReport report = own_report();
   std::string summary = summary_of(report);
   const auto now = time_since_boot();
   if (summary == reported_ && now - reported_at_ < kReportPeriod) return;
@@ -251,6 +258,21 @@ void Node::claim_streams(const DesiredState& desired) {
   }
 }
 
+// Even without NATS a node knows what it runs itself, and how old the others' reports are.
+v1::Fleet Node::describe_fleet(const DesiredState* desired, const std::string& problem) {
+  heartbeats_.expire();
+  Members members = heartbeats_.members();
+  Members dead = heartbeats_.dead();
+  members[identity_.name] = {own_report()};
+  dead.erase(identity_.name);
+  v1::Fleet fleet = desired != nullptr ? describe(*desired, members) : describe({}, members);
+  add_dead_nodes(dead, fleet);
+  if (!problem.empty()) mark_unknown_streams(fleet);
+  fleet.set_node(identity_.name);
+  fleet.set_problem(problem);
+  return fleet;
+}
+
 void Node::update_status(const DesiredState* desired, const std::string& problem) {
   const bool has_changed = problem != status_.problem();
   if (desired == nullptr && problem.empty()) return;
@@ -260,9 +282,11 @@ void Node::update_status(const DesiredState* desired, const std::string& problem
   if (has_changed && !problem.empty() && !problem.starts_with(kUnreachable))
     spdlog::warn("fleet: {}", problem);
   status_updated_at_ = time_since_boot();
-  if (problem.empty()) status_ = describe(*desired, heartbeats_.members());
-  status_.set_node(identity_.name);
-  status_.set_problem(problem);
+  const v1::Fleet before = std::exchange(status_, describe_fleet(desired, problem));
+  // Until it has joined and heard from the others, a node cannot tell who is missing.
+  const bool is_joining = problem.empty() ? time_since_boot() - connected_since_ < kJoinDelay
+                                          : time_since_boot() - started_at_ < kDisconnectedAfter;
+  if (!is_joining) add_fleet_events(before, status_);
   std::string json = to_json(status_);
   std::string metrics = metrics_of(status_, workload_.lost_leases());
   const std::scoped_lock lock(mutex_);

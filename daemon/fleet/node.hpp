@@ -40,7 +40,9 @@ class Node {
   void reconcile();
   void sync_with_nats(const DesiredState* desired);
   void claim_streams(const DesiredState& desired);
+  v1::NodeReport own_report() const;
   void report();
+  v1::Fleet describe_fleet(const DesiredState* desired, const std::string& problem);
   void update_status(const DesiredState* desired, const std::string& problem);
   void stop_expired_streams() const;
   v1::FleetNode self() const;
@@ -63,6 +65,7 @@ class Node {
   std::string url_;
   std::uint64_t report_revision_ = 0;
   std::string reported_;  // The part of the last report that affects placement.
+  const std::chrono::nanoseconds started_at_ = time_since_boot();
   std::chrono::nanoseconds reported_at_{};
   std::chrono::nanoseconds connected_since_{};
   std::chrono::nanoseconds status_updated_at_{};

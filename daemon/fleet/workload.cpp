@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/utf8.hpp"
+#include "daemon/streams/events/event_log.hpp"
 #include "daemon/streams/hosted_stream.hpp"
 
 namespace fovea::fleet {
@@ -73,6 +74,7 @@ void Workload::take_reply(const std::string& stream, Job& job) {
 
 void Workload::refuse_for_now(const std::string& stream, const Job& job, std::string reason) {
   spdlog::warn("stream {} is left to other nodes: {}", stream, reason);
+  event_log().add({EventKind::failure, stream, "Left to other nodes: " + reason});
   admissions_[stream] = {job.definition, controller_.reloads(), std::move(reason),
                          time_since_boot() + kRetryPeriod};
 }
@@ -121,6 +123,7 @@ void Workload::review(const std::string& stream, Job& job, const DesiredState& d
   if (job.phase == Phase::running) {
     if (const auto reason = reason_to_stop(stream, job, desired, self)) {
       spdlog::info("stream {} stops here: {}", stream, *reason);
+      event_log().add({EventKind::stop, stream, "Given up by this node: " + *reason});
       job.phase = Phase::unwanted;
     } else if (const auto& wanted = desired.streams.at(stream);
                wanted != job.definition && !is_busy()) {

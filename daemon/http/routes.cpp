@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "base/url.hpp"
 #include "daemon/formats/messages/json.hpp"
+#include "daemon/http/events.hpp"
 #include "daemon/http/image_feed.hpp"
 #include "daemon/http/incoming.hpp"
 #include "daemon/http/markers.hpp"
@@ -362,6 +363,7 @@ Route guarded_route(const RequestContext& call, std::string_view path) {
   if (path == "/api/access") return role_report(call.role);
   if (path == "/api/streams") return stream_list(call.context.service);
   if (path == "/api/fleet") return fleet_status(call.context.fleet);
+  if (path == "/api/events") return list_events(call.request, call.role == Role::control);
   if (path == "/metrics") {
     return HttpResponse{HttpStatus::ok, "text/plain; version=0.0.4; charset=utf-8",
                         metrics_text(call.context)};
@@ -369,11 +371,11 @@ Route guarded_route(const RequestContext& call, std::string_view path) {
   if (path.starts_with(kStreamsPrefix)) return images(call, path.substr(kStreamsPrefix.size()));
   return refusal(
       HttpStatus::not_found,
-      unknown_name_message(
-          "page", path,
-          {"/", "/ws", "/healthz", "/metrics", "/api/access", "/api/fleet", "/api/reload",
-           "/api/types", "/api/limits", "/api/browse", "/api/cameras", "/api/streams",
-           "/api/streams/NAME", "/streams/NAME/snapshot.jpg", "/streams/NAME/mjpeg"}));
+      unknown_name_message("page", path,
+                           {"/", "/ws", "/healthz", "/metrics", "/api/access", "/api/events",
+                            "/api/fleet", "/api/reload", "/api/types", "/api/limits", "/api/browse",
+                            "/api/cameras", "/api/streams", "/api/streams/NAME",
+                            "/streams/NAME/snapshot.jpg", "/streams/NAME/mjpeg"}));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "daemon/config/data_files.hpp"
 #include "daemon/config/model_files.hpp"
 #include "daemon/config/stage_files.hpp"
+#include "daemon/streams/events/event_log.hpp"
 #include "daemon/streams/hosted_stream.hpp"
 #include "pipeline/user_params.hpp"
 
@@ -23,10 +24,15 @@ bool has_files(const StageSpec& stage) { return !file_params(stage).empty(); }
 void report_reload(HostedStream& stream, std::string_view error) {
   if (error.empty()) {
     spdlog::info("stream {} runs its saved files", stream.name());
+    event_log().add({.kind = EventKind::change,
+                     .stream = stream.name(),
+                     .text = "A stage's file was read again",
+                     .route = "saved file"});
     return stream.monitor().set_file_problem({});
   }
   const std::string problem = fmt::format("the old version keeps running: {}", error);
   spdlog::error("stream {}: {}", stream.name(), problem);
+  event_log().add({EventKind::failure, stream.name(), "A saved file was refused, and " + problem});
   stream.monitor().set_file_problem(problem);
 }
 

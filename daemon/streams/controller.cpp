@@ -13,6 +13,8 @@
 #include "daemon/config/stage_list.hpp"
 #include "daemon/config/stream_table.hpp"
 #include "daemon/formats/messages/json.hpp"
+#include "daemon/streams/events/change_events.hpp"
+#include "daemon/streams/events/event_log.hpp"
 #include "daemon/streams/hosted_stream.hpp"
 #include "daemon/streams/user_code.hpp"
 #include "fovea/v1/status.pb.h"
@@ -61,7 +63,7 @@ ControlReply refusal(Outcome outcome, std::string_view reason) {
   return {outcome, public_text(reason)};
 }
 
-void log_changes(std::string_view cause, const v1::StreamChanges& changes) {
+std::string summary_of(const v1::StreamChanges& changes) {
   std::vector<std::string> parts;
   for (const auto& [verb, names] :
        {std::pair{"added", &changes.added()}, std::pair{"changed", &changes.changed()},
@@ -69,8 +71,20 @@ void log_changes(std::string_view cause, const v1::StreamChanges& changes) {
     if (!names->empty()) parts.push_back(fmt::format("{} {}", verb, fmt::join(*names, ", ")));
   }
   if (parts.empty()) parts.emplace_back("no stream changed");
-  spdlog::info("{}: {}", cause, fmt::join(parts, "; "));
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+void log_changes(std::string_view cause, const v1::StreamChanges& changes) {
+  spdlog::info("{}: {}", cause, summary_of(changes));
   for (const std::string& warning : changes.warnings()) spdlog::warn("{}: {}", cause, warning);
+}
+
+std::string_view route_of(const ControlRequest& request) {
+  if (request.lease) return "fleet";
+  if (request.kind == Kind::remove) return "DELETE";
+  if (request.kind == Kind::revert) return "revert";
+  if (request.kind == Kind::restore) return "restore";
+  return request.kind == Kind::put ? "PUT" : "PATCH";
 }
 
 }  // namespace
@@ -172,10 +186,12 @@ ControlReply Controller::answer(const ControlRequest& request) try {
     if (request.kind == Kind::toml) return {Outcome::done, report_toml(running)};
     return {Outcome::done, add_checkpoint(running)};
   }
+  const std::vector<StreamSettings> before = service_.settings();
   const bool goes_back = request.kind == Kind::revert || request.kind == Kind::restore;
   const v1::StreamChanges changes = goes_back                      ? go_back(request)
                                     : request.kind == Kind::remove ? remove_stream(request)
                                                                    : set_stream(request);
+  add_change_events(changes, before, service_.settings(), route_of(request));
   log_changes(request.lease ? "the fleet" : "a client's request", changes);
   return {Outcome::done, to_json(changes)};
 } catch (const ForbiddenError& error) {
@@ -191,13 +207,19 @@ ControlReply Controller::answer(const ControlRequest& request) try {
 v1::StreamChanges Controller::reload() {
   hooks_.on_reloading();
   try {
+    const std::vector<StreamSettings> before = service_.settings();
     v1::StreamChanges changes = try_reload();
+    add_change_events(changes, before, service_.settings(), "reload");
+    event_log().add({EventKind::reload, "", "Reloaded the config: " + summary_of(changes)});
     log_changes("reloaded", changes);
     hooks_.on_reloaded({});
     return changes;
   } catch (const std::exception& error) {
     const std::string problem = message_of(error);
     spdlog::error("the config was not reloaded, and the old one keeps running: {}", problem);
+    event_log().add({.kind = EventKind::reload,
+                     .text = "The config was not reloaded: " + problem,
+                     .view_text = "The config was not reloaded"});
     hooks_.on_reloaded(problem);
     throw;
   }
@@ -318,6 +340,7 @@ std::string Controller::save_stream(const std::string& name) {
   check_ownership(running, false);
   v1::SaveReport report;
   for (const std::string& line : tuning_.save(running)) report.add_overrides(line);
+  event_log().add({EventKind::change, name, "Its settings were saved"});
   return to_json(report);
 }
 

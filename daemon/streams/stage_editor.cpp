@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "daemon/config/overrides.hpp"
+#include "daemon/streams/events/change_events.hpp"
 #include "daemon/streams/user_code.hpp"
 #include "kernels/core/stage.hpp"
 
@@ -25,6 +26,7 @@ void set_param(StageSpec& stage, const std::string& key, const ParamValue& value
 }
 
 constexpr int kMaxWaitingChanges = 256;
+constexpr const char* kClientRoute = "WebSocket";
 
 std::vector<std::string> stage_names(const PlanInfo& plan) {
   std::vector<std::string> names;
@@ -40,7 +42,10 @@ void StageEditor::change_params(std::string stage, ParamMap params, Done done, A
     return post_change(
         [this, params = std::move(params)] {
           try {
-            return swap_source(source_.spec_with(params));
+            const StreamSettings before{.source = source_.spec()};
+            const std::uint64_t revision = swap_source(source_.spec_with(params));
+            add_change_events(name_, before, {.source = source_.spec()}, kClientRoute);
+            return revision;
           } catch (const Error& error) {
             throw UsageError("stream {}: {}", name_, error.what());
           }
@@ -81,7 +86,12 @@ void StageEditor::post(Edit edit, Done done, Admit admit) {
         for (StageSpec& stage : stages) {
           if (admit) admit(stage, present->stages);
         }
-        return swap_stages(std::move(stages));
+        const std::uint64_t revision = swap_stages(std::move(stages));
+        // Only a client's change has to be admitted.
+        add_change_events(name_, {.stages = present->stages},
+                          {.stages = stream_.plan_info()->stages},
+                          admit ? kClientRoute : "the stage itself");
+        return revision;
       },
       std::move(done));
 }

@@ -19,6 +19,7 @@ class Truncations {
   void count(const FrameResult& result);
   // A sentence while a table has lately been truncated; otherwise empty.
   std::string warning() const;
+  std::uint64_t frames() const { return truncated_frames_; }
   void add_metrics(Metrics& metrics, const Labels& stream) const;
   void log_totals() const;
 

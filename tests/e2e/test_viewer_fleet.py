@@ -3,6 +3,7 @@
 import json
 import re
 
+from monitoring import eventually
 from protocol import ROOT
 from viewer_page import viewer
 
@@ -117,7 +118,7 @@ def check_pages_and_the_filter(browser):
     browser.press("f")
     browser.insert_text("USB cam97")
     browser.wait_for(f"{rows('streams')}.join() === 'cam9752 gpu002 running 30 fps 9759'")
-    browser.enter(".fleet input", "offline")
+    browser.enter(".grid-bar input", "offline")
     assert browser.evaluate(rows("nodes")) == ["spare drained, offline"]
     browser.wait_for("location.hash === '#filter=offline'")
     browser.click(".fleet-summary [data-state='cannot run']")
@@ -127,7 +128,13 @@ def check_pages_and_the_filter(browser):
 def check_a_stale_list(browser):
     browser.evaluate("fleet.problem = 'NATS is down'")
     browser.text(".fleet .problem", "may be out of date: NATS is down")
-    browser.evaluate("fleet.problem = ''; fleet.status = 502")
+    # Only its own streams are known to a node that is cut off.
+    browser.enter(".grid-bar input", "cam0001")
+    browser.text(".streams", r"gpu001\s+unknown\s+8\s+cam0001\s+gpu000\s+running")
+    browser.evaluate("fleet.problem = ''; fleet.nodes[200].online = false")
+    browser.click(".fleet-summary [data-state=offline]:not([hidden])")
+    browser.text(".nodes", r"gpu200\s+offline")
+    browser.evaluate("fleet.status = 502")
     browser.text(".fleet .problem", "HTTP status 502")
     browser.text(".fleet-summary", "10,000 streams.*out of date")
     browser.evaluate("fleet.status = 200")
@@ -156,7 +163,6 @@ def test_a_large_fleet_stays_usable_and_a_lone_daemon_is_asked_once(serve, tmp_p
         browser.text(".banner:not(.failover)", '"cam0000" is not running here')
         browser.evaluate("location.hash = 'stream=main'")
         browser.find(".close-up")
-        check_that_polls_stop(browser)
 
         browser.evaluate("fleet = null; polls = 0; location.hash = ''")
         browser.wait_for("document.title === 'Fovea'")
@@ -188,6 +194,12 @@ def test_links_lead_to_the_owners_of_real_streams(serve, nats, fovea, tmp_path):
         browser.find(".close-up")
 
         browser.wait_for("document.title === 'yard · east · Fovea'")
+        # The page learns of a node that joins while it shows a stream.
+        north = serve("--nats", url, "--node", "north")
+        eventually(lambda: "north" in str(east.get_json("/api/fleet")["nodes"]))
+        browser.evaluate("polls = 0")
+        browser.wait_for("polls >= 2")
         assert east.stop() == 0
         browser.text(".failover", "Node east does not answer")
-        assert address(browser, ".failover a") == f"{west.url}/#stream=yard&span=30"
+        assert [address(browser, f".failover a:nth-of-type({place})") for place in (1, 2)] == [
+            f"{node.url}/#stream=yard&span=30" for node in (north, west)]

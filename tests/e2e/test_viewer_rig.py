@@ -87,7 +87,7 @@ def test_from_an_empty_config_to_a_file_with_sinks(serve, tmp_path):
         browser.find(".sink[aria-label=recording]")
 
         browser.click(".brand")
-        press(browser, "Add stream", ".bar")
+        press(browser, "Add stream", ".grid-bar")
         press(browser, "Simulated")
         press(browser, "push:")
         fill(browser, "Name", "b_mouse_1")

@@ -21,6 +21,11 @@ export function setText(node: HTMLElement, text: string): void {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** Such as "1,200 streams". */
+export function counted(count: number, thing: string): string {
+  return `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
+}
+
 /** A line of code, and the line below it whose caret points at a mistake. */
 const POINTED_LINE = /^(.*)\n([ |~]*)\^[ ~]*$/gm;
 

@@ -11,6 +11,7 @@ const PATHS = {
   ids: "M6.5 2.5l-1.5 11M11 2.5l-1.5 11M3 6h10.5M2.5 10H13",
   labels: "M2 4h8.5L14 8l-3.5 4H2zM5 8h4",
   left: "M10 4L6 8l4 4",
+  list: "M2 4h12M2 8h12M2 12h12",
   marks: "M8 3a5 5 0 1 0 0 10A5 5 0 0 0 8 3M8 6.5v3M6.5 8h3",
   pause: "M5.5 3v10M10.5 3v10",
   play: "M4.5 2.5v11L13 8z",

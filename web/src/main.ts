@@ -6,6 +6,7 @@ import { Access } from "./link/access";
 import { Daemon } from "./link/daemon";
 import { FleetWatch } from "./link/fleet_watch";
 import { TokenChange } from "./link/token_change";
+import { EventsPage } from "./pages/events_page";
 import { GridPage } from "./pages/grid_page";
 import { HelpDialog } from "./pages/help_dialog";
 import type { Page } from "./pages/page";
@@ -26,27 +27,28 @@ const place = element("span", { className: "place" });
 const link = element("span", { className: "link", role: "status" }, "Connecting…");
 const home = element("a", { className: "brand", href: linkTo({}), title: "All streams" }, "Fovea");
 const tokenLink = element("a", { className: "role", hidden: true });
+const eventsLink = element("a", { className: "events-link" }, "Events");
 const pages = new Slot<Page>(element("main"));
 const help = new HelpDialog();
-const helpButton = button("?", openHelp, { className: "help", title: "Help" });
+const helpButton = button("?", () => help.open(), { className: "help", title: "Help" });
 helpButton.ariaLabel = "Help";
 const failover = new FailoverLinks();
-const bar = [home, nodeName, place, link, element("small", {}, tokenLink), helpButton];
+const bar = [home, nodeName, place, link, eventsLink, element("small", {}, tokenLink), helpButton];
 document.body.append(element("header", { className: "bar" }, ...bar));
 document.body.append(failover.root, pages.root, help.root);
 let page: Page | undefined;
-let lastStream: string | undefined;
 
 const access = new Access(new URL("api/access", location.href));
 if (!access.token) access.setToken(takeTokenFromUrl() ?? "");
 const daemon = new Daemon(socketUrl(), access, render);
 const watch = new FleetWatch(new URL("api/fleet", location.href), access, render);
 const addStream = new AddStream(daemon);
-place.after(addStream.barButton);
 pages.root.after(addStream.welcome);
 const tokenChange = new TokenChange(daemon);
 tokenChange.followLink();
 guardDoubleClicks();
+const grid = new GridPage(daemon, watch);
+grid.bar.root.append(addStream.barButton);
 addEventListener("hashchange", () => {
   tokenChange.followLink();
   render();
@@ -58,19 +60,20 @@ addEventListener("keydown", (event) => {
   // Many keyboards need Alt or AltGr for a bracket.
   const isChord = metaKey || (altKey !== ctrlKey && (ctrlKey || !"[]".includes(key)));
   if (isTyping || isChord) return;
-  if (key === "?") openHelp();
+  if (key === "?") help.open();
+  else if (key.toLowerCase() === "e") eventsLink.click();
   else page?.press?.(key.length === 1 ? key.toLowerCase() : key, event);
 });
-
-function openHelp(): void {
-  help.open(watch.fleet !== undefined);
-}
 
 function render(): void {
   const route = currentRoute();
   const asksForToken = access.role === "none" || route.access !== undefined;
   daemon.pacer.unlimited = route.quality === "full";
-  home.href = linkToPage();
+  const showsEvents = route.page === "events";
+  // On the grid itself, it clears the filter.
+  home.href = linkToPage(undefined, route.stream || showsEvents ? {} : { filter: undefined });
+  eventsLink.href = linkToPage(undefined, { page: "events", of: route.stream });
+  eventsLink.hidden = asksForToken;
   if (access.role) setViewOnly(access.role === "view");
   document.body.classList.toggle("offline", !daemon.connected && !asksForToken);
   const trouble = access.role === "none" ? "A token is needed" : "No connection. Trying again…";
@@ -80,10 +83,11 @@ function render(): void {
   setText(tokenLink, access.role === "view" ? "View only · Change token" : "Change token");
 
   const stream = route.stream === undefined ? undefined : daemon.streams.get(route.stream);
-  watch.follow(daemon.connected ? daemon.connectionCount : undefined, !stream && !asksForToken);
+  const showsGrid = !stream && !showsEvents && !asksForToken;
+  watch.follow(daemon.connected ? daemon.connectionCount : undefined, showsGrid);
   setText(nodeName, watch.fleet?.node ?? "");
   failover.update(daemon.connected || asksForToken ? undefined : watch.fleet);
-  addStream.update(daemon.connected && !stream && !asksForToken, watch.fleet !== undefined);
+  addStream.update(daemon.connected && showsGrid, watch.fleet !== undefined);
 
   if (asksForToken) {
     setTitle();
@@ -93,10 +97,11 @@ function render(): void {
   // In an outage, pages follow the last catalogue, so that the user can still leave one.
   if (daemon.connectionCount === 0) return;
 
-  setTitle(stream?.name);
-  if (stream) show(`stream/${stream.name}`, () => new StreamPage(daemon, stream));
-  else show("grid", () => new GridPage(daemon, watch, lastStream));
-  lastStream = stream?.name;
+  setTitle(showsEvents ? "Events" : stream?.name);
+  if (showsEvents) show("events", () => new EventsPage(daemon));
+  else if (stream) show(`stream/${stream.name}`, () => new StreamPage(daemon, stream));
+  else show("grid", () => grid);
+  if (stream) grid.departed = stream.name;
 }
 
 function show(key: string, make: () => Page): void {

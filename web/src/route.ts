@@ -2,6 +2,7 @@ const FIELDS = [
   "stream", "output", "beside", "map", "contrast", "marks", "zoom", "span", "quality", "access",
   "filter", "plots", "hide",
   "ids", "labels", "trails", "orbit",
+  "view", "page", "of", "kind", "search",
 ] as const;
 
 /** What is on show, kept in the URL's fragment. docs/reference/viewer.md explains each field. */
@@ -21,9 +22,10 @@ export function linkTo(route: Route): string {
   return `#${fields.toString()}`;
 }
 
-/** A link to a stream, or without one to the grid. */
-export function linkToPage(stream?: string): string {
-  return linkTo({ stream, quality: currentRoute().quality });
+/** A link to a stream, or without one to the grid. The grid's filter and view come along. */
+export function linkToPage(stream?: string, more: Route = {}): string {
+  const { quality, filter, view } = currentRoute();
+  return linkTo({ stream, quality, filter, view, ...more });
 }
 
 /** Changes some fields, without a new step in the browser's history. */

@@ -13,7 +13,9 @@ export class FailoverLinks {
 
   /** `fleet` is the last list before the connection was lost, and absent while there is one. */
   update(fleet: Fleet | undefined): void {
-    const others = fleet?.nodes.filter(({ name, online }) => online && name !== fleet.node) ?? [];
+    // A node that was cut off from its fleet took all the others for offline.
+    const others = fleet?.nodes.filter(({ name, online }) =>
+      (online || fleet.problem) && name !== fleet.node) ?? [];
     const links = others
       .map(({ name }) => ({ name, address: fleet && linkToNode(fleet, name, currentRoute()) }))
       .filter(({ address }) => address)

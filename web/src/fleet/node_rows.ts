@@ -1,18 +1,23 @@
-import type { FleetNode } from "fovea/v1/fleet_pb";
+import type { Fleet, FleetNode } from "fovea/v1/fleet_pb";
 
 import { element, setText } from "../dom";
 import { setLink } from "./node_link";
 import type { Row, TableKind } from "./paged_table";
+import { UNKNOWN } from "./stream_rows";
 
 const weights = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 
-export function nodeState({ online, drained }: FleetNode): string {
+export const OFFLINE = "offline";
+
+export function nodeState({ name, online, drained }: FleetNode, fleet: Fleet): string {
+  if (fleet.problem && name !== fleet.node) return UNKNOWN;
   if (online) return drained ? "drained" : "online";
-  return drained ? "drained, offline" : "offline";
+  return drained ? "drained, offline" : OFFLINE;
 }
 
 interface Viewpoint {
   isHere(node: FleetNode): boolean;
+  stateOf(node: FleetNode): string;
   linkTo(node: FleetNode): string | undefined;
 }
 
@@ -35,12 +40,14 @@ class NodeRow implements Row<FleetNode> {
 
   update(node: FleetNode): void {
     const isHere = this.viewpoint.isHere(node);
-    this.root.dataset.state = nodeState(node);
+    const state = this.viewpoint.stateOf(node);
+    this.root.dataset.state = state;
     this.here.hidden = !isHere;
     setText(this.name, node.name);
-    setLink(this.name, node.online && !isHere ? this.viewpoint.linkTo(node) : undefined);
+    const mayAnswer = node.online || state === UNKNOWN;
+    setLink(this.name, mayAnswer && !isHere ? this.viewpoint.linkTo(node) : undefined);
     setText(this.labels, node.labels.join(", "));
-    setText(this.state, nodeState(node));
+    setText(this.state, state);
     const load = `${weights.format(node.load)} of ${weights.format(node.capacity)}`;
     setText(this.load, node.online ? load : "");
     this.gauge.hidden = !node.online;
@@ -54,7 +61,7 @@ export function nodeTable(viewpoint: Viewpoint): TableKind<FleetNode> {
     columns: ["Name and labels", "State", "Load"],
     pageRows: 20,
     keyOf: ({ name }) => name,
-    rankOf: (node) => (viewpoint.isHere(node) ? 0 : 1),
+    rankOf: (node) => (viewpoint.isHere(node) ? 0 : viewpoint.stateOf(node) === OFFLINE ? 1 : 2),
     makeRow: () => new NodeRow(viewpoint),
   };
 }

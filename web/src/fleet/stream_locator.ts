@@ -28,13 +28,11 @@ export class StreamLocator {
   readonly root = element("p", { className: "banner", role: "status" }, this.text, this.link);
 
   /** `departed` is the stream that was on show last. */
-  constructor(private readonly departed?: string) {}
-
-  update(fleet: Fleet | undefined): void {
+  update(fleet: Fleet | undefined, departed?: string): void {
     const route = currentRoute();
     this.root.hidden = !fleet || !route.stream;
     if (!fleet || !route.stream) return;
-    const { text, owner } = locate(fleet, route.stream, route.stream === this.departed);
+    const { text, owner } = locate(fleet, route.stream, route.stream === departed);
     const address = owner && linkToNode(fleet, owner, { ...route, filter: undefined });
     setText(this.text, text);
     setLink(this.link, address);

@@ -6,9 +6,11 @@ import { readFleet } from "./fleet_json";
 const PAUSE_MS = 2000;
 /** A long list on a slow link must leave room for the pictures. */
 const PAUSE_PER_ANSWER_TIME = 4;
+/** Without the list on show, only the links to other nodes need it. */
+const PAUSES_UNWATCHED = 4;
 const TIMEOUT_MS = 60_000;
 
-/** The fleet as this node sees it. It asks once for each connection, and on while it is watched. */
+/** The fleet as this node sees it. A daemon outside a fleet is asked once for each connection. */
 export class FleetWatch {
   /** Absent until the daemon has answered, and for one that is in no fleet. */
   fleet?: Fleet;
@@ -38,7 +40,7 @@ export class FleetWatch {
 
   private isWanted(): boolean {
     if (this.connection === undefined || document.hidden) return false;
-    return this.answeredFor !== this.connection || (this.isWatched && this.fleet !== undefined);
+    return this.answeredFor !== this.connection || this.fleet !== undefined;
   }
 
   private async poll(): Promise<void> {
@@ -50,10 +52,17 @@ export class FleetWatch {
         await this.refresh();
         const pauseMs = Math.max(PAUSE_MS, PAUSE_PER_ANSWER_TIME * (performance.now() - startedAt));
         this.onChange();
-        await new Promise((resolve) => setTimeout(resolve, Math.min(pauseMs, TIMEOUT_MS)));
+        await this.pause(Math.min(pauseMs, TIMEOUT_MS));
       }
     } finally {
       this.isBusy = false;
+    }
+  }
+
+  private async pause(pauseMs: number): Promise<void> {
+    for (let count = 0; count < PAUSES_UNWATCHED; count++) {
+      await new Promise((resolve) => setTimeout(resolve, pauseMs));
+      if (this.isWatched || this.answeredFor !== this.connection) return;
     }
   }
 

@@ -1,103 +1,101 @@
-import { type StreamInfo, StreamState } from "fovea/v1/catalog_pb";
+import type { StreamInfo } from "fovea/v1/catalog_pb";
 
-import { mayPush } from "../camera/camera";
-import { cameraOffer, CameraPanel } from "../camera/camera_panel";
 import { element, setText } from "../dom";
+import { matches } from "../filter_field";
 import { FleetList } from "../fleet/fleet_list";
 import { StreamLocator } from "../fleet/stream_locator";
+import { Card } from "../grid/card";
+import { GridBar, isCompact } from "../grid/grid_bar";
+import { ANY_TROUBLE, type Trouble, TroubleWatch } from "../grid/trouble";
 import type { Daemon } from "../link/daemon";
 import type { FleetWatch } from "../link/fleet_watch";
-import { currentRoute, linkToPage } from "../route";
-import { BODIES, outputNames, tracksEllipse } from "../streams/kinds";
-import { BodiesView } from "../views/bodies_view";
-import { FrameView, defaultDisplay } from "../views/frame_view";
-import { Screen } from "../views/screen";
+import { currentRoute } from "../route";
 import type { Page } from "./page";
-import { StreamStatus } from "./stream_status";
+import { STATE_NAMES } from "./stream_status";
 
-/** One stream's picture and status, all of which is a link to it. */
-class Card {
-  readonly root: HTMLElement;
-  readonly screen: Screen;
-  private readonly status = new StreamStatus();
-  private readonly link: HTMLAnchorElement;
-  private readonly cameraButton: HTMLElement;
-
-  constructor(
-    private readonly daemon: Daemon,
-    stream: string,
-  ) {
-    const target = { daemon, stream, use: "card" } as const;
-    this.screen = new Screen((output) =>
-      output === BODIES ? new BodiesView(target) : new FrameView(target, output, defaultDisplay()),
-    );
-    this.link = element("a", { ariaLabel: `Open ${stream}` });
-    this.cameraButton = cameraOffer(() => {
-      CameraPanel.requestedFor = stream;
-      this.link.click();
-    });
-    this.root = element("article", { className: "card", ariaLabel: stream });
-    this.root.append(this.link, this.screen.root, this.status.root, this.cameraButton);
-  }
-
-  update(stream: StreamInfo): void {
-    this.link.href = linkToPage(stream.name);
-    this.screen.show(stream, outputNames(stream)[0]);
-    this.status.update(stream);
-    const isIdle = stream.state !== StreamState.FAILED && !stream.stats?.framesPerSecond;
-    this.cameraButton.hidden = !mayPush(this.daemon, stream.name) || !isIdle;
-    this.cameraButton.querySelector("button")?.classList.toggle("primary", tracksEllipse(stream));
-  }
+function passes(filter: string, stream: StreamInfo, troubles: Trouble[]): boolean {
+  const { name, source, device, state } = stream;
+  const any = troubles.length > 0 ? ANY_TROUBLE : "";
+  return matches(filter, name, source, device, STATE_NAMES[state], any, ...troubles);
 }
 
-/** Every stream at a glance, and below them the daemon's fleet, if it is in one. */
+/**
+ * Every stream at a glance, and below them the daemon's fleet, if it is in one. There is one for
+ * the viewer's whole life, so that the user comes back to the same place.
+ */
 export class GridPage implements Page {
-  readonly root: HTMLElement;
+  readonly root = element("div");
+  /** The stream that was on show last. */
+  departed?: string;
+  readonly bar = new GridBar(() => this.update());
   private readonly notice = element("p", { className: "notice", role: "status" });
   private readonly grid = element("div", { className: "grid" }, this.notice);
-  private readonly list = new FleetList();
-  private readonly locator: StreamLocator;
+  private readonly list = new FleetList((words) => this.bar.filter.set(words));
+  private readonly locator = new StreamLocator();
   private readonly cards = new Map<string, Card>();
+  private readonly troubles: TroubleWatch;
+  /** While another page is on show. */
+  private place?: { scrollY: number; focus: Element | null };
 
-  /** `departed` is the stream that was on show before this page. */
   constructor(
     private readonly daemon: Daemon,
     private readonly watch: FleetWatch,
-    departed?: string,
   ) {
-    this.locator = new StreamLocator(departed);
-    this.root = element("div");
-    this.root.append(this.locator.root, this.list.summary, this.grid, this.list.root);
+    this.troubles = new TroubleWatch(daemon);
+    const { locator, bar, list } = this;
+    this.root.append(locator.root, bar.root, list.summary, this.grid, list.root);
   }
 
   update(): void {
-    for (const [name, card] of this.cards) {
-      if (this.daemon.streams.has(name)) continue;
-      card.screen.dispose();
-      card.root.remove();
-      this.cards.delete(name);
-    }
-    for (const stream of this.daemon.streams.values()) {
-      (this.cards.get(stream.name) ?? this.addCard(stream.name)).update(stream);
-    }
+    const filter = this.bar.filter.read();
+    const shown = this.updateCards(filter);
     const { fleet, failure } = this.watch;
-    this.locator.update(fleet);
-    this.list.update(fleet, failure);
+    this.locator.update(fleet, this.departed);
+    this.list.update(fleet, failure, filter);
     const asked = fleet ? undefined : currentRoute().stream;
     const lack = asked ? `stream named "${asked}"` : "streams";
-    this.notice.hidden = !asked && this.cards.size > 0;
-    setText(this.notice, fleet ? "No stream runs on this node." : `This daemon has no ${lack}.`);
+    const none = fleet ? "No stream runs on this node." : `This daemon has no ${lack}.`;
+    const noMatch = `No stream${fleet ? " on this node" : ""} matches the filter.`;
+    this.notice.hidden = !asked && shown > 0;
+    setText(this.notice, !asked && this.cards.size > 0 ? noMatch : none);
+    this.returnToPlace();
   }
 
   press(key: string, event: Event): void {
-    if (key !== "f" || !this.watch.fleet) return;
-    // The letter would land in the field.
-    event.preventDefault();
-    this.list.focusFilter();
+    if (key === "f") this.bar.filter.focus(event);
+    else if (key === "l") this.bar.toggleList();
   }
 
   dispose(): void {
-    for (const { screen } of this.cards.values()) screen.dispose();
+    this.place = { scrollY, focus: document.activeElement };
+    this.departed = undefined;
+    for (const card of this.cards.values()) card.hide();
+  }
+
+  /** Returns how many pass the filter. */
+  private updateCards(filter: string): number {
+    for (const [name, card] of this.cards) {
+      if (this.daemon.streams.has(name)) continue;
+      card.hide();
+      card.root.remove();
+      this.cards.delete(name);
+    }
+    const compact = isCompact();
+    this.grid.classList.toggle("compact", compact);
+    let shown = 0;
+    const all = [...this.daemon.streams.values()].map((stream) => {
+      const card = this.cards.get(stream.name) ?? this.addCard(stream.name);
+      const troubles = this.troubles.of(stream);
+      if (passes(filter, stream, troubles)) {
+        card.update(stream, troubles, compact);
+        shown++;
+      } else {
+        card.hide();
+      }
+      return troubles;
+    });
+    this.bar.update(all, shown);
+    return shown;
   }
 
   private addCard(stream: string): Card {
@@ -105,5 +103,18 @@ export class GridPage implements Page {
     this.grid.append(card.root);
     this.cards.set(stream, card);
     return card;
+  }
+
+  private returnToPlace(): void {
+    const { place } = this;
+    this.place = undefined;
+    // What became of a stream that has gone is told at the top.
+    if (!place || currentRoute().stream !== undefined) return;
+    scrollTo(0, place.scrollY);
+    // Not every browser focuses a link that is clicked.
+    const card = this.cards.get(this.departed ?? "")?.link;
+    const inFleet = this.list.root.contains(place.focus);
+    const focus = inFleet ? place.focus : (card ?? place.focus);
+    if (focus instanceof HTMLElement) focus.focus({ preventScroll: true });
   }
 }

@@ -15,8 +15,10 @@ const KEYS = [
   ["Ctrl+Z", "Undo the last change, or with Shift redo it"],
   ["Ctrl+S", "Save the stream's settings"],
   ["Esc", "Back to all streams"],
+  ["F", "Filter the streams or the events"],
+  ["L", "Show all streams as a list, or as pictures"],
+  ["E", "Show the recent events"],
 ] as const;
-const FLEET_KEYS = [["F", "Filter the fleet's list, below all streams"]] as const;
 
 function keyRows(keys: readonly (readonly [string, string])[]): HTMLElement[] {
   return keys.flatMap(([names, meaning]) => [
@@ -28,7 +30,7 @@ function keyRows(keys: readonly (readonly [string, string])[]): HTMLElement[] {
 /** The keys, and the one setting. */
 export class HelpDialog {
   readonly root = element("dialog", { ariaLabel: "Help" });
-  private readonly keys = element("dl");
+  private readonly keys = element("dl", {}, ...keyRows(KEYS));
   private readonly full = element("input", { type: "checkbox" });
 
   constructor() {
@@ -41,8 +43,7 @@ export class HelpDialog {
     );
   }
 
-  open(isInFleet: boolean): void {
-    this.keys.replaceChildren(...keyRows(isInFleet ? [...KEYS, ...FLEET_KEYS] : KEYS));
+  open(): void {
     this.full.checked = currentRoute().quality === "full";
     this.root.showModal();
   }

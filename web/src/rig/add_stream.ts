@@ -107,7 +107,7 @@ export class AddStream {
 
   update(isOnGrid: boolean, isInFleet: boolean): void {
     const isEmpty = this.daemon.streams.size === 0 && !isInFleet;
-    this.barButton.hidden = !isOnGrid || isEmpty;
+    this.barButton.hidden = isEmpty;
     this.welcome.hidden = !isOnGrid || !isEmpty;
   }
 }

@@ -26,7 +26,14 @@ set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1 -fno-omit-frame-pointer ${sanitizers}")
 function(fovea_options_for target options)
   get_target_property(folder ${target} SOURCE_DIR)
   list(TRANSFORM ARGN PREPEND ${folder}/)
-  file(GLOB files ${ARGN})
+  set(files)
+  foreach(pattern IN LISTS ARGN)
+    file(GLOB matches ${pattern})
+    if(NOT matches)
+      message(FATAL_ERROR "No file matches ${pattern}; correct it in cmake/sanitize.cmake")
+    endif()
+    list(APPEND files ${matches})
+  endforeach()
   set_property(SOURCE ${files} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS ${options})
 endfunction()
 
@@ -36,7 +43,7 @@ function(fovea_tune_sanitized_targets)
 
   # Only what loops over pixels is optimised.
   fovea_options_for(fovea_kernels -O1 */*_cpu.cpp */*_reference.cpp */exact_*.cpp */bundle_*.cpp)
-  fovea_options_for(fovea_sources -O1 synthetic_eye.cpp synthetic_sensor.cpp synthetic_spots.cpp)
+  fovea_options_for(fovea_sources -O1 synthetic/eye.cpp synthetic/sensor.cpp synthetic/spots.cpp)
   # The kernels are one source for every SIMD target, so one target stands for all: AVX2 on x86.
   target_compile_definitions(fovea_kernels PRIVATE HWY_COMPILE_ONLY_STATIC)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
@@ -46,11 +53,15 @@ function(fovea_tune_sanitized_targets)
   if(FOVEA_SANITIZE STREQUAL "address")
     # These double the kernels' code, and ASan sees any use of such a pointer.
     target_compile_options(fovea_kernels PRIVATE -fno-sanitize=null,object-size,pointer-overflow)
-    foreach(part codecs config mcap messages recording results server sinks sources)
+    foreach(part config formats http sinks sources)
       target_compile_options(fovea_${part} PRIVATE -fsanitize=fuzzer-no-link)
     endforeach()
+    fovea_options_for(fovea_kernels -fsanitize=fuzzer-no-link gaze/calibration.cpp gaze/targets.cpp
+      onnx/model_metadata.cpp */*_state.cpp)
+    fovea_options_for(fovea_pipeline -fsanitize=fuzzer-no-link libraries/onnx/model_file.cpp
+      libraries/onnx/probabilities.cpp libraries/onnx/unfuse.cpp)
     # They parse nothing, and tracing each comparison would slow their pixel loops.
-    fovea_options_for(fovea_sources -fno-sanitize=fuzzer-no-link synthetic_*.cpp)
+    fovea_options_for(fovea_sources -fno-sanitize=fuzzer-no-link synthetic/*.cpp)
   endif()
 endfunction()
 cmake_language(DEFER CALL fovea_tune_sanitized_targets)

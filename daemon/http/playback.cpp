@@ -21,30 +21,6 @@ namespace {
 constexpr int kMaxFrame = 2'000'000'000;
 constexpr double kMaxTimeS = 1e9;
 
-PlaybackRequest parse_playback_json(std::string_view body) {
-  static const std::vector<ParamSpec> kKeys{
-      ParamSpec::flag("paused", false, ""), ParamSpec::integer("frame", 0, 0, kMaxFrame, ""),
-      ParamSpec::number("time_s", 0, 0, kMaxTimeS, ""),
-      ParamSpec::integer("step", 1, -Playback::kMaxSteps, Playback::kMaxSteps, "")};
-  ParamMap given;
-  for (const TomlNode& node : parse_json_table(body).children) {
-    if (!node.value) throw UsageError("'{}' cannot be {}", node.key, node.describe());
-    given[node.key] = *node.value;
-  }
-  const Params params("the request", kKeys, given);
-  PlaybackRequest request;
-  if (given.contains("paused")) request.paused = params.flag("paused");
-  if (given.contains("frame")) request.frame = params.integer("frame");
-  if (given.contains("time_s")) request.time_s = params.number("time_s");
-  if (given.contains("step")) request.step = params.integer("step");
-  if (given.empty() || given.size() - given.count("paused") > 1) {
-    throw UsageError("the body needs 'paused', or one of 'frame', 'time_s' and 'step'");
-  }
-  if (request.step == 0) throw UsageError("'step' must not be 0");
-  if (request.step && request.paused == false) throw UsageError("a step leaves a stream paused");
-  return request;
-}
-
 template <typename Number>
 std::string or_null(const std::optional<Number>& number) {
   return number ? fmt::to_string(*number) : "null";
@@ -71,6 +47,30 @@ HttpResponse report(const PlaybackStatus& status) {
 }
 
 }  // namespace
+
+PlaybackRequest parse_playback_json(std::string_view body) {
+  static const std::vector<ParamSpec> kKeys{
+      ParamSpec::flag("paused", false, ""), ParamSpec::integer("frame", 0, 0, kMaxFrame, ""),
+      ParamSpec::number("time_s", 0, 0, kMaxTimeS, ""),
+      ParamSpec::integer("step", 1, -Playback::kMaxSteps, Playback::kMaxSteps, "")};
+  ParamMap given;
+  for (const TomlNode& node : parse_json_table(body).children) {
+    if (!node.value) throw UsageError("'{}' cannot be {}", node.key, node.describe());
+    given[node.key] = *node.value;
+  }
+  const Params params("the request", kKeys, given);
+  PlaybackRequest request;
+  if (given.contains("paused")) request.paused = params.flag("paused");
+  if (given.contains("frame")) request.frame = params.integer("frame");
+  if (given.contains("time_s")) request.time_s = params.number("time_s");
+  if (given.contains("step")) request.step = params.integer("step");
+  if (given.empty() || given.size() - given.count("paused") > 1) {
+    throw UsageError("the body needs 'paused', or one of 'frame', 'time_s' and 'step'");
+  }
+  if (request.step == 0) throw UsageError("'step' must not be 0");
+  if (request.step && request.paused == false) throw UsageError("a step leaves a stream paused");
+  return request;
+}
 
 HttpResponse get_playback(const Service& service, std::string_view stream) try {
   const std::shared_ptr<HostedStream> found = service.find(stream);

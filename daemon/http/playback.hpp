@@ -8,6 +8,10 @@
 namespace fovea {
 
 class Service;
+struct PlaybackRequest;
+
+// Throws UsageError.
+PlaybackRequest parse_playback_json(std::string_view body);
 
 HttpResponse get_playback(const Service& service, std::string_view stream);
 HttpResponse post_playback(const Service& service, std::string_view stream, std::string_view body);

@@ -3,7 +3,7 @@ add_library(fovea_fuzz_targets STATIC fuzz.cpp ${targets})
 target_compile_options(fovea_fuzz_targets PRIVATE -O0)
 target_link_libraries(fovea_fuzz_targets
   PUBLIC fovea_kernels
-  PRIVATE fovea_config fovea_sinks fovea_http fovea_sinks PkgConfig::STILLS spdlog::spdlog)
+  PRIVATE fovea_config fovea_sinks fovea_http PkgConfig::STILLS spdlog::spdlog)
 if(FOVEA_FFMPEG)
   target_compile_definitions(fovea_fuzz_targets PRIVATE FOVEA_FFMPEG)
   target_link_libraries(fovea_fuzz_targets PRIVATE fovea_formats)

@@ -14,6 +14,7 @@
 #include "daemon/config/listen_address.hpp"
 #include "daemon/config/stage_list.hpp"
 #include "daemon/config/stream_table.hpp"
+#include "daemon/config/stream_text.hpp"
 #include "pipeline/graph.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
@@ -82,6 +83,34 @@ type = "separable"
 row = [1, 2.0, 1]
 )",
           "\xff\xfe[\0a\0p\0i\0]\0\r\0\n\0"s};
+}
+
+// What the viewer offers to copy into a config.
+void run_stream_text(std::string_view input) {
+  if (!is_confined(parse_config_text(input))) return;
+  const auto parse = [](std::string_view text) {
+    return parse_config(text, scratch_folder() / "fovea.toml", {}).streams;
+  };
+  for (const StreamSettings& stream : parse(input)) {
+    const std::string text = to_toml(stream, {});
+    if (!stream.problem.empty() || text.find("is left out here") != std::string::npos) continue;
+    std::vector<StreamSettings> again;
+    require(!refusal_of([&] { again = parse(text); }) && again.size() == 1 &&
+                to_toml(again[0], {}) == text && again[0].source.uri == stream.source.uri &&
+                again[0].sinks == stream.sinks && again[0].stages.size() == stream.stages.size(),
+            "a stream that is written out reads back the same");
+  }
+}
+
+Inputs stream_text_seeds() {
+  Inputs seeds = config_seeds();
+  seeds.emplace_back(R"([streams.a-1]
+source = "synthetic:spots"
+queue_frames = 3
+stages = ["spots:name=b", { type = "calc", v = "b.count\t* 1e-3", gain = 2.0 }]
+sinks = [{ type = "table", path = 'a "{stream}".csv' }]
+)");
+  return seeds;
 }
 
 void run_json_table(std::string_view input) {
@@ -197,6 +226,7 @@ Inputs listen_address_seeds() { return {"127.0.0.1:8750", "[::1]:0", "localhost:
 
 Targets config_targets() {
   return {{"config", run_config, config_seeds},
+          {"stream_text", run_stream_text, stream_text_seeds},
           {"json_table", run_json_table, json_table_seeds},
           {"stage_spec", run_stage_spec, stage_spec_seeds},
           {"formula", run_formula, formula_seeds},

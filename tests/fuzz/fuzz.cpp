@@ -38,8 +38,9 @@ const Targets& all_targets() {
     spdlog::set_level(spdlog::level::off);
     google::protobuf::SetLogHandler(nullptr);
     Targets all;
-    for (const auto group : {address_targets, camera_targets, config_targets, image_targets,
-                             network_targets, recording_targets, text_targets}) {
+    for (const auto group :
+         {address_targets, camera_targets, config_targets, image_targets, model_targets,
+          network_targets, recording_targets, text_targets, tracker_targets, viewer_targets}) {
       for (const Target& target : group()) all.push_back(target);
     }
     return all;

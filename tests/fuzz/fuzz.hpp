@@ -31,9 +31,12 @@ Targets address_targets();
 Targets camera_targets();
 Targets config_targets();
 Targets image_targets();
+Targets model_targets();
 Targets network_targets();
 Targets recording_targets();
 Targets text_targets();
+Targets tracker_targets();
+Targets viewer_targets();
 // All of those. The first call turns logging off.
 const Targets& all_targets();
 // Throws UsageError with the nearest valid name.

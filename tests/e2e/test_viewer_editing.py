@@ -180,6 +180,9 @@ def check_a_reload_changes_the_role(browser, daemon, folder):
     assert daemon.get("/api/reload", TOKEN, method="POST").status == 200
     browser.text(".role", "View only")
     assert browser.evaluate(ENABLED) == []
+    browser.evaluate("document.activeElement.blur()")
+    press(browser, "r")
+    assert not browser.evaluate("!!document.querySelector('.picking')")
     (folder / "tokens").write_text(f"control {OTHER}\ncontrol {TOKEN}\n")
     assert daemon.get("/api/reload", TOKEN, method="POST").status == 200
     browser.find(f"{SIGMA}:enabled")

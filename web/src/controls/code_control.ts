@@ -38,7 +38,9 @@ export class CodeControl {
     if (param.isPath) box.placeholder = PATH_PLACEHOLDER;
     box.oninput = () => this.refresh();
     box.onkeydown = (event) => {
-      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.submit.click();
+      // Ctrl+S goes on to save, and that must include what is in the box.
+      const applies = event.key === "Enter" || event.key.toLowerCase() === "s";
+      if (applies && (event.ctrlKey || event.metaKey) && !event.altKey) this.submit.click();
     };
     const name = element("span", { className: "explained", title: param.help }, param.name);
     this.root = element("div", { className: "param code" }, name, this.buttons, box);
@@ -97,7 +99,7 @@ export class CodeControl {
     const { value } = this.box;
     this.isSending = true;
     this.refresh();
-    const refusal = (await prepare?.()) ?? "";
+    const refusal = prepare ? await prepare() : "";
     const error = refusal || (await this.apply(valueOf({ case: "text", value })));
     this.isSending = false;
     this.showRefusal(error);

@@ -38,6 +38,8 @@ export class ResultFeed implements Consumer {
   private subscribed = { rate: 0, connection: 0 };
   /** Counts the changes of rate that the daemon has yet to confirm. */
   private unconfirmed = 0;
+  /** Whether a rate was chosen to suit the link. Until then, no gap is the link's fault. */
+  private hasChosen = false;
   private cautiousUntil = 0;
   private cautionMs = CAUTION_MS;
   private pictureAt = performance.now();
@@ -80,9 +82,14 @@ export class ResultFeed implements Consumer {
     const isWanted = this.client.wantsResults(stream);
     const { rate, connection } = this.subscribed;
     if (rate > 0 && connection !== this.daemon.connectionCount) this.cause = "offline";
+    this.hasChosen &&= isWanted;
     this.subscribe(isWanted ? this.chooseRate(stream) : 0);
-    if (this.subscribed.rate !== ALL) this.cause ??= isWanted ? "thinned" : "late";
+    if (this.subscribed.rate !== ALL) this.cause ??= this.causeOfThinning();
     return 0;
+  }
+
+  private causeOfThinning(): Cause {
+    return this.hasChosen ? "thinned" : "late";
   }
 
   private chooseRate(stream: StreamInfo): number {
@@ -90,6 +97,7 @@ export class ResultFeed implements Consumer {
     // Until the link has been timed. A file that waits for a client begins with this subscription.
     const isUnknown = !pacer.unlimited && pacer.roundTripMs() === Infinity;
     if (isUnknown) return stream.state === StreamState.STARTING ? ALL : this.subscribed.rate;
+    this.hasChosen = true;
     const bytes = resultBytes.get(this.stream) ?? guessResultBytes(stream);
     const room = this.bytesPerSecond();
     // Any limit, however high, would leave out frames that come in a burst.
@@ -151,7 +159,7 @@ export class ResultFeed implements Consumer {
     if (!result.markersOnly) this.lastReadyTimeNs = result.readyTimeNs;
     this.client.onResult(result, this.cause ?? "dropped");
     const isThinned = this.subscribed.rate !== ALL || this.unconfirmed > 0;
-    this.cause = isThinned ? "thinned" : undefined;
+    this.cause = isThinned ? this.causeOfThinning() : undefined;
   }
 }
 

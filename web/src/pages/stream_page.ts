@@ -146,7 +146,7 @@ export class StreamPage implements Page, Actions {
     else if (key === "]") this.step(1);
     else if (key === "c") this.compare();
     else if (key === "m") this.toggleMarks();
-    else if (key === "r") this.pickRegion();
+    else if (key === "r" && this.daemon.access.role !== "view") this.pickRegion();
     else if (key === "s") this.snapshot();
     else if (key === "p") this.panes.focus();
     else if (key === "Escape" && this.state.tools.active) this.state.tools.putDown();

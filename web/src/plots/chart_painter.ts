@@ -1,6 +1,6 @@
 import type { Size } from "../views/surface";
 import { GRID_COLOR, LABEL_COLOR, LABEL_FONT, tickText } from "./axes";
-import { type Chart, colorOf, type Line } from "./chart";
+import { type Chart, colorOf, type Line, longestStep } from "./chart";
 import { axisName, ticksOf } from "./time_axis";
 
 export const PEAK_COLOR = "#e8b964";
@@ -16,9 +16,6 @@ const BAND_OPACITY = 0.2;
 const MIN_BAND_WIDTH = 2;
 const MAX_MARKER_LETTERS = 40;
 const MIN_RANGE_SHARE = 0.02;
-/** A line is not drawn across a silence that is longer, and also longer than a few usual steps. */
-const MAX_STEP_MS = 3000;
-const MAX_STEPS = 3;
 
 /** Paints a chart once. */
 export class ChartPainter {
@@ -124,8 +121,7 @@ export class ChartPainter {
   /** Within a column of the screen, only values beyond those before them add to the path. */
   private paintLine({ values, color }: Line, index: number): void {
     const { context, chart: { times } } = this;
-    const usualStep = ((times.at(-1) ?? 0) - (times[0] ?? 0)) / times.length;
-    const maxStep = Math.max(MAX_STEP_MS, MAX_STEPS * usualStep);
+    const maxStep = longestStep(times);
     let [lastTime, column, low, high] = [-Infinity, NaN, 0, 0];
     context.beginPath();
     values.forEach((value, at) => {

@@ -27,6 +27,8 @@ export interface ResultSample extends FrameRecord {
   /** Never falls. For a file, it is how much has been played. */
   elapsed: number;
   frameId: bigint;
+  /** The stream's count of restarts when it came. */
+  restarts: number;
   /** It is no frame's, and only carries markers. */
   markersOnly: boolean;
   /** The frames between the sample before and this one. */
@@ -91,8 +93,9 @@ export class History implements Samples {
       this.cells = this.trimmedCount = this.passStart = 0;
     }
     const { frameId, markersOnly = false } = result;
+    const { restarts } = stream;
     const added: ResultSample = {
-      ...this.timesOf(result), frameId, markersOnly, ...toRecord(result, stream),
+      ...this.timesOf(result), frameId, restarts, markersOnly, ...toRecord(result, stream),
     };
     const losses = markersOnly ? [] : this.follow(result, cause);
     if (losses.length > 0) added.losses = losses;

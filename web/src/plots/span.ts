@@ -33,7 +33,8 @@ export interface Span {
 export function spanOf(all: Samples, spanMs: number, isFile: boolean, previous?: TimeAxis): Span {
   const from = (all.results.at(-1)?.elapsed ?? 0) - spanMs;
   const results = all.results.filter(({ elapsed }) => elapsed >= from);
-  const played = (isFile ? all.results : results).filter(({ markersOnly }) => !markersOnly);
+  const plotted = isFile ? sinceRestart(all.results) : all.results;
+  const played = (isFile ? plotted : results).filter(({ markersOnly }) => !markersOnly);
   const newest = played.at(-1);
   const ordered = isFile ? inFileOrder(played) : played;
   const axis = isFile
@@ -41,7 +42,7 @@ export function spanOf(all: Samples, spanMs: number, isFile: boolean, previous?:
     : clockAxis(results, spanMs);
   const isOnAxis = ({ time }: { time: number }) => time >= axis.start && time <= axis.end;
   const frames = ordered.filter(isOnAxis);
-  const marked = all.results.filter((sample) => sample.markers.length > 0 && isOnAxis(sample));
+  const marked = plotted.filter((sample) => sample.markers.length > 0 && isOnAxis(sample));
   const statsAxis = clockAxis(all.stats, spanMs);
   return {
     axis,
@@ -53,6 +54,13 @@ export function spanOf(all: Samples, spanMs: number, isFile: boolean, previous?:
     statsAxis,
     stats: all.stats.filter(({ time }) => time >= statsAxis.start - STATS_LEAD_MS),
   };
+}
+
+/** A restart may bring another file or another `fps`, whose times do not fit the earlier ones. */
+function sinceRestart(results: ResultSample[]): ResultSample[] {
+  let first = results.length;
+  while (first > 0 && results[first - 1]?.restarts === results.at(-1)?.restarts) first--;
+  return results.slice(first);
 }
 
 function inFileOrder(played: ResultSample[]): ResultSample[] {

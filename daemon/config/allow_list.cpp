@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/credentials.hpp"
 #include "base/url.hpp"
 #include "daemon/config/sink_list.hpp"
 #include "daemon/config/stage_files.hpp"
@@ -66,6 +67,11 @@ void check_path(const Resource& path, const std::vector<fs::path>& roots, std::s
   if (path.name == "-") {
     throw ForbiddenError("clients may not {} '{}', whatever is in {} under [api]", action,
                          path.given, key);
+  }
+  // A mistyped address is taken for a path, and a part of it would hold a part of its password.
+  if (const std::string shown = without_credentials(path.given); shown != path.given) {
+    throw ForbiddenError("clients may not {} this path, which is not in {} under [api]: '{}'",
+                         action, key, shown);
   }
   throw ForbiddenError(
       "clients may not {0} '{1}'; list {2} in {3} under [api] in the config: {3} = [{4}]", action,

@@ -83,8 +83,8 @@ class NatsSource final : public Source {
         subject_(request.name),
         timeout_(request.params.number("timeout_s")),
         max_frames_(request.params.integer("backlog_frames")),
-        max_bytes_(request.params.integer("backlog_mib") * SlotFiller::kMebibyte),
-        filler_(max_bytes_) {}
+        max_bytes_(request.params.integer("backlog_mib") * FrameSubmitter::kMebibyte),
+        submitter_(max_bytes_) {}
 
   SourceTraits traits() const override {
     return {.live = true, .timeout_s = timeout_.count(), .retries = true};
@@ -145,7 +145,7 @@ class NatsSource final : public Source {
     PushedFrame frame;
     try {
       frame = parse_pushed_frame(bytes);
-      filler_.submit(frame, output);
+      submitter_.submit(frame, output);
     } catch (const Error& error) {
       output.report_loss(frame.info, fmt::format("a message on {}: {}", subject_, error.what()));
     }
@@ -156,7 +156,7 @@ class NatsSource final : public Source {
   const Seconds timeout_;
   const std::uint64_t max_frames_;
   const std::size_t max_bytes_;
-  SlotFiller filler_;
+  FrameSubmitter submitter_;
   Clock::time_point last_message_;
   std::stop_source stop_;
 };

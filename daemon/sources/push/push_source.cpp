@@ -12,7 +12,7 @@ namespace fovea {
 namespace {
 
 // Copying more than this would hold up the other clients of a network thread.
-constexpr std::size_t kMaxDirectBytes = SlotFiller::kMebibyte;
+constexpr std::size_t kMaxDirectBytes = FrameSubmitter::kMebibyte;
 
 std::size_t held_bytes(const PushedFrame& frame) {
   const auto* pixels = std::get_if<ConstImageView>(&frame.content);
@@ -36,7 +36,7 @@ class PushSource final : public Source {
  public:
   explicit PushSource(const Params& params)
       : max_frames_(params.integer("backlog_frames")),
-        max_bytes_(params.integer("backlog_mib") * SlotFiller::kMebibyte) {}
+        max_bytes_(params.integer("backlog_mib") * FrameSubmitter::kMebibyte) {}
 
   // Not live: the stream then waits when it is full, and this queue is the only place that drops.
   SourceTraits traits() const override {
@@ -102,7 +102,7 @@ class PushSource final : public Source {
   void deliver(const PushedFrame& pushed, SourceOutput& output) {
     try {
       slot_spec_.reset();
-      slot_spec_ = filler_.submit(pushed, output);
+      slot_spec_ = submitter_.submit(pushed, output);
       if (!slot_spec_) report_stop(pushed, output);
     } catch (const Error& error) {
       output.report_loss(pushed.info,
@@ -113,7 +113,7 @@ class PushSource final : public Source {
   const std::size_t max_frames_;
   const std::size_t max_bytes_;
   // For run(), or for whoever holds the lock while run() waits.
-  SlotFiller filler_{max_bytes_};
+  FrameSubmitter submitter_{max_bytes_};
   std::optional<ImageSpec> slot_spec_;
 
   std::mutex mutex_;

@@ -94,7 +94,7 @@ PushedFrame parse_pushed_frame(std::string_view bytes) {
   return to_pushed_frame(image, data);
 }
 
-std::optional<ImageSpec> SlotFiller::submit(const PushedFrame& pushed, SourceOutput& output) {
+std::optional<ImageSpec> FrameSubmitter::submit(const PushedFrame& pushed, SourceOutput& output) {
   const auto* pixels = std::get_if<ConstImageView>(&pushed.content);
   const auto* jpeg = std::get_if<std::span<const std::byte>>(&pushed.content);
   const ImageSpec spec = pixels != nullptr ? pixels->spec : decoded_spec(*jpeg);
@@ -111,7 +111,7 @@ std::optional<ImageSpec> SlotFiller::submit(const PushedFrame& pushed, SourceOut
 }
 
 // A small message must not be able to make the stream set up for a huge frame.
-ImageSpec SlotFiller::decoded_spec(std::span<const std::byte> jpeg) {
+ImageSpec FrameSubmitter::decoded_spec(std::span<const std::byte> jpeg) {
   const ImageSpec spec = decoder_.read_spec(jpeg);
   if (spec.packed_bytes() > max_bytes_) {
     throw Error(

@@ -19,12 +19,12 @@ PushedFrame parse_pushed_frame(std::string_view bytes);
 
 // Copies or decodes the frames that other programs send into a stream's slots. One thread at a time
 // may call it.
-class SlotFiller {
+class FrameSubmitter {
  public:
   static constexpr std::size_t kMebibyte = std::size_t{1} << 20;
 
   // A JPEG may decode to `max_bytes`, which its source's `backlog_mib` sets.
-  explicit SlotFiller(std::size_t max_bytes) : max_bytes_(max_bytes) {}
+  explicit FrameSubmitter(std::size_t max_bytes) : max_bytes_(max_bytes) {}
 
   // Returns the spec of the frame that it submitted, or none if the stream has stopped. Throws
   // Error if the frame cannot be decoded, or if the stream refuses it.

@@ -124,11 +124,11 @@ TEST(Gaze, ItIsRightOrAbsentWhateverTheReflectionsDo) {
 class Collection : public testing::Test {
  protected:
   void show(const std::optional<EyeSample>& eye, int frames) {
-    for (int frame = 0; frame < frames; ++frame) collector_.add(eye, kStepS, settings_);
+    for (int frame = 0; frame < frames; ++frame) collector.add(eye, kStepS, settings);
   }
 
-  CollectorSettings settings_{0.3, 0.3, 3, 0, 2, eye_at({0, 0})};
-  Collector collector_;
+  CollectorSettings settings{0.3, 0.3, 3, 0, 2, eye_at({0, 0})};
+  Collector collector;
 };
 
 TEST_F(Collection, SkipsASlowReactionTheSaccadeAndABlink) {
@@ -140,16 +140,16 @@ TEST_F(Collection, SkipsASlowReactionTheSaccadeAndABlink) {
   show(eye_at({10, 0.5}), 5);
   show(eye_at({10, 0}), 20);
   show(eye_at({10, 0}, 1), 5);
-  EXPECT_EQ(collector_.phase(), Collector::Phase::collecting);
+  EXPECT_EQ(collector.phase(), Collector::Phase::collecting);
 
   std::vector<double> state;
-  collector_.save(state);
-  collector_ = {};
+  collector.save(state);
+  collector = {};
   StateReader reader(state);
-  collector_.load(reader);
+  collector.load(reader);
   show(eye_at({10, 0}), 15);
-  ASSERT_EQ(collector_.phase(), Collector::Phase::collected);
-  const EyeSample mean = collector_.mean();
+  ASSERT_EQ(collector.phase(), Collector::Phase::collected);
+  const EyeSample mean = collector.mean();
   EXPECT_LT(length(mean.pupil - eye_at({10, 0}).pupil), 1e-9);
   EXPECT_LT(length(centroid(mean.reflections.all()) - centroid(eye_at({10, 0}).reflections.all())),
             1e-9);
@@ -158,13 +158,13 @@ TEST_F(Collection, SkipsASlowReactionTheSaccadeAndABlink) {
 TEST_F(Collection, SaysWhyItGaveUp) {
   const auto obstacle = [&](const std::optional<EyeSample>& one,
                             const std::optional<EyeSample>& other) {
-    collector_ = {};
+    collector = {};
     for (int turn = 0; turn < 16; ++turn) {
       show(one, 10);
       show(other, 10);
     }
-    EXPECT_EQ(collector_.phase(), Collector::Phase::failed);
-    return std::string(collector_.obstacle());
+    EXPECT_EQ(collector.phase(), Collector::Phase::failed);
+    return std::string(collector.obstacle());
   };
   EXPECT_THAT(obstacle({}, {}), HasSubstr("no pupil"));
   EXPECT_THAT(obstacle(eye_at({5, 0}), eye_at({9, 0})), HasSubstr("did not rest"));
